@@ -1,0 +1,6 @@
+//! A deterministic discrete-event simulator for LLM agent fan-outs under a budget.
+
+pub mod report;
+pub mod scenario;
+pub mod sweep;
+pub mod units;

@@ -1,0 +1,3 @@
+//! The `fansim` command.
+
+fn main() {}

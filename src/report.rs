@@ -1,0 +1,1 @@
+//! Results as bytes: CSV, text and charts.

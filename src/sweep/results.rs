@@ -1,0 +1,22 @@
+//! A finished sweep.
+
+use super::Summary;
+use crate::scenario::Axis;
+
+/// Every configuration's summary, and the grid that they lie on.
+#[derive(Clone, Debug)]
+pub struct Results {
+    /// The scenario's name.
+    pub name: String,
+    /// The grid's axes. Variants, if any, are the first.
+    pub axes: Vec<Axis>,
+    /// One for each configuration, in grid order: the last axis moves fastest.
+    pub rows: Vec<Summary>,
+}
+
+impl Results {
+    /// The row at this position along each axis.
+    pub fn at(&self, position: &[usize]) -> &Summary {
+        &self.rows[crate::scenario::cell_at(&self.axes, position)]
+    }
+}
