@@ -1,1 +1,4 @@
 //! Results as bytes: CSV, text and charts.
+
+#[cfg(feature = "charts")]
+pub mod charts;

@@ -1,0 +1,63 @@
+//! A share over one axis or none, as bars in the heatmaps' colours.
+
+use super::canvas::{Canvas, Rect};
+use super::frame::Frame;
+use super::heatmap::MAX_COLUMNS;
+use super::legend::Legend;
+use super::ruler::Ruler;
+use super::scale::{Scale, Unit};
+use super::share::{Cell, Reading, Share};
+use super::slice::Slice;
+use super::{Chart, shades, theme};
+use plotters::style::text_anchor::HPos;
+
+const MAX_BAR_WIDTH: i32 = 120;
+/// Even 0% has a foot, as its colour is what tells it from 0.01%.
+const MIN_BAR_HEIGHT: i32 = 4;
+/// With more bars than this, whiskers would hide them.
+const MAX_WHISKERS: usize = 80;
+
+pub fn draw(slice: &Slice, share: Share) -> Chart {
+    let bins = slice.x.bins(MAX_COLUMNS);
+    let cells: Vec<Cell> = bins.iter().map(|(xs, _)| share.worst(slice, xs, &(0..1))).collect();
+    let interval = |reading: Reading| reading.interval.filter(|_| cells.len() <= MAX_WHISKERS);
+    let reach = |reading: Reading| interval(reading).map_or(reading.value, |(_, high)| high);
+    let readings = || cells.iter().filter_map(|cell| cell.reading);
+    let highest = if share.is_wanted { 1.0 } else { readings().map(reach).fold(0.0, f64::max) };
+    let scale = Scale::from_zero(highest, Unit::Share);
+    let mut notes = share.notes(slice, cells.iter());
+    if readings().any(|reading| interval(reading).is_some()) {
+        notes.push("Whiskers are 95% Wilson intervals.".to_owned());
+    }
+
+    Canvas::chart(share.name, share.title, |canvas| {
+        let heading = slice.heading(share.title, notes);
+        let frame = Frame::draw(canvas, &heading, &slice.x.slots(), &Ruler::of(scale, share.meaning));
+        let y = |value: f64| frame.y(scale.fraction(value));
+        let slot_width = frame.plot.width() / cells.len() as i32;
+        let labels_fit = theme::VALUE.widest(cells.iter().map(shades::label)) + 2 <= slot_width;
+        let inset = (slot_width / 8).max((slot_width - MAX_BAR_WIDTH) / 2);
+        for ((_, span), cell) in bins.iter().zip(&cells) {
+            let slot = Rect { left: frame.x(span.start), right: frame.x(span.end), ..frame.plot };
+            let (x, _) = slot.centre();
+            let mut top =
+                y(cell.reading.map_or(0.0, |reading| reading.value)).min(slot.bottom - MIN_BAR_HEIGHT);
+            canvas.fill(
+                Rect { left: slot.left + inset, right: slot.right - inset, top, ..slot },
+                shades::colour(cell),
+            );
+            if let Some((low, high)) = cell.reading.and_then(interval) {
+                canvas.vertical(x, y(high), y(low), theme::INK);
+                for end in [low, high] {
+                    canvas.horizontal(y(end), x - 2, x + 3, theme::INK);
+                }
+                top = top.min(y(high));
+            }
+            if labels_fit {
+                canvas.text(&shades::label(cell), (x, top - 11), theme::VALUE, HPos::Center);
+            }
+            canvas.region(slot, cell.row);
+        }
+        shades::draw_bar(&mut Legend::new(canvas, frame.legend), share, cells.iter());
+    })
+}

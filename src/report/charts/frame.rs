@@ -1,0 +1,143 @@
+//! What surrounds a plot: the heading, the notes and the two rulers.
+
+use super::Chart;
+use super::canvas::{Canvas, Rect};
+use super::ruler::Ruler;
+use super::theme::{CAPTION, GRID, NOTE, RULE, SUBTITLE, TICK, TITLE};
+use plotters::style::text_anchor::HPos;
+
+const MARGIN: i32 = 32;
+const LEGEND_WIDTH: i32 = 190;
+const TICK_LENGTH: i32 = 5;
+/// From the plot's edge to its labels.
+const LABEL_OFFSET: i32 = 10;
+/// The room for a ruler's title.
+const CAPTION_ROOM: i32 = 34;
+const MAX_LABEL_WIDTH: i32 = 200;
+/// Names in narrower slots are turned on end rather than wrapped.
+const MIN_WRAP_WIDTH: i32 = 90;
+
+/// The words above and below a plot.
+#[derive(Clone, Debug, Default)]
+pub struct Heading {
+    pub title: String,
+    pub subtitle: String,
+    /// Sentences for the foot of the chart.
+    pub notes: Vec<String>,
+}
+
+/// The room that is left for the data and the legend.
+#[derive(Clone, Copy, Debug)]
+pub struct Frame {
+    pub plot: Rect,
+    pub legend: Rect,
+}
+
+/// The bottom ruler's labels, set to fit.
+struct BottomLabels {
+    /// Each tick's place and lines of text.
+    labels: Vec<(f64, Vec<String>)>,
+    are_turned: bool,
+    height: i32,
+}
+
+impl BottomLabels {
+    fn fit(ruler: &Ruler, length: i32) -> Self {
+        let widest = TICK.widest(ruler.ticks.iter().map(|tick| &tick.label)).min(MAX_LABEL_WIDTH * 2);
+        let slot = length / ruler.ticks.len().max(1) as i32 - 10;
+        let are_turned = ruler.has_names && slot < widest.min(MIN_WRAP_WIDTH);
+        let (room, width, max_lines) = match (ruler.has_names, are_turned) {
+            (true, true) => (TICK.line_height(), 140, 1),
+            (true, false) => (0, slot, 3),
+            (false, _) => (widest + 12, widest, 1),
+        };
+        let ticks = ruler.spaced(length, room);
+        let labels: Vec<_> =
+            ticks.iter().map(|tick| (tick.at, TICK.wrap(&tick.label, width, max_lines))).collect();
+        let height = |lines: &[String]| {
+            if are_turned { TICK.widest(lines) } else { lines.len() as i32 * TICK.line_height() }
+        };
+        Self { height: labels.iter().map(|(_, lines)| height(lines)).max().unwrap_or(0), labels, are_turned }
+    }
+}
+
+impl Frame {
+    /// Draws everything but the data and the legend.
+    pub fn draw(canvas: &Canvas, heading: &Heading, x: &Ruler, y: &Ruler) -> Self {
+        let body = draw_heading(canvas, heading);
+        let label_width = TICK.widest(y.ticks.iter().map(|tick| &tick.label)).min(MAX_LABEL_WIDTH);
+        let left = body.left + CAPTION_ROOM + label_width + LABEL_OFFSET;
+        let right = body.right - LEGEND_WIDTH - MARGIN;
+        let labels = BottomLabels::fit(x, right - left);
+        let bottom = body.bottom - CAPTION_ROOM - labels.height - LABEL_OFFSET;
+        let plot = Rect { left, top: body.top, right, bottom };
+        let frame = Self { plot, legend: Rect { left: right + MARGIN, ..body } };
+
+        frame.draw_left_ticks(canvas, y);
+        frame.draw_bottom_ticks(canvas, &labels, x.has_grid);
+        canvas.horizontal(bottom, left, right, RULE);
+        let (across, down) = plot.centre();
+        let (x_title, y_title) =
+            (CAPTION.shorten(&x.title, plot.width()), CAPTION.shorten(&y.title, plot.height()));
+        canvas.text(&x_title, (across, body.bottom - CAPTION.size), CAPTION, HPos::Center);
+        canvas.upward_text(&y_title, (body.left + CAPTION.size / 2, down), CAPTION, HPos::Center);
+        frame
+    }
+
+    /// The column at this fraction of the way from the plot's left to its right.
+    pub fn x(self, fraction: f64) -> i32 {
+        self.plot.left + (fraction * f64::from(self.plot.width())).round() as i32
+    }
+
+    /// The row at this fraction of the way from the plot's bottom to its top.
+    pub fn y(self, fraction: f64) -> i32 {
+        self.plot.bottom - (fraction * f64::from(self.plot.height())).round() as i32
+    }
+
+    fn draw_left_ticks(self, canvas: &Canvas, ruler: &Ruler) {
+        let Rect { left, right, .. } = self.plot;
+        let ticks =
+            ruler.spaced(self.plot.height(), TICK.line_height() + if ruler.has_names { 0 } else { 6 });
+        let max_lines = (self.plot.height() / ticks.len().max(1) as i32 / TICK.line_height()).clamp(1, 3);
+        for tick in ticks {
+            let y = self.y(tick.at);
+            if ruler.has_grid {
+                canvas.horizontal(y, left, right, GRID);
+            } else {
+                canvas.horizontal(y, left - TICK_LENGTH, left, RULE);
+            }
+            let lines = TICK.wrap(&tick.label, MAX_LABEL_WIDTH, max_lines as usize);
+            let top = y - lines.len() as i32 * TICK.line_height() / 2;
+            canvas.paragraph(&lines, (left - LABEL_OFFSET, top), TICK, HPos::Right);
+        }
+    }
+
+    fn draw_bottom_ticks(self, canvas: &Canvas, labels: &BottomLabels, has_grid: bool) {
+        let Rect { top, bottom, .. } = self.plot;
+        for (at, lines) in &labels.labels {
+            let x = self.x(*at);
+            if has_grid {
+                canvas.vertical(x, top, bottom, GRID);
+            }
+            canvas.vertical(x, bottom, bottom + TICK_LENGTH + 1, RULE);
+            if labels.are_turned {
+                canvas.upward_text(&lines.concat(), (x, bottom + LABEL_OFFSET), TICK, HPos::Right);
+            } else {
+                canvas.paragraph(lines, (x, bottom + LABEL_OFFSET), TICK, HPos::Center);
+            }
+        }
+    }
+}
+
+/// Returns the room between the heading and the notes.
+fn draw_heading(canvas: &Canvas, heading: &Heading) -> Rect {
+    let (left, right) = (MARGIN, Chart::WIDTH as i32 - MARGIN);
+    let width = right - left;
+    let top = canvas.paragraph(&TITLE.wrap(&heading.title, width, 1), (left, 20), TITLE, HPos::Left);
+    let top =
+        canvas.paragraph(&SUBTITLE.wrap(&heading.subtitle, width, 3), (left, top), SUBTITLE, HPos::Left);
+    let notes = NOTE.wrap(&heading.notes.join(" "), width, 3);
+    let bottom = Chart::HEIGHT as i32 - 18 - notes.len() as i32 * NOTE.line_height();
+    canvas.paragraph(&notes, (left, bottom), NOTE, HPos::Left);
+    Rect { left, top: top + 28, right, bottom: bottom - 6 }
+}

@@ -1,0 +1,81 @@
+//! The colour of a share, and the colour bar that explains it.
+//!
+//! Colours come in steps, finest near the good end, where a decision turns on 1% against 5%. The
+//! good end itself is grey, so that one bad run in thousands stands out from none.
+
+use super::legend::Legend;
+use super::share::{Cell, Share};
+use crate::units::percent;
+use plotters::style::RGBColor;
+use plotters::style::colors::colormaps::ViridisRGB;
+
+/// The edges of the steps between no trouble and nothing but trouble.
+const EDGES: [f64; 8] = [0.0, 0.01, 0.05, 0.1, 0.25, 0.5, 0.75, 1.0];
+const NO_TROUBLE: RGBColor = RGBColor(213, 220, 228);
+const NO_MEANING: RGBColor = RGBColor(247, 245, 240);
+
+/// What stands in place of a number where overshoot has no meaning.
+pub const NO_CAP: &str = "no cap";
+
+/// The colour of the step that ends at this edge. One past the last edge is nothing but trouble.
+fn step_colour(step: usize) -> RGBColor {
+    match step {
+        0 => NO_TROUBLE,
+        _ => ViridisRGB::get_color((EDGES.len() - step) as f64 / (EDGES.len() - 1) as f64),
+    }
+}
+
+pub fn colour(cell: &Cell) -> RGBColor {
+    match cell.trouble {
+        None => NO_MEANING,
+        Some(..=0.0) => step_colour(0),
+        Some(1.0..) => step_colour(EDGES.len()),
+        // The allowance keeps 1 − 0.99 in the step that ends at 1%.
+        Some(trouble) => step_colour(EDGES.partition_point(|&edge| edge < trouble - 1e-12).max(1)),
+    }
+}
+
+/// The text that gives a cell's value.
+pub fn label(cell: &Cell) -> String {
+    cell.reading.map_or_else(|| NO_CAP.to_owned(), |reading| percent(reading.value))
+}
+
+/// The colour bar, with 100% at the top.
+pub fn draw_bar<'a>(legend: &mut Legend, share: Share, mut cells: impl Iterator<Item = &'a Cell>) {
+    let edge = |index: usize| {
+        let trouble = (EDGES[index] * 100.0).round();
+        if share.is_wanted { 100.0 - trouble } else { trouble }
+    };
+    let last = EDGES.len();
+    legend.title(share.meaning);
+    for from_top in 0..=last {
+        let step = if share.is_wanted { from_top } else { last - from_top };
+        let label = if step == 0 || step == last {
+            format!("exactly {}%", edge(step.min(last - 1)))
+        } else {
+            let (one, other) = (edge(step - 1), edge(step));
+            format!("{}–{}%", one.min(other), one.max(other))
+        };
+        legend.swatch(&label, step_colour(step));
+    }
+    if cells.any(|cell| cell.reading.is_none()) {
+        legend.gap();
+        legend.swatch(NO_CAP, NO_MEANING);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn at(trouble: f64) -> RGBColor {
+        colour(&Cell { row: 0, reading: None, trouble: Some(trouble) })
+    }
+
+    #[test]
+    fn the_ends_differ_from_their_nearest_neighbours() {
+        assert_ne!(at(0.0), at(1e-13));
+        assert_ne!(at(1.0), at(0.9999));
+        assert_eq!(at(1.0 - 0.99), at(0.005));
+    }
+}
