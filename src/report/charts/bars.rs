@@ -16,6 +16,8 @@ const MAX_BAR_WIDTH: i32 = 120;
 const MIN_BAR_HEIGHT: i32 = 4;
 /// With more bars than this, whiskers would hide them.
 const MAX_WHISKERS: usize = 80;
+/// The scale reaches at least this share, so that a trifle does not fill the chart.
+const MIN_TOP: f64 = 0.05;
 
 pub fn draw(slice: &Slice, share: Share) -> Chart {
     let bins = slice.x.bins(MAX_COLUMNS);
@@ -23,7 +25,7 @@ pub fn draw(slice: &Slice, share: Share) -> Chart {
     let interval = |reading: Reading| reading.interval.filter(|_| cells.len() <= MAX_WHISKERS);
     let reach = |reading: Reading| interval(reading).map_or(reading.value, |(_, high)| high);
     let readings = || cells.iter().filter_map(|cell| cell.reading);
-    let highest = if share.is_wanted { 1.0 } else { readings().map(reach).fold(0.0, f64::max) };
+    let highest = if share.is_wanted { 1.0 } else { readings().map(reach).fold(MIN_TOP, f64::max) };
     let scale = Scale::from_zero(highest, Unit::Share);
     let mut notes = share.notes(slice, cells.iter());
     if readings().any(|reading| interval(reading).is_some()) {

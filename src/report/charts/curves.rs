@@ -51,6 +51,8 @@ struct Plot<'a> {
     frame: Frame,
     placement: &'a Placement,
     scale: Scale,
+    /// Whether the medians lie on top of each other.
+    is_stacked: bool,
 }
 
 impl Plot<'_> {
@@ -111,7 +113,7 @@ impl<'a> Curves<'a> {
         Canvas::chart(name, title, |canvas| {
             let y_ruler = Ruler::of(scale, self.quantity.caption);
             let frame = Frame::draw(canvas, &heading, &self.placement.ruler, &y_ruler);
-            let plot = Plot { frame, placement: &self.placement, scale };
+            let plot = Plot { frame, placement: &self.placement, scale, is_stacked: self.is_stacked(scale) };
             self.series.iter().for_each(|series| series.draw_spread(canvas, &plot));
             self.series.iter().for_each(|series| series.draw_line(canvas, &plot));
             shown.iter().for_each(|guide| guide.draw(canvas, &plot, shown[0].label));
@@ -147,18 +149,22 @@ impl<'a> Curves<'a> {
         }
     }
 
+    fn is_stacked(&self, scale: Scale) -> bool {
+        let is_on_first = |series: &Series| {
+            let gap =
+                |(a, b): (&Sample, &Sample)| (scale.fraction(a.median) - scale.fraction(b.median)).abs();
+            series.samples.iter().zip(&self.series[0].samples).map(gap).all(|gap| gap < 0.005)
+        };
+        self.series.len() > 1 && self.placement.joined > 0 && self.series.iter().all(is_on_first)
+    }
+
     fn notes(&self, scale: Scale, hidden: &[&Guide]) -> Vec<String> {
         let mut notes = Vec::new();
         let (key, values) = (brief(&self.slice.y.key), self.slice.y.steps.len());
         if self.series.len() < values {
             notes.push(format!("Showing {} of the {} values of {key}.", self.series.len(), grouped(values)));
         }
-        let is_on_first = |series: &Series| {
-            let gap =
-                |(a, b): (&Sample, &Sample)| (scale.fraction(a.median) - scale.fraction(b.median)).abs();
-            series.samples.iter().zip(&self.series[0].samples).map(gap).all(|gap| gap < 0.005)
-        };
-        if self.series.len() > 1 && self.placement.joined > 0 && self.series.iter().all(is_on_first) {
+        if self.is_stacked(scale) {
             notes.push("The medians lie on top of each other.".to_owned());
         }
         if self.samples().any(|sample| sample.is_flagged) {
@@ -195,7 +201,7 @@ impl<'a> Curves<'a> {
             colour = theme::MUTED;
         }
         legend.entry("Median", |at| draw_key(at, marker, colour, false));
-        let band = colour.mix(theme::BAND_OPACITY * 1.5);
+        let band = colour.mix(theme::BOX_OPACITY);
         legend.entry("p05–p95", |at| canvas.fill(Rect::around(at, KEY_REACH, 8), band));
         if self.samples().any(|sample| sample.is_flagged) {
             let label = format!("Under {} of runs complete", percent(MIN_COMPLETE));

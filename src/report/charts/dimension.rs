@@ -34,7 +34,8 @@ fn known(axis: &Axis) -> Option<(Role, &'static str)> {
 
 /// Whether the values lie on a number line. Variants are names, even when they look like numbers.
 fn is_numeric(axis: &Axis) -> bool {
-    axis.setting != "variant" && axis.values.iter().all(|value| value.number.is_some())
+    axis.setting != "variant"
+        && axis.values.iter().all(|value| value.number.is_some_and(|number| !number.is_nan()))
 }
 
 impl Role {

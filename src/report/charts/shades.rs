@@ -7,31 +7,34 @@ use super::legend::Legend;
 use super::share::{Cell, Share};
 use crate::units::percent;
 use plotters::style::RGBColor;
-use plotters::style::colors::colormaps::ViridisRGB;
 
 /// The edges of the steps between no trouble and nothing but trouble.
 const EDGES: [f64; 8] = [0.0, 0.01, 0.05, 0.1, 0.25, 0.5, 0.75, 1.0];
-const NO_TROUBLE: RGBColor = RGBColor(213, 220, 228);
+/// No trouble, each step, and nothing but trouble. The steps are warm, as green would read as
+/// "fine", and each is darker than the last, so that their order needs no colour vision.
+const COLOURS: [RGBColor; EDGES.len() + 1] = [
+    RGBColor(220, 227, 236),
+    RGBColor(254, 220, 110),
+    RGBColor(253, 183, 72),
+    RGBColor(249, 142, 54),
+    RGBColor(232, 97, 56),
+    RGBColor(200, 56, 72),
+    RGBColor(155, 32, 92),
+    RGBColor(101, 21, 100),
+    RGBColor(44, 13, 66),
+];
 const NO_MEANING: RGBColor = RGBColor(247, 245, 240);
 
 /// What stands in place of a number where overshoot has no meaning.
 pub const NO_CAP: &str = "no cap";
 
-/// The colour of the step that ends at this edge. One past the last edge is nothing but trouble.
-fn step_colour(step: usize) -> RGBColor {
-    match step {
-        0 => NO_TROUBLE,
-        _ => ViridisRGB::get_color((EDGES.len() - step) as f64 / (EDGES.len() - 1) as f64),
-    }
-}
-
 pub fn colour(cell: &Cell) -> RGBColor {
     match cell.trouble {
         None => NO_MEANING,
-        Some(..=0.0) => step_colour(0),
-        Some(1.0..) => step_colour(EDGES.len()),
+        Some(..=0.0) => COLOURS[0],
+        Some(1.0..) => COLOURS[EDGES.len()],
         // The allowance keeps 1 − 0.99 in the step that ends at 1%.
-        Some(trouble) => step_colour(EDGES.partition_point(|&edge| edge < trouble - 1e-12).max(1)),
+        Some(trouble) => COLOURS[EDGES.partition_point(|&edge| edge < trouble - 1e-12).max(1)],
     }
 }
 
@@ -56,7 +59,7 @@ pub fn draw_bar<'a>(legend: &mut Legend, share: Share, mut cells: impl Iterator<
             let (one, other) = (edge(step - 1), edge(step));
             format!("{}–{}%", one.min(other), one.max(other))
         };
-        legend.swatch(&label, step_colour(step));
+        legend.swatch(&label, COLOURS[step]);
     }
     if cells.any(|cell| cell.reading.is_none()) {
         legend.gap();

@@ -29,8 +29,17 @@ pub const SERIES: [(RGBColor, Marker); 6] = [
     (RGBColor(86, 180, 233), Marker::Hourglass),
 ];
 
-/// How much of a series' colour shows in its band.
-pub const BAND_OPACITY: f64 = 0.16;
+/// How much of its colour a band shows, among this many. Stacked bands must not turn to mud.
+pub fn band_opacity(bands: usize) -> f64 {
+    match bands {
+        ..=2 => 0.16,
+        3 => 0.11,
+        _ => 0.07,
+    }
+}
+
+/// How much of its colour a box or a legend's sample shows.
+pub const BOX_OPACITY: f64 = 0.28;
 
 /// The text colour that reads on this background.
 pub fn ink_on(RGBColor(red, green, blue): RGBColor) -> RGBColor {

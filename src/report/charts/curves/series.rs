@@ -9,7 +9,7 @@ use plotters::style::{Color, RGBColor};
 /// Up to this many points on a number line, each has a marker.
 const MAX_MARKERS: usize = 16;
 /// Otherwise the series take turns, and a marker comes every so many pixels.
-const MARKER_GAP: i32 = 28;
+const MARKER_GAP: i32 = 32;
 /// How far apart the series stand within one slot, at most.
 const MAX_DODGE: i32 = 26;
 
@@ -69,11 +69,11 @@ impl Series {
             joined.iter().enumerate().map(|(step, sample)| (plot.x(step), plot.y(value(sample)))).collect()
         };
         if !joined.is_empty() {
-            let colour = self.colour().mix(theme::BAND_OPACITY);
+            let colour = self.colour().mix(theme::band_opacity(self.count));
             canvas.band(&edge(|sample| sample.low), &edge(|sample| sample.high), colour);
         }
         for step in joined.len()..self.samples.len() {
-            canvas.fill(self.spread_box(plot, step), self.colour().mix(theme::BAND_OPACITY * 2.0));
+            canvas.fill(self.spread_box(plot, step), self.colour().mix(theme::BOX_OPACITY));
         }
     }
 
@@ -94,10 +94,12 @@ impl Series {
         for (step, sample) in self.samples.iter().enumerate() {
             let at @ (x, _) = self.median(plot, step);
             let turn = (x - plot.x(0)).max(0) / MARKER_GAP;
-            let has_turn =
-                last_turn.replace(turn) != Some(turn) && turn as usize % self.count.max(2) == self.order;
+            let has_turn = last_turn.replace(turn) != Some(turn) && turn as usize % self.count == self.order;
             let is_sparse = if step < joined { joined <= MAX_MARKERS } else { plot.slot_width() >= 8 };
-            if is_sparse || has_turn {
+            // Where the curves lie on top of each other, the last one's markers would hide the rest.
+            let is_covered = plot.is_stacked && step < joined && step % self.count != self.order;
+            let is_marked = if is_sparse { !is_covered } else { has_turn };
+            if is_marked {
                 canvas.marker(at, theme::SERIES[self.order].1, self.colour(), sample.is_flagged);
             }
             if last_region.is_none_or(|last| x - last >= 3) {
