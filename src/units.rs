@@ -170,6 +170,12 @@ impl Usage {
     /// Nothing.
     pub const ZERO: Self = Self { usd: Usd::ZERO, tokens: Tokens::ZERO };
 
+    /// This times a fraction, rounded up; `None` if that is more than one run may use.
+    pub fn scaled(self, numerator: i128, denominator: i128) -> Option<Self> {
+        let scale = |steps: i64| (i128::from(steps) * numerator + denominator - 1) / denominator;
+        Some(Self { usd: Usd::checked(scale(self.usd.0))?, tokens: Tokens::checked(scale(self.tokens.0))? })
+    }
+
     /// Whether this is more than one run may use.
     #[inline]
     pub fn is_too_large(self) -> bool {

@@ -33,7 +33,8 @@ pub fn grouped(number: impl itoa::Integer) -> String {
 pub fn percent(share: f64) -> String {
     let value = share * 100.0;
     let from_end = value.min((100.0 - value).abs());
-    let places = if from_end == 0.0 { 0 } else { (-from_end.log10()).ceil().clamp(1.0, 9.0) as usize };
+    let places =
+        if from_end == 0.0 { 0 } else { (-libm::log10(from_end) - 1e-6).ceil().clamp(1.0, 9.0) as usize };
     format!("{}%", format!("{value:.places$}").trim_end_matches(".0"))
 }
 
