@@ -1,5 +1,29 @@
-//! From text to a validated scenario.
+//! From text to validated scenarios.
+//!
+//! A file, with its variants, axes and any [`Overrides`], is a [`Grid`]. Each cell of the grid is one
+//! [`Scenario`].
 
 mod axis;
+mod builtin;
+mod caps;
+mod dist;
+mod error;
+mod file;
+mod grid;
+mod key;
+pub mod limit;
+mod range;
+mod resolve;
+mod scalar;
+mod setting;
+mod spec;
 
-pub use axis::{Axis, AxisValue, cell_at, position_of};
+pub use axis::{Axis, AxisValue, cell_at, describe, position_of};
+pub use builtin::{builtin_models, prices_date};
+pub use caps::{Cap, Caps};
+pub use error::{ScenarioError, Source};
+pub use grid::{Grid, Overrides};
+pub use spec::{
+    Agent, Estimate, KeptBack, Model, Outage, Phase, Platform, Quotas, RateLimited, Rates, Scenario, Scope,
+    SettleFailures, Width, Work,
+};

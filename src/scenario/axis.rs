@@ -34,3 +34,12 @@ pub fn position_of(axes: &[Axis], mut cell: usize) -> Vec<usize> {
     }
     position
 }
+
+/// A cell's settings in words: `big readers, max_usd = 0.30`. Empty if the grid has no axes.
+pub fn describe(axes: &[Axis], cell: usize) -> String {
+    let setting = |(axis, index): (&Axis, usize)| match &axis.values[index].label {
+        label if axis.setting == "variant" => label.clone(),
+        label => format!("{} = {label}", axis.key),
+    };
+    axes.iter().zip(position_of(axes, cell)).map(setting).collect::<Vec<_>>().join(", ")
+}

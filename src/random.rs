@@ -1,0 +1,86 @@
+//! Keyed random streams and distributions.
+//!
+//! There is no generator to advance. Every [`BLOCK`] of random words has a [`Key`] that says what it
+//! is for, so a draw cannot depend on which others were made.
+
+mod distribution;
+mod math;
+
+pub use distribution::{Distribution, Shape};
+pub(crate) use math::{mean_one_lognormal, standard_normal, unit_uniform};
+
+use rand::SeedableRng;
+use rand::rand_core::block::Generator;
+use rand_chacha::ChaCha8Core;
+
+/// Random words for each key.
+pub(crate) const BLOCK: usize = 64;
+
+/// What is being drawn. The numbers are part of the keys, and so of every seeded result.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Quantity {
+    Input = 0,
+    Output = 1,
+    Duration = 2,
+    FailureRate = 3,
+    Failure = 4,
+    Drift = 5,
+    Width = 6,
+    Latency = 7,
+    TurnCount = 8,
+    Turns = 9,
+    Backoff = 10,
+}
+
+/// The luck of one phase in one run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Luck {
+    pub seed: u64,
+    pub run: u64,
+    pub phase: u16,
+}
+
+/// Names one block of random words.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Key {
+    pub luck: Luck,
+    pub quantity: Quantity,
+    pub attempt: u16,
+    /// The worker, or the first of the workers, that the words belong to.
+    pub worker: u32,
+    /// Which of one worker's blocks.
+    pub part: u32,
+}
+
+impl Luck {
+    pub fn key(self, quantity: Quantity, attempt: u16, worker: u32) -> Key {
+        Key { luck: self, quantity, attempt, worker, part: 0 }
+    }
+}
+
+impl Key {
+    #[inline]
+    pub fn words(self) -> [u32; BLOCK] {
+        let purpose =
+            u64::from(self.luck.phase) << 32 | (self.quantity as u64) << 16 | u64::from(self.attempt);
+        let place = u64::from(self.worker) << 32 | u64::from(self.part);
+        let mut seed = [0; 32];
+        for (bytes, field) in seed.chunks_exact_mut(8).zip([self.luck.seed, self.luck.run, purpose, place]) {
+            bytes.copy_from_slice(&field.to_le_bytes());
+        }
+        let mut words = [0; BLOCK];
+        ChaCha8Core::from_seed(seed).generate(&mut words);
+        words
+    }
+}
+
+/// Compiles a function once for each width of vector and picks one at run time.
+///
+/// All give the same bits: the arithmetic is plain IEEE 754, and Rust never fuses a multiply and an add.
+macro_rules! vectorised {
+    ($function:item) => {
+        #[multiversion::multiversion(targets("x86_64+avx512f+avx512dq+avx512vl+avx512bw", "x86_64+avx2"))]
+        $function
+    };
+}
+pub(crate) use vectorised;

@@ -1,0 +1,209 @@
+//! The distributions that a scenario can name.
+
+use super::math::{exp, standard_exponential, standard_normal, unit_uniform};
+use super::{BLOCK, Key, vectorised};
+use std::f64::consts::SQRT_2;
+
+/// A family of distributions, with its parameters.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Shape {
+    /// Always this.
+    Constant(f64),
+    /// Evenly between two values.
+    Uniform {
+        /// The least.
+        low: f64,
+        /// The greatest.
+        high: f64,
+    },
+    /// A normal in log space.
+    LogNormal {
+        /// Half of the draws are below this.
+        median: f64,
+        /// The standard deviation in log space.
+        sigma: f64,
+    },
+    /// Memoryless.
+    Exponential {
+        /// The mean.
+        mean: f64,
+    },
+    /// A power-law tail.
+    Pareto {
+        /// The least.
+        min: f64,
+        /// The tail's index: the lower, the heavier.
+        alpha: f64,
+    },
+    /// One of these, each as likely.
+    Choice(Vec<f64>),
+    /// These in turn, by the worker's number.
+    Cycle(Vec<f64>),
+}
+
+/// A quantity that may vary from worker to worker: a factor, a count, or a time in nanoseconds.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Distribution {
+    /// The family.
+    pub shape: Shape,
+    /// Draws above this become this. Infinite if there is no clamp.
+    pub max: f64,
+}
+
+impl Distribution {
+    /// Always this value.
+    pub const fn constant(value: f64) -> Self {
+        Self { shape: Shape::Constant(value), max: f64::INFINITY }
+    }
+
+    /// Whether draws depend on the seed and the run.
+    pub fn is_random(&self) -> bool {
+        self.fixed_values().is_none()
+    }
+
+    /// The values that workers get in turn, before the clamp, if chance plays no part.
+    pub fn fixed_values(&self) -> Option<&[f64]> {
+        match &self.shape {
+            Shape::Constant(value) => Some(std::slice::from_ref(value)),
+            Shape::Cycle(values) => Some(values),
+            _ => None,
+        }
+    }
+
+    /// The least and the greatest value that a draw can take.
+    pub fn range(&self) -> (f64, f64) {
+        let (low, high) = match &self.shape {
+            Shape::Constant(value) => (*value, *value),
+            Shape::Uniform { low, high } => (*low, *high),
+            Shape::LogNormal { median, sigma } if *sigma == 0.0 => (*median, *median),
+            Shape::LogNormal { .. } | Shape::Exponential { .. } => (0.0, f64::INFINITY),
+            Shape::Pareto { min, .. } => (*min, f64::INFINITY),
+            Shape::Choice(values) | Shape::Cycle(values) => {
+                values.iter().fold((f64::INFINITY, 0.0_f64), |(low, high), &x| (low.min(x), high.max(x)))
+            }
+        };
+        (low.min(self.max), high.min(self.max))
+    }
+
+    /// The mean, clamp included. Infinite for an unclamped Pareto with `alpha` at most 1.
+    pub fn mean(&self) -> f64 {
+        let (least, max) = self.range();
+        if least == max {
+            return max;
+        }
+        match self.shape {
+            Shape::Constant(value) => value,
+            Shape::Uniform { low, high } => max - (max - low) * (max - low) / (2.0 * (high - low)),
+            Shape::LogNormal { median, sigma } => {
+                let above = |z: f64| libm::erfc(z / SQRT_2) / 2.0;
+                let z = libm::log(max / median) / sigma;
+                let clamped = if max.is_finite() { max * above(z) } else { 0.0 };
+                median * libm::exp(sigma * sigma / 2.0) * above(sigma - z) + clamped
+            }
+            Shape::Exponential { mean } => -mean * libm::expm1(-max / mean),
+            Shape::Pareto { min, alpha: 1.0 } => min * (1.0 + libm::log(max / min)),
+            Shape::Pareto { min, alpha } => min * (alpha - libm::pow(max / min, 1.0 - alpha)) / (alpha - 1.0),
+            Shape::Choice(ref values) | Shape::Cycle(ref values) => {
+                values.iter().map(|value| value.min(max)).sum::<f64>() / values.len() as f64
+            }
+        }
+    }
+
+    /// One draw for each of a block of workers, the first of which is `key.worker`.
+    pub(crate) fn for_workers(&self, key: Key, draws: &mut [f64; BLOCK]) {
+        let words = if self.is_random() { key.words() } else { [0; BLOCK] };
+        for_workers(self, &words, key.worker as usize, draws);
+    }
+
+    /// One draw for each word. `worker_of` says whose it is, which a cycle goes by.
+    #[inline(always)]
+    pub(crate) fn sample<const N: usize>(
+        &self,
+        words: &[u32; N],
+        worker_of: impl Fn(usize) -> usize,
+        draws: &mut [f64; N],
+    ) {
+        macro_rules! each {
+            (|$lane:ident| $draw:expr) => {
+                for $lane in 0..N {
+                    let draw: f64 = $draw;
+                    draws[$lane] = if draw < self.max { draw } else { self.max };
+                }
+            };
+        }
+        match self.shape {
+            Shape::Constant(value) => draws.fill(value.min(self.max)),
+            Shape::Uniform { low, high } => each!(|lane| low + (high - low) * unit_uniform(words[lane])),
+            Shape::LogNormal { median, sigma } => {
+                // A loop of its own runs at the full width of single precision.
+                let mut factors = [0.0; N];
+                for (factor, &word) in factors.iter_mut().zip(words) {
+                    *factor = exp(sigma as f32 * standard_normal(word));
+                }
+                each!(|lane| median * f64::from(factors[lane]));
+            }
+            Shape::Exponential { mean } => each!(|lane| mean * f64::from(standard_exponential(words[lane]))),
+            Shape::Pareto { min, alpha } => {
+                each!(|lane| min * f64::from(exp(standard_exponential(words[lane]) / alpha as f32)));
+            }
+            Shape::Choice(ref values) => {
+                each!(|lane| values[((u64::from(words[lane]) * values.len() as u64) >> 32) as usize]);
+            }
+            Shape::Cycle(ref values) => each!(|lane| values[worker_of(lane) % values.len()]),
+        }
+    }
+}
+
+vectorised! {
+    fn for_workers(distribution: &Distribution, words: &[u32; BLOCK], first: usize, draws: &mut [f64; BLOCK]) {
+        distribution.sample(words, |lane| first + lane, draws);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::random::{Luck, Quantity};
+
+    fn shapes() -> [Shape; 7] {
+        [
+            Shape::Uniform { low: 1.0, high: 4.0 },
+            Shape::LogNormal { median: 2.0, sigma: 0.7 },
+            Shape::Exponential { mean: 2.0 },
+            Shape::Pareto { min: 1.0, alpha: 3.0 },
+            Shape::Choice(vec![1.0, 2.0, 9.0]),
+            Shape::Cycle(vec![1.0, 2.0, 3.0, 9.0]),
+            Shape::Constant(5.0),
+        ]
+    }
+
+    fn key(block: u32) -> Key {
+        Luck::default().key(Quantity::Input, 0, block * BLOCK as u32)
+    }
+
+    #[test]
+    fn draws_average_to_the_stated_mean() {
+        let clamped_heavy = Distribution { shape: Shape::Pareto { min: 1.0, alpha: 1.0 }, max: 20.0 };
+        let both = |shape: Shape| [3.0, f64::INFINITY].map(|max| Distribution { shape: shape.clone(), max });
+        for distribution in shapes().into_iter().flat_map(both).chain([clamped_heavy]) {
+            let mut draws = vec![[0.0; BLOCK]; 1000];
+            (0..).zip(&mut draws).for_each(|(block, out)| distribution.for_workers(key(block), out));
+            let (draws, (low, high)) = (draws.as_flattened(), distribution.range());
+            let count = draws.len() as f64;
+            let mean = draws.iter().sum::<f64>() / count;
+            let standard_error = draws.iter().map(|draw| (draw - mean).powi(2)).sum::<f64>().sqrt() / count;
+            assert!((mean - distribution.mean()).abs() <= 4.5 * standard_error, "{distribution:?}: {mean}");
+            assert!(draws.iter().all(|draw| (low..=high).contains(draw)), "{distribution:?}");
+        }
+    }
+
+    #[test]
+    fn this_cpu_draws_the_same_bits_as_the_baseline() {
+        for distribution in shapes().map(|shape| Distribution { shape, max: f64::INFINITY }) {
+            let (mut dispatched, mut baseline) = ([0.0; BLOCK], [0.0; BLOCK]);
+            distribution.for_workers(key(0), &mut dispatched);
+            distribution.sample(&key(0).words(), |lane| lane, &mut baseline);
+            assert_eq!(dispatched, baseline);
+        }
+    }
+}

@@ -1,0 +1,22 @@
+//! The largest inputs that fansim takes. Money, tokens and time have theirs in [`crate::units`].
+
+/// Bytes in a scenario file.
+pub const FILE_BYTES: u64 = 4 << 20;
+/// Workers planned in one run, over all its phases.
+pub const WORKERS: u64 = 10_000_000;
+/// Phases in a scenario.
+pub const PHASES: usize = 100;
+/// Fallback models of a phase.
+pub const FALLBACKS: usize = 16;
+/// Requests of one attempt.
+pub const TURNS: u64 = 10_000;
+/// Retries of a worker, and of a request.
+pub const RETRIES: u64 = 1_000;
+/// Tokens in any one setting other than a cap.
+pub const TOKENS: u64 = 1_000_000_000_000;
+/// Runs of each configuration.
+pub const RUNS: u64 = 10_000_000;
+/// Configurations in a grid.
+pub const CONFIGURATIONS: usize = 1_000_000;
+/// A lognormal's `sigma`, and `drift` and `latency_sigma`.
+pub const SIGMA: u64 = 10;

@@ -1,0 +1,284 @@
+//! Single values as people type them: `0.30` or `"$0.30"`, `30` or `30.0`, `"250ms"`, `inf`.
+
+use super::limit;
+use crate::budget::UNLIMITED;
+use crate::units::{Nanos, Rate, Tokens, Usd, grouped};
+use rust_decimal::prelude::ToPrimitive;
+use rust_decimal::{Decimal, RoundingStrategy};
+use serde::de::{Deserialize, Deserializer, Error, Visitor};
+use std::fmt;
+use std::marker::PhantomData;
+
+/// A kind of value. Numbers reach it as their decimal text, so nothing depends on how they were quoted.
+pub trait Scalar: Sized {
+    /// What to type, to follow "expected".
+    const EXPECTED: &'static str;
+
+    fn parse(text: &str) -> Result<Self, String>;
+}
+
+/// Reads a number or a string as the scalar `T`.
+pub struct ScalarVisitor<T>(pub PhantomData<T>);
+
+impl<T: Scalar> Visitor<'_> for ScalarVisitor<T> {
+    type Value = T;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(T::EXPECTED)
+    }
+
+    fn visit_str<E: Error>(self, text: &str) -> Result<T, E> {
+        T::parse(text.trim()).map_err(E::custom)
+    }
+
+    fn visit_i64<E: Error>(self, number: i64) -> Result<T, E> {
+        self.visit_str(&number.to_string())
+    }
+
+    fn visit_f64<E: Error>(self, number: f64) -> Result<T, E> {
+        // The shortest text that gives this float is the decimal that was typed.
+        self.visit_str(&number.to_string())
+    }
+}
+
+macro_rules! deserialize_as_scalar {
+    ($([$($generics:tt)*] $kind:ty),* $(,)?) => {$(
+        impl<'de, $($generics)*> Deserialize<'de> for $kind {
+            fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                deserializer.deserialize_any(ScalarVisitor(PhantomData))
+            }
+        }
+    )*};
+}
+
+deserialize_as_scalar!(
+    [const MIN: u64, const MAX: u64] Whole<MIN, MAX>,
+    [const MAX: u64] Number<MAX>,
+    [T: Scalar] OrInf<T>,
+    [] Dollars,
+    [] Price,
+    [] Duration,
+    [] Share,
+);
+
+pub fn is_infinite(text: &str) -> bool {
+    ["inf", "+inf", "infinity"].iter().any(|word| text.eq_ignore_ascii_case(word))
+}
+
+/// A decimal, perhaps with an exponent, `_` between digits, or commas between thousands.
+pub fn decimal(text: &str) -> Option<Decimal> {
+    let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
+    let mut groups = whole.split(',');
+    let first = groups.next()?;
+    let by_thousands =
+        (1..=3).contains(&first.len()) && !first.starts_with('0') && groups.all(|g| g.len() == 3);
+    if fraction.contains(',') || whole.contains(',') && !by_thousands {
+        return None;
+    }
+    let plain = text.replace([',', '_'], "");
+    plain.parse().or_else(|_| Decimal::from_scientific(&plain)).ok()
+}
+
+/// A decimal from zero to `max`.
+fn up_to<T: Scalar>(text: &str, max: u64) -> Result<Decimal, String> {
+    let too_large = || format!("must be at most {}", grouped(max));
+    match decimal(text) {
+        Some(number) if number < Decimal::ZERO => Err(format!("must not be negative, but is {text}")),
+        Some(number) if number > max.into() => Err(too_large()),
+        Some(number) => Ok(number),
+        None if text.parse::<f64>().is_ok_and(|number| number > max as f64) => Err(too_large()),
+        None if text.contains(',') => Err(format!("`{text}` is ambiguous: write decimals with a point")),
+        None => Err(format!("expected {}, found `{text}`", T::EXPECTED)),
+    }
+}
+
+/// The number in steps of 10^-`places`, to the nearest.
+fn steps(number: Decimal, places: u32) -> i64 {
+    let mut scaled = number.round_dp_with_strategy(places, RoundingStrategy::MidpointAwayFromZero);
+    scaled.rescale(places);
+    scaled.mantissa() as i64
+}
+
+fn without_dollar(text: &str) -> &str {
+    text.strip_prefix('$').unwrap_or(text).trim_start()
+}
+
+/// A count.
+#[derive(Clone, Copy, Debug)]
+pub struct Whole<const MIN: u64, const MAX: u64>(pub u64);
+
+pub type TokenCount = Whole<0, { limit::TOKENS }>;
+/// A cap on a count.
+pub type CountCap<const MIN: u64> = OrInf<Whole<MIN, { Tokens::MAX.0 as u64 }>>;
+
+impl<const MIN: u64, const MAX: u64> Scalar for Whole<MIN, MAX> {
+    const EXPECTED: &'static str = "a whole number";
+
+    fn parse(text: &str) -> Result<Self, String> {
+        let number = up_to::<Self>(text, MAX)?;
+        match number.to_u64().filter(|_| number.is_integer()) {
+            Some(whole) if whole >= MIN => Ok(Self(whole)),
+            Some(whole) => Err(format!("must be at least {MIN}, but is {whole}")),
+            None => Err(format!("must be a whole number, but is {text}")),
+        }
+    }
+}
+
+/// An exact decimal from zero to `MAX`.
+#[derive(Clone, Copy, Debug)]
+pub struct Number<const MAX: u64>(pub Decimal);
+
+pub type Factor = Number<{ limit::TOKENS }>;
+pub type Sigma = Number<{ limit::SIGMA }>;
+
+impl<const MAX: u64> Scalar for Number<MAX> {
+    const EXPECTED: &'static str = "a number";
+
+    fn parse(text: &str) -> Result<Self, String> {
+        up_to::<Self>(text, MAX).map(Self)
+    }
+}
+
+/// The nearest float. `Decimal::to_f64` is not always that.
+pub fn nearest_f64(number: Decimal) -> f64 {
+    number.to_string().parse().expect("a decimal's text is a float's")
+}
+
+/// A number from 0 to 1, or a percentage.
+#[derive(Clone, Copy, Debug)]
+pub struct Share(pub Decimal);
+
+impl Scalar for Share {
+    const EXPECTED: &'static str = "a share from 0 to 1";
+
+    fn parse(text: &str) -> Result<Self, String> {
+        match text.strip_suffix('%') {
+            Some(percent) => up_to::<Self>(percent.trim_end(), 100).map(|n| Self(n / Decimal::ONE_HUNDRED)),
+            None => up_to::<Self>(text, 1).map(Self),
+        }
+    }
+}
+
+/// An amount of money.
+#[derive(Clone, Copy, Debug)]
+pub struct Dollars(pub Usd);
+
+impl Scalar for Dollars {
+    const EXPECTED: &'static str = "an amount in dollars";
+
+    fn parse(text: &str) -> Result<Self, String> {
+        let dollars = up_to::<Self>(without_dollar(text), (Usd::MAX.0 / Usd::DOLLAR.0) as u64)?;
+        Ok(Self(Usd(steps(dollars, Usd::PLACES))))
+    }
+}
+
+/// USD per million tokens.
+#[derive(Clone, Copy, Debug)]
+pub struct Price(pub Rate);
+
+impl Scalar for Price {
+    const EXPECTED: &'static str = "a price in USD per million tokens";
+
+    fn parse(text: &str) -> Result<Self, String> {
+        // The last digits of a computed float, as in 0.30000000000000004, are noise.
+        let price = up_to::<Self>(without_dollar(text), 1_000_000)?.round_dp(12).normalize();
+        if price.scale() > Rate::PLACES {
+            return Err(format!(
+                "is in USD per million tokens, to at most six decimal places, but is {text}"
+            ));
+        }
+        Ok(Self(Rate(steps(price, Rate::PLACES))))
+    }
+}
+
+/// A span of time.
+#[derive(Clone, Copy, Debug)]
+pub struct Duration(pub Nanos);
+
+impl Scalar for Duration {
+    const EXPECTED: &'static str = "a duration such as \"250ms\", \"30s\" or \"1h 30m\"";
+
+    fn parse(text: &str) -> Result<Self, String> {
+        match decimal(text) {
+            Some(number) if number.is_zero() => return Ok(Self(Nanos::ZERO)),
+            Some(number) if number.is_sign_positive() => {
+                return Err(format!("needs a unit, as in \"{text}s\""));
+            }
+            _ => {}
+        }
+        if text.split(|c: char| !c.is_alphabetic()).any(|unit| unit == "M") {
+            return Err(format!("`{text}` is ambiguous: write `m` for minutes or `months`"));
+        }
+        let span = humantime::parse_duration(&text.to_lowercase())
+            .map_err(|_| format!("expected {}, found `{text}`", Self::EXPECTED))?;
+        let nanos = Nanos::checked(span.as_nanos() as i128);
+        nanos.map(Self).ok_or_else(|| format!("must be at most {}", Nanos::MAX))
+    }
+}
+
+/// A value, or `inf` for no limit.
+#[derive(Clone, Copy, Debug)]
+pub struct OrInf<T>(pub Option<T>);
+
+impl<T: Scalar> Scalar for OrInf<T> {
+    const EXPECTED: &'static str = T::EXPECTED;
+
+    fn parse(text: &str) -> Result<Self, String> {
+        if is_infinite(text) { Ok(Self(None)) } else { T::parse(text).map(|value| Self(Some(value))) }
+    }
+}
+
+/// A value that is a whole number of its unit's smallest step.
+pub trait Steps: Copy {
+    fn steps(self) -> i64;
+}
+
+impl<const MIN: u64, const MAX: u64> Steps for Whole<MIN, MAX> {
+    fn steps(self) -> i64 {
+        self.0 as i64
+    }
+}
+
+impl Steps for Dollars {
+    fn steps(self) -> i64 {
+        self.0.0
+    }
+}
+
+impl Steps for Duration {
+    fn steps(self) -> i64 {
+        self.0.0
+    }
+}
+
+impl<T: Steps> Steps for OrInf<T> {
+    fn steps(self) -> i64 {
+        self.0.map_or(UNLIMITED, T::steps)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn amounts_read_the_same_however_they_are_typed() {
+        for text in ["1500.3", "$1,500.30", "$ 1_500.30", "1.5003e3"] {
+            assert_eq!(Dollars::parse(text).unwrap().0, Usd::cents(150_030), "{text}");
+        }
+        assert_eq!(TokenCount::parse("30.0").unwrap().0, 30);
+        assert_eq!(Share::parse("5%").unwrap().0, Decimal::new(5, 2));
+        assert_eq!(Price::parse("0.30000000000000004").unwrap().0, Rate(300_000));
+        assert_eq!(Duration::parse("1.5 min").unwrap().0, Nanos::seconds(90));
+    }
+
+    #[test]
+    fn what_could_mean_two_things_is_refused() {
+        for text in ["0,30", "0,300", "1.500,30", "12,34"] {
+            assert!(Dollars::parse(text).unwrap_err().contains("ambiguous"), "{text}");
+        }
+        assert!(Duration::parse("5M").unwrap_err().contains("ambiguous"));
+        assert!(Duration::parse("30").unwrap_err().contains("\"30s\""));
+        assert!(Price::parse("0.0000001").unwrap_err().contains("per million tokens"));
+    }
+}
