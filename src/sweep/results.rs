@@ -8,6 +8,8 @@ use crate::scenario::Axis;
 pub struct Results {
     /// The scenario's name.
     pub name: String,
+    /// The phases' names.
+    pub phases: Vec<String>,
     /// The grid's axes. Variants, if any, are the first.
     pub axes: Vec<Axis>,
     /// One for each configuration, in grid order: the last axis moves fastest.

@@ -19,6 +19,30 @@ pub struct Spread<T> {
     pub max: T,
 }
 
+impl<T> Spread<T> {
+    /// The same spread in other terms.
+    pub fn map<U>(self, convert: impl Fn(T) -> U) -> Spread<U> {
+        let [mean, p05, p50, p95, p99, max] =
+            [self.mean, self.p05, self.p50, self.p95, self.p99, self.max].map(convert);
+        Spread { mean, p05, p50, p95, p99, max }
+    }
+}
+
+impl Spread<i64> {
+    pub(super) fn of(mean: i64, mut values: Vec<i64>) -> Self {
+        let index = |percent: usize| (values.len() * percent).div_ceil(100) - 1;
+        let [at_05, at_50, at_95, at_99, last] = [5, 50, 95, 99, 100].map(index);
+        // Each selection leaves a smaller part for the next.
+        let mut select =
+            |from: usize, at: usize, to: usize| *values[from..=to].select_nth_unstable(at - from).1;
+        let p50 = select(0, at_50, last);
+        let p05 = if at_05 == at_50 { p50 } else { select(0, at_05, at_50 - 1) };
+        let p95 = select(at_50, at_95, last);
+        let p99 = select(at_95, at_99, last);
+        Self { mean, p05, p50, p95, p99, max: select(at_99, last, last) }
+    }
+}
+
 /// In how many of the runs something happened.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Proportion {
@@ -71,4 +95,30 @@ pub struct Summary {
     pub on_time: Proportion,
     /// Refused ÷ planned workers, over all runs.
     pub refusal_rate: f64,
+    /// Failed ÷ planned workers, over all runs.
+    pub failure_rate: f64,
+    /// Stopped ÷ planned workers, over all runs.
+    pub stopped_rate: f64,
+    /// Attempts on a fallback model ÷ all attempts.
+    pub fallback_rate: f64,
+    /// Runs that the server's budget, `max_agents` or `lifetime` cut short.
+    pub halted: Proportion,
+    /// The mean share of the job that reaches the end.
+    pub coverage_mean: f64,
+    /// The mean bill for attempts that did not finish.
+    pub wasted_mean: Usd,
+    /// The mean of prompt and output tokens.
+    pub tokens_mean: f64,
+    /// The mean number of attempts.
+    pub started_mean: f64,
+    /// The most attempts in flight at once in any run.
+    pub peak_max: u64,
+    /// The mean number of 429s.
+    pub rate_limited_mean: f64,
+    /// The mean number of workers that failed for want of retries after a 429.
+    pub lost_to_429_mean: f64,
+    /// For each [`Bottleneck`](crate::engine::Bottleneck), the mean time during which some work waited for it.
+    pub waited_mean: [Nanos; 5],
+    /// Each phase's mean bill.
+    pub phase_spent_mean: Vec<Usd>,
 }

@@ -21,7 +21,7 @@ fn results(axes: Vec<Axis>) -> Results {
     let intended = Some(Usd::DOLLAR);
     let row = Summary { runs: 1000, intended, overshot: never, complete: never, ..Summary::default() };
     let rows = vec![row; axes.iter().map(|axis| axis.values.len()).product()];
-    Results { name: "Test".to_owned(), axes, rows }
+    Results { name: "Test".to_owned(), phases: Vec::new(), axes, rows }
 }
 
 fn charts(results: &Results) -> Vec<Chart> {

@@ -1,0 +1,151 @@
+//! One run's draws, kept for every configuration that can share them.
+
+use super::Fate;
+use super::plan::{PhasePlan, Plan};
+use crate::provider::{Prompt, Tariff};
+use crate::random::{BLOCK, vectorised};
+use crate::scenario::{Estimate, Work};
+use crate::units::{Nanos, Tokens, Usage, Usd};
+use crate::workload::{AttemptId, Attempts, Memo, Request, Workload, blocks_for};
+
+/// All there is to know about an attempt of one request that nothing interferes with.
+#[derive(Clone, Copy)]
+pub struct Quote {
+    pub usage: Usage,
+    pub time: Nanos,
+    pub fate: Fate,
+}
+
+impl Quote {
+    #[inline(always)]
+    fn of(tariff: &Tariff, request: &Request, fails: bool) -> Self {
+        if request.prompt > tariff.context {
+            return Self { usage: Usage::ZERO, time: Nanos::ZERO, fate: Fate::TooLong };
+        }
+        Self {
+            usage: tariff.bill(Prompt::uncached(request.prompt), request.output),
+            time: tariff.time(request, tariff.noise(request)),
+            fate: if fails { Fate::Failed } else { Fate::Finished },
+        }
+    }
+}
+
+/// The quotes for a block of first attempts on the phase's first model, given the usual results.
+struct Quotes {
+    usd: [Usd; BLOCK],
+    tokens: [Tokens; BLOCK],
+    time: [Nanos; BLOCK],
+    fate: [Fate; BLOCK],
+}
+
+impl Default for Quotes {
+    fn default() -> Self {
+        Self {
+            usd: [Usd::ZERO; BLOCK],
+            tokens: [Tokens::ZERO; BLOCK],
+            time: [Nanos::ZERO; BLOCK],
+            fate: [Fate::Finished; BLOCK],
+        }
+    }
+}
+
+vectorised! {
+    fn quote_block(quotes: &mut Quotes, attempts: &Attempts, tariff: &Tariff, base: Estimate, has_duration: bool) {
+        let tariff = *tariff;
+        for lane in 0..BLOCK {
+            let request = attempts.request(base, Tokens::ZERO, has_duration, lane);
+            let quote = Quote::of(&tariff, &request, attempts.fails[lane]);
+            quotes.usd[lane] = quote.usage.usd;
+            quotes.tokens[lane] = quote.usage.tokens;
+            quotes.time[lane] = quote.time;
+            quotes.fate[lane] = quote.fate;
+        }
+    }
+}
+
+/// One phase's share of [`Draws`].
+#[derive(Default)]
+pub(super) struct PhaseDraws {
+    pub workload: Workload,
+    quotes: Memo<Quotes>,
+    /// The run, and the plan's numbers, that the above were made for.
+    drawn_for: Option<(u64, u32)>,
+    quoted_for: u32,
+}
+
+impl PhaseDraws {
+    /// The quote for a first attempt on the first model, given the usual results.
+    #[inline(always)]
+    pub fn usual_quote(&mut self, plan: &PhasePlan, worker: u32) -> Quote {
+        let quotes = self
+            .quotes
+            .get(worker / BLOCK as u32, 0, |quotes| fill(quotes, &mut self.workload, plan, worker));
+        let lane = worker as usize % BLOCK;
+        let usage = Usage { usd: quotes.usd[lane], tokens: quotes.tokens[lane] };
+        Quote { usage, time: quotes.time[lane], fate: quotes.fate[lane] }
+    }
+
+    /// The quote for any other attempt.
+    #[inline(never)]
+    pub fn quote(&mut self, plan: &PhasePlan, id: AttemptId, model: usize, given: Tokens) -> Quote {
+        let opening = self.workload.opening(&plan.recipe, id, given);
+        Quote::of(&plan.needs.models[model].tariff, &opening.request, opening.fails)
+    }
+}
+
+#[inline(never)]
+fn fill(quotes: &mut Quotes, workload: &mut Workload, plan: &PhasePlan, worker: u32) {
+    if let Work::Request { base, duration, .. } = &plan.recipe.work {
+        let attempts = workload.attempts(&plan.recipe, AttemptId { worker, attempt: 0 });
+        let base = Estimate { input: base.input + plan.usual_given, ..*base };
+        quote_block(quotes, attempts, &plan.needs.models[0].tariff, base, duration.is_some());
+    }
+}
+
+/// The draws of the run being played. One serves a single plan, or plans that [`share_draws`] has
+/// numbered together.
+#[derive(Default)]
+pub struct Draws {
+    pub(super) phases: Vec<PhaseDraws>,
+}
+
+impl Draws {
+    /// Sets up for a run of a plan, keeping whatever still holds from the last.
+    pub fn begin(&mut self, plan: &Plan, run: u64) {
+        self.phases.resize_with(plan.phases.len(), PhaseDraws::default);
+        for ((draws, phase), spec) in self.phases.iter_mut().zip(&plan.phases).zip(&plan.scenario.phases) {
+            let wanted = Some((if phase.is_random { run } else { 0 }, phase.draws_id));
+            if draws.drawn_for != wanted {
+                draws.workload.begin(&phase.recipe, run, phase.outline.workers, spec.retries > 0);
+            }
+            if draws.drawn_for != wanted || draws.quoted_for != phase.quotes_id {
+                draws.quotes.reset(blocks_for(phase.outline.workers));
+            }
+            (draws.drawn_for, draws.quoted_for) = (wanted, phase.quotes_id);
+        }
+    }
+}
+
+/// Marks which phases of these plans draw the same, and which also cost the same.
+pub fn share_draws(plans: &mut [Plan]) {
+    fn number<T: PartialEq>(seen: &mut Vec<T>, item: T) -> u32 {
+        seen.iter().rposition(|old| *old == item).unwrap_or_else(|| {
+            seen.push(item);
+            seen.len() - 1
+        }) as u32
+    }
+    for index in 0..plans.first().map_or(0, |plan| plan.phases.len()) {
+        let (mut recipes, mut prices) = (Vec::new(), Vec::new());
+        for phase in plans.iter_mut().map(|plan| &mut plan.phases[index]) {
+            phase.draws_id = number(&mut recipes, (phase.is_random, phase.recipe.clone()));
+            phase.quotes_id = number(&mut prices, (phase.usual_given, phase.needs.models[0].tariff));
+        }
+    }
+}
+
+impl Plan {
+    /// Sorting plans by this puts those next to each other that share the most draws.
+    pub(crate) fn sharing_order(&self) -> Vec<(u32, u32)> {
+        self.phases.iter().map(|phase| (phase.draws_id, phase.quotes_id)).collect()
+    }
+}

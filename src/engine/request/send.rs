@@ -1,0 +1,204 @@
+//! Getting one request accepted: stagger, pacing, outages and 429s.
+
+use super::{Stage, Waiter};
+use crate::engine::run::{Context, Flight, Run};
+use crate::engine::{Bottleneck, Delay, Fate, TooLarge, What};
+use crate::provider::{Prompt, Quota, backoff};
+use crate::scenario::{Phase, Quotas, RateLimited};
+use crate::units::{Nanos, Tokens};
+
+/// The longest that a first request is held for the shared prefix.
+const LONGEST_STAGGER: Nanos = Nanos::seconds(5);
+
+/// The output tokens that are taken from the quota when a request is accepted, if not at its end.
+#[inline(always)]
+fn output_up_front(quotas: &Quotas, phase: &Phase) -> Option<Tokens> {
+    phase.max_output.limited().filter(|_| quotas.count_max_output)
+}
+
+impl Run {
+    /// Sends a slot's request, or puts it off.
+    #[inline]
+    pub(super) fn send(&mut self, cx: &mut Context, slot: usize) -> Result<(), TooLarge> {
+        let (plan, now, Flight { phase, model, .. }) = (cx.plan, self.core.now, self.flights[slot]);
+        let (spec, phase_plan) =
+            (&plan.scenario.phases[usize::from(phase)], &plan.phases[usize::from(phase)]);
+        let (offer, provider) =
+            (&phase_plan.needs.models[usize::from(model)], spec.models[usize::from(model)]);
+        let (conversation, entry) =
+            (&mut self.requests.conversations[slot], phase_plan.first_entry + usize::from(model));
+        let tokens = conversation.request.prompt;
+        if tokens > offer.tariff.context {
+            // It takes an event, as any response does, so that the order of things is the same in both builds.
+            self.wake(slot, Stage::Rejected, now);
+            return Ok(());
+        }
+        let mut prompt = Prompt::uncached(tokens);
+        if let Some(caching) = &offer.caching {
+            let shared = &self.requests.shared_entries[entry];
+            if let Some(readable) = shared.being_written(now)
+                && spec.stagger
+                && conversation.turn == 0
+                && !conversation.staggered
+                && caching.shared_part(tokens) > Tokens::ZERO
+            {
+                conversation.staggered = true;
+                self.delay(cx, slot, Delay::Stagger, readable.min(now + LONGEST_STAGGER));
+                return Ok(());
+            }
+            prompt = caching.split(now, tokens, &conversation.own_entry, shared);
+        }
+
+        let (platform, meter) = (&plan.scenario.platform, plan.meters[provider].as_ref());
+        let quotas = &plan.scenario.models[provider].quotas;
+        let input = if quotas.count_cache_reads { tokens } else { tokens - prompt.read };
+        let amounts = [1, input.0, output_up_front(quotas, spec).unwrap_or_default().0];
+        let shortage = meter.and_then(|meter| meter.shortage(&self.requests.buckets[provider], now, amounts));
+        if meter.is_some()
+            && platform.rate_limited == RateLimited::Wait
+            && !self.pace(cx, slot, provider, shortage)
+        {
+            return Ok(());
+        }
+        if platform.is_down(now) {
+            return self.reject(cx, slot, None);
+        }
+        if shortage.is_some() {
+            return self.reject(cx, slot, shortage);
+        }
+        if let Some(meter) = meter {
+            meter.take(&mut self.requests.buckets[provider], now, amounts);
+        }
+
+        let (conversation, totals) = (&mut self.requests.conversations[slot], &mut self.core.totals);
+        let request = &mut conversation.request;
+        let truncated = request.output > spec.max_output;
+        request.output = request.output.min(spec.max_output);
+        let noise = offer.tariff.noise(request);
+        if let Some(caching) = &offer.caching {
+            let shared = &mut self.requests.shared_entries[entry];
+            caching.commit(
+                now,
+                prompt,
+                || offer.tariff.first_token(request, noise),
+                &mut conversation.own_entry,
+                shared,
+            );
+        }
+        conversation.due = offer.tariff.bill(prompt, request.output);
+        if conversation.due.is_too_large() || totals.cache_read + totals.cache_write > Tokens::MAX {
+            return Err(TooLarge::Usage);
+        }
+        totals.truncated += u64::from(truncated);
+        totals.cache_read += prompt.read;
+        totals.cache_write += prompt.written;
+        let (turn, output, time) = (conversation.turn, request.output, offer.tariff.time(request, noise));
+        self.wake(slot, Stage::Responding, now + time);
+        self.show_slot(cx, slot, What::Sent { turn, prompt, output, truncated });
+        Ok(())
+    }
+
+    /// Takes an ended request's output from its quota.
+    #[inline(always)]
+    pub(super) fn take_output(&mut self, cx: &Context, slot: usize) {
+        let Flight { phase, model, .. } = self.flights[slot];
+        let spec = &cx.plan.scenario.phases[usize::from(phase)];
+        let provider = spec.models[usize::from(model)];
+        if let Some(meter) = &cx.plan.meters[provider]
+            && output_up_front(&cx.plan.scenario.models[provider].quotas, spec).is_none()
+        {
+            let output = self.requests.conversations[slot].request.output;
+            meter.take(&mut self.requests.buckets[provider], self.core.now, [0, 0, output.0]);
+        }
+    }
+
+    fn delay(&mut self, cx: &mut Context, slot: usize, delay: Delay, until: Nanos) {
+        self.wake(slot, Stage::Delayed, until);
+        self.show_slot(cx, slot, What::Delayed(delay));
+        if let Delay::Paced(quota) | Delay::RateLimited(quota) = delay {
+            let until = until
+                .min(self.requests.conversations[slot].timeout_at)
+                .min(cx.plan.scenario.platform.lifetime);
+            let counted = &mut self.requests.counted_until[quota as usize];
+            let uncounted = until - self.core.now.max(*counted);
+            self.core.totals.waited[Bottleneck::Quota(quota).index()] += uncounted.max(Nanos::ZERO);
+            *counted = until.max(*counted);
+        }
+    }
+
+    /// Keeps a model's requests in one line, of which only the first watches the buckets. Returns whether
+    /// this one may go now.
+    fn pace(
+        &mut self,
+        cx: &mut Context,
+        slot: usize,
+        provider: usize,
+        shortage: Option<(Nanos, Quota)>,
+    ) -> bool {
+        let (conversation, line) =
+            (&mut self.requests.conversations[slot], &mut self.requests.lines[provider]);
+        let is_first = conversation.in_line || line.is_empty();
+        let (delay, until) = match shortage {
+            _ if !is_first => (Delay::InLine, Nanos::UNLIMITED),
+            Some((until, quota)) => (Delay::Paced(quota), until),
+            None => {
+                self.leave_line(cx, slot);
+                return true;
+            }
+        };
+        if !std::mem::replace(&mut conversation.in_line, true) {
+            line.push_back(Waiter { slot, ticket: conversation.ticket });
+        }
+        self.delay(cx, slot, delay, until);
+        false
+    }
+
+    /// If the attempt is in a line it leaves, and if it was the first, the next one's turn comes.
+    #[inline]
+    pub(super) fn leave_line(&mut self, cx: &Context, slot: usize) {
+        let conversations = &mut self.requests.conversations;
+        if !std::mem::take(&mut conversations[slot].in_line) {
+            return;
+        }
+        let Flight { phase, model, .. } = self.flights[slot];
+        let line =
+            &mut self.requests.lines[cx.plan.scenario.phases[usize::from(phase)].models[usize::from(model)]];
+        let has_left = |waiter: &mut Waiter| {
+            !conversations[waiter.slot].in_line || conversations[waiter.slot].ticket != waiter.ticket
+        };
+        if line.pop_front_if(has_left).is_some() {
+            while line.pop_front_if(has_left).is_some() {}
+            if let Some(&next) = line.front() {
+                self.wake(next.slot, Stage::Delayed, self.core.now);
+            }
+        }
+    }
+
+    /// The provider turns the request away: with a 429 for this shortage, or else by an outage.
+    fn reject(
+        &mut self,
+        cx: &mut Context,
+        slot: usize,
+        shortage: Option<(Nanos, Quota)>,
+    ) -> Result<(), TooLarge> {
+        let (now, conversation) = (self.core.now, &mut self.requests.conversations[slot]);
+        let (turn, rejection) = (conversation.turn, conversation.rejections);
+        conversation.rejections += 1;
+        self.core.totals.rate_limited += u64::from(shortage.is_some());
+        let delay = shortage.map_or(Delay::Outage, |(_, quota)| Delay::RateLimited(quota));
+        if rejection >= cx.plan.scenario.platform.request_retries {
+            self.show_slot(cx, slot, What::Delayed(delay));
+            return self.end(cx, slot, if shortage.is_some() { Fate::RateLimited } else { Fate::Outage });
+        }
+        let Flight { id, phase, .. } = self.flights[slot];
+        let wait = match shortage {
+            Some((fits, _)) => (fits - now).round_up_to(Nanos::SECOND),
+            None => backoff(
+                rejection,
+                cx.draws.phases[usize::from(phase)].workload.backoff_word(id, turn, rejection),
+            ),
+        };
+        self.delay(cx, slot, delay, now + wait);
+        Ok(())
+    }
+}

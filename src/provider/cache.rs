@@ -1,0 +1,94 @@
+//! The prompt cache: which tokens of a prompt are read, which written, and what that leaves behind.
+
+use super::Prompt;
+use crate::scenario::{Model, Phase, Work};
+use crate::units::{Nanos, Tokens};
+
+/// A cached prefix. The default has expired.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct CacheEntry {
+    tokens: Tokens,
+    readable: Nanos,
+    expires: Nanos,
+}
+
+impl CacheEntry {
+    #[inline]
+    fn is_live(&self, now: Nanos) -> bool {
+        self.readable <= now && now < self.expires
+    }
+
+    /// When it will be readable, if a request is writing it now.
+    #[inline]
+    pub fn being_written(&self, now: Nanos) -> Option<Nanos> {
+        (now < self.readable).then_some(self.readable)
+    }
+}
+
+/// How one phase uses one model's cache.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Caching {
+    shared_prefix: Tokens,
+    /// An agent writes its whole prompt, for its next turn to read.
+    writes_all: bool,
+    min: Tokens,
+    ttl: Nanos,
+}
+
+impl Caching {
+    /// `None` if nothing would ever be cached.
+    pub fn of(phase: &Phase, model: &Model) -> Option<Self> {
+        let writes_all = matches!(phase.work, Work::Agent(_));
+        let shared_prefix =
+            if phase.shared_prefix >= model.cache_min { phase.shared_prefix } else { Tokens::ZERO };
+        let in_use = phase.cache && model.caches && (writes_all || shared_prefix > Tokens::ZERO);
+        in_use.then_some(Self { shared_prefix, writes_all, min: model.cache_min, ttl: model.cache_ttl })
+    }
+
+    /// The part of a prompt that is cached for all the phase's workers.
+    #[inline]
+    pub fn shared_part(&self, prompt: Tokens) -> Tokens {
+        if prompt < self.min { Tokens::ZERO } else { self.shared_prefix.min(prompt) }
+    }
+
+    /// How a prompt is charged if nothing is in the cache: all that it may write.
+    pub fn cold(&self, prompt: Tokens) -> Prompt {
+        self.split(Nanos::ZERO, prompt, &CacheEntry::default(), &CacheEntry::default())
+    }
+
+    /// How a prompt sent now is charged, given the worker's own entry and the phase's shared one.
+    #[inline]
+    pub fn split(&self, now: Nanos, prompt: Tokens, own: &CacheEntry, shared: &CacheEntry) -> Prompt {
+        if prompt < self.min {
+            return Prompt::uncached(prompt);
+        }
+        let live =
+            |entry: &CacheEntry| if entry.is_live(now) { entry.tokens.min(prompt) } else { Tokens::ZERO };
+        let read = live(own).max(live(shared));
+        let cached = if self.writes_all { prompt } else { self.shared_part(prompt) };
+        Prompt { uncached: prompt - cached, written: cached - read, read }
+    }
+
+    /// Updates the entries for a request that the provider has accepted.
+    #[inline]
+    pub fn commit(
+        &self,
+        now: Nanos,
+        prompt: Prompt,
+        first_token: impl FnOnce() -> Nanos,
+        own: &mut CacheEntry,
+        shared: &mut CacheEntry,
+    ) {
+        let (expires, shared_part) = (now + self.ttl, self.shared_part(prompt.total()));
+        // A request that reads its own, longer entry does not touch the shared one.
+        if shared_part > Tokens::ZERO && prompt.read <= shared_part {
+            let written = now + first_token();
+            let readable = if now < shared.expires { shared.readable.min(written) } else { written };
+            *shared = CacheEntry { tokens: self.shared_prefix, readable, expires };
+        }
+        if self.writes_all && prompt.total() >= self.min {
+            // Only this worker reads it, and not before this response has ended.
+            *own = CacheEntry { tokens: prompt.total(), readable: now, expires };
+        }
+    }
+}

@@ -1,0 +1,43 @@
+//! The platform's clockwork: running time, polling, outages and backoff.
+
+use crate::random::unit_uniform;
+use crate::scenario::Platform;
+use crate::units::{Nanos, Usd};
+use crate::workload::round_time;
+
+impl Platform {
+    /// What running for this long costs, rounded down; [`Usd::UNLIMITED`] if more than a run may spend.
+    #[inline]
+    pub fn running_cost(&self, time: Nanos) -> Usd {
+        if self.usd_per_hour == Usd::ZERO {
+            return Usd::ZERO;
+        }
+        let pico = i128::from(self.usd_per_hour.0) * i128::from(time.0) / i128::from(Nanos::HOUR.0);
+        Usd::checked(pico).unwrap_or(Usd::UNLIMITED)
+    }
+
+    /// Whether running for this long costs at least `amount`. It spares a division at every event.
+    #[inline]
+    pub(crate) fn running_costs_at_least(&self, time: Nanos, amount: Usd) -> bool {
+        i128::from(self.usd_per_hour.0) * i128::from(time.0)
+            >= i128::from(amount.0) * i128::from(Nanos::HOUR.0)
+    }
+
+    /// When the end of a worker at this time is noticed.
+    #[inline]
+    pub(crate) fn noticed(&self, end: Nanos) -> Nanos {
+        if self.poll_interval == Nanos::ZERO { end } else { end.round_up_to(self.poll_interval) }
+    }
+
+    #[inline]
+    pub(crate) fn is_down(&self, now: Nanos) -> bool {
+        let next = self.outages.partition_point(|outage| outage.to <= now);
+        self.outages.get(next).is_some_and(|outage| outage.from <= now)
+    }
+}
+
+/// The wait after a request's `rejection`th failure, from 0, when no retry-after came with it.
+pub fn backoff(rejection: u16, word: u32) -> Nanos {
+    let longest = Nanos::millis(500 << rejection.min(4));
+    round_time(longest.0 as f64 * (0.75 + 0.25 * unit_uniform(word)))
+}

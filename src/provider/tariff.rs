@@ -1,0 +1,103 @@
+//! What a request costs on a model, and how long it takes.
+
+use crate::random::mean_one_lognormal;
+use crate::scenario::{Model, Rates};
+use crate::units::{Nanos, Tokens, Usage, Usd};
+use crate::workload::{Request, round_time};
+
+/// A prompt's tokens, by what they are charged as.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Prompt {
+    /// Neither read from the cache nor written to it.
+    pub uncached: Tokens,
+    /// Written to the cache.
+    pub written: Tokens,
+    /// Read from the cache.
+    pub read: Tokens,
+}
+
+impl Prompt {
+    /// A prompt that the cache has no part in.
+    #[inline(always)]
+    pub fn uncached(tokens: Tokens) -> Self {
+        Self { uncached: tokens, ..Self::default() }
+    }
+
+    /// All its tokens.
+    #[inline(always)]
+    pub fn total(self) -> Tokens {
+        self.uncached + self.written + self.read
+    }
+}
+
+/// A model's prices and speed, in the form that a run computes with.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Tariff {
+    rates: Rates,
+    long_above: Tokens,
+    long_rates: Rates,
+    /// More tokens than this could cost more than a run may spend.
+    most_tokens: Tokens,
+    pub context: Tokens,
+    first_token_nanos: f64,
+    token_nanos: f64,
+    latency_sigma: f32,
+}
+
+impl Tariff {
+    pub fn of(model: &Model) -> Self {
+        let rates = [model.rates, model.long_rates].map(|r| [r.input, r.output, r.cache_write, r.cache_read]);
+        let dearest = rates.as_flattened().iter().fold(1, |dearest, rate| rate.0.max(dearest));
+        Self {
+            rates: model.rates,
+            long_above: model.long_above,
+            long_rates: model.long_rates,
+            most_tokens: Tokens(Usd::MAX.0 / dearest).min(Tokens::MAX),
+            context: model.context,
+            first_token_nanos: model.first_token.0 as f64,
+            token_nanos: Nanos::SECOND.0 as f64 / model.tokens_per_second,
+            latency_sigma: model.latency_sigma as f32,
+        }
+    }
+
+    /// The cost and tokens of a request. The cost of one too large for any run is [`Usd::UNLIMITED`].
+    #[inline(always)]
+    pub fn bill(&self, prompt: Prompt, output: Tokens) -> Usage {
+        self.bill_at_tier_of(prompt.total(), prompt, output)
+    }
+
+    /// As [`Self::bill`], at the prices that a prompt of `tier` tokens pays.
+    #[inline(always)]
+    pub fn bill_at_tier_of(&self, tier: Tokens, prompt: Prompt, output: Tokens) -> Usage {
+        let rates = if tier > self.long_above { self.long_rates } else { self.rates };
+        let tokens = prompt.total() + output;
+        let usd = if tokens > self.most_tokens {
+            Usd::UNLIMITED
+        } else {
+            rates.input * prompt.uncached
+                + rates.cache_write * prompt.written
+                + rates.cache_read * prompt.read
+                + rates.output * output
+        };
+        Usage { usd, tokens }
+    }
+
+    /// The factor on a request's time.
+    #[inline(always)]
+    pub fn noise(&self, request: &Request) -> f64 {
+        if self.latency_sigma == 0.0 { 1.0 } else { mean_one_lognormal(self.latency_sigma, request.latency) }
+    }
+
+    /// From sending a request to the end of its response.
+    #[inline(always)]
+    pub fn time(&self, request: &Request, noise: f64) -> Nanos {
+        let usual =
+            request.duration.unwrap_or(self.first_token_nanos + request.output.0 as f64 * self.token_nanos);
+        round_time(usual * noise)
+    }
+
+    /// From sending a request to its first token.
+    pub fn first_token(&self, request: &Request, noise: f64) -> Nanos {
+        round_time(self.first_token_nanos * noise).min(self.time(request, noise))
+    }
+}

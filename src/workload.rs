@@ -1,0 +1,237 @@
+//! What each worker will really use: a phase and a run's number, to requests.
+//!
+//! Nothing here knows limits or prices, so every configuration is compared on the same work.
+
+mod attempts;
+mod memo;
+mod turns;
+
+pub use attempts::Attempts;
+pub use memo::Memo;
+
+use crate::random::{BLOCK, Distribution, Key, Luck, Quantity, mean_one_lognormal, standard_normal};
+use crate::scenario::{Scenario, Width, Work};
+use crate::units::{Nanos, Tokens};
+use turns::{TURNS_A_BLOCK, Turns};
+
+/// The most blocks of attempts, and of turns, that a phase remembers. Older ones are drawn again.
+const MOST_ATTEMPT_BLOCKS: usize = 1 << 10;
+const MOST_TURN_BLOCKS: usize = 1 << 14;
+
+/// All that decides a phase's draws, apart from the run's number. Equal recipes share them.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Recipe {
+    pub seed: u64,
+    pub phase: u16,
+    pub work: Work,
+    pub drift: f64,
+    pub failure_rate: Distribution,
+    pub workers_per_result: Option<Distribution>,
+    /// Whether any of the phase's models has `latency_sigma`.
+    pub has_latency_noise: bool,
+}
+
+impl Recipe {
+    pub fn of(scenario: &Scenario, index: usize) -> Self {
+        let phase = &scenario.phases[index];
+        Self {
+            seed: scenario.seed,
+            phase: index as u16,
+            work: phase.work.clone(),
+            drift: phase.drift,
+            failure_rate: phase.failure_rate.clone(),
+            workers_per_result: if let Width::PerResult(width) = &phase.width {
+                Some(width.clone())
+            } else {
+                None
+            },
+            has_latency_noise: phase.models.iter().any(|&model| scenario.models[model].latency_sigma > 0.0),
+        }
+    }
+
+    /// Whether two runs can draw differently.
+    pub fn is_random(&self) -> bool {
+        let work = match &self.work {
+            Work::Request { input, output, duration, .. } => {
+                [Some(input), output.as_ref(), duration.as_ref()]
+                    .into_iter()
+                    .flatten()
+                    .any(Distribution::is_random)
+            }
+            Work::Agent(agent) => {
+                [&agent.turns, &agent.prompt, &agent.output, &agent.tool_tokens, &agent.tool_time]
+                    .into_iter()
+                    .any(Distribution::is_random)
+            }
+        };
+        let uncertain = |&rate: &f64| rate > 0.0 && rate < 1.0;
+        work || self.drift > 0.0
+            || self.has_latency_noise
+            || self.failure_rate.fixed_values().is_none_or(|rates| rates.iter().any(uncertain))
+            || self.workers_per_result.as_ref().is_some_and(Distribution::is_random)
+    }
+}
+
+/// One try of one worker.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct AttemptId {
+    pub worker: u32,
+    pub attempt: u16,
+}
+
+/// One request, before any model prices or times it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Request {
+    pub prompt: Tokens,
+    pub output: Tokens,
+    /// Its time in nanoseconds, if the phase sets it.
+    pub duration: Option<f64>,
+    /// A standard normal, which the model's `latency_sigma` scales.
+    pub latency: f32,
+    /// What a tool adds to the prompt after the response.
+    pub tool_tokens: Tokens,
+    /// How long the tool takes.
+    pub tool_time: Nanos,
+}
+
+/// How an attempt begins, and how it will end if nothing interferes.
+#[derive(Clone, Copy, Debug)]
+pub struct Opening {
+    pub request: Request,
+    pub turns: u32,
+    pub fails: bool,
+}
+
+/// To the nearest whole number, halves up, levelling off at 2⁵¹: beyond what any run accepts.
+///
+/// A decimal such as 0.7 is a hair off as a float, which would round 0.7 × 45 down. The nudge is larger
+/// than that error and smaller than the last digit of any product of up to 14 digits.
+#[inline(always)]
+pub fn round_half_up(amount: f64) -> i64 {
+    const NUDGE: f64 = 1.0 + 4.0 * f64::EPSILON;
+    // Adding 2⁵² leaves the nearest whole number in the low bits.
+    const ROUNDER: f64 = (1_u64 << 52) as f64;
+    let nudged = amount * NUDGE;
+    let bounded = if nudged < ROUNDER / 2.0 { nudged } else { ROUNDER / 2.0 };
+    ((bounded + ROUNDER).to_bits() - ROUNDER.to_bits()) as i64
+}
+
+/// A drawn time to the nearest nanosecond, levelling off beyond the longest run.
+#[inline(always)]
+pub fn round_time(nanos: f64) -> Nanos {
+    const BEYOND: f64 = 1.25 * Nanos::MAX.0 as f64;
+    Nanos((if nanos < BEYOND { nanos + 0.5 } else { BEYOND }) as i64)
+}
+
+/// One phase's draws in one run, made in blocks as they are first needed.
+#[derive(Default)]
+pub struct Workload {
+    luck: Luck,
+    drift: f64,
+    first_attempts: Memo<Attempts>,
+    retries: Memo<Attempts>,
+    turns: Memo<Turns>,
+    /// Entry j is how many workers the first j + 1 results start.
+    widths: Vec<u32>,
+}
+
+/// How many blocks of attempts to remember for a phase of about this many workers.
+pub fn blocks_for(workers: u64) -> usize {
+    (workers as usize).div_ceil(BLOCK).min(MOST_ATTEMPT_BLOCKS)
+}
+
+impl Workload {
+    /// Forgets all draws, and sets up for this run of a phase of about this many workers.
+    pub fn begin(&mut self, recipe: &Recipe, run: u64, workers: u64, has_retries: bool) {
+        self.luck = Luck { seed: recipe.seed, run, phase: recipe.phase };
+        self.drift = 1.0;
+        if recipe.drift > 0.0 {
+            let normal = standard_normal(self.luck.key(Quantity::Drift, 0, 0).words()[0]);
+            self.drift = mean_one_lognormal(recipe.drift as f32, normal);
+        }
+        self.first_attempts.reset(blocks_for(workers));
+        self.retries.reset(if has_retries { 2 * blocks_for(workers) } else { 0 });
+        let is_agent = matches!(recipe.work, Work::Agent(_));
+        self.turns.reset(if is_agent { (2 * workers as usize).min(MOST_TURN_BLOCKS) } else { 0 });
+        self.widths.clear();
+    }
+
+    /// The block of attempts that this one is in.
+    #[inline]
+    pub fn attempts(&mut self, recipe: &Recipe, id: AttemptId) -> &Attempts {
+        let memo = if id.attempt == 0 { &mut self.first_attempts } else { &mut self.retries };
+        let block = id.worker / BLOCK as u32;
+        let first = AttemptId { worker: block * BLOCK as u32, ..id };
+        memo.get(block, id.attempt.into(), |attempts| attempts.draw(recipe, self.luck, self.drift, first))
+    }
+
+    /// An attempt's first request. `given` is the prompt tokens that its results add.
+    #[inline]
+    pub fn opening(&mut self, recipe: &Recipe, id: AttemptId, given: Tokens) -> Opening {
+        let (lane, drift) = (id.worker as usize % BLOCK, self.drift);
+        let attempts = self.attempts(recipe, id);
+        let fails = attempts.fails[lane];
+        match &recipe.work {
+            Work::Request { base, duration, .. } => {
+                Opening { request: attempts.request(*base, given, duration.is_some(), lane), turns: 1, fails }
+            }
+            Work::Agent(_) => {
+                let (prompt, turns) = attempts.agent(given, drift, lane);
+                Opening { request: self.turn(recipe, id, 0, prompt), turns, fails }
+            }
+        }
+    }
+
+    /// The request of turn `turn`, which follows `previous`.
+    #[inline]
+    pub fn following(&mut self, recipe: &Recipe, id: AttemptId, turn: u32, previous: &Request) -> Request {
+        self.turn(recipe, id, turn, previous.prompt + previous.output + previous.tool_tokens)
+    }
+
+    #[inline]
+    fn turn(&mut self, recipe: &Recipe, id: AttemptId, turn: u32, prompt: Tokens) -> Request {
+        let part = turn / TURNS_A_BLOCK as u32;
+        let key = Key { part, ..self.luck.key(Quantity::Turns, id.attempt, id.worker) };
+        let turns = self
+            .turns
+            .get(id.worker, part << 16 | u32::from(id.attempt), |turns| turns.draw(recipe, key, self.drift));
+        turns.request(turn as usize % TURNS_A_BLOCK, prompt)
+    }
+
+    /// How many workers the first `results` results start, levelling off at `u32::MAX`.
+    pub fn workers_for(&mut self, width: &Distribution, results: u32) -> u32 {
+        while self.widths.len() < results as usize {
+            let mut draws = [0.0; BLOCK];
+            width.for_workers(self.luck.key(Quantity::Width, 0, self.widths.len() as u32), &mut draws);
+            let mut total = self.widths.last().copied().unwrap_or(0);
+            self.widths.extend(draws.map(|draw| {
+                total = total.saturating_add(round_half_up(draw).try_into().unwrap_or(u32::MAX));
+                total
+            }));
+        }
+        results.checked_sub(1).map_or(0, |last| self.widths[last as usize])
+    }
+
+    /// The random word behind the jitter on a request's `rejection`th backoff.
+    pub fn backoff_word(&self, id: AttemptId, turn: u32, rejection: u16) -> u32 {
+        let (block, lane) = (usize::from(rejection) / BLOCK, usize::from(rejection) % BLOCK);
+        let key = self.luck.key(Quantity::Backoff, id.attempt, id.worker);
+        Key { part: turn << 16 | block as u32, ..key }.words()[lane]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::round_half_up;
+
+    #[test]
+    fn decimal_factors_round_as_exact_arithmetic_does() {
+        for thousandths in 0..3000_i64 {
+            let factor: f64 = format!("{thousandths}e-3").parse().unwrap();
+            for tokens in [1, 5, 45, 50, 500, 6125, 1_000_005, 9_999_999_500] {
+                let exact = (tokens * thousandths + 500) / 1000;
+                assert_eq!(round_half_up(tokens as f64 * factor), exact, "{factor} × {tokens}");
+            }
+        }
+    }
+}
