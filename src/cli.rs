@@ -1,0 +1,38 @@
+//! The commands: the only part of fansim that touches files and the terminal.
+
+mod folder;
+mod input;
+mod run;
+mod sweep;
+mod terminal;
+
+use clap::{Parser, Subcommand};
+use std::process::ExitCode;
+
+/// Bad usage, bad input, or a file that cannot be written.
+const BAD_INPUT: u8 = 2;
+
+/// Simulates LLM agent fan-outs under a budget: what the caps do to the bill, the overshoot and the refusals.
+#[derive(Parser)]
+#[command(version, after_help = "Example:\n  fansim sweep scenario.toml")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Run(run::Args),
+    Sweep(sweep::Args),
+}
+
+pub fn main() -> ExitCode {
+    let done = match Cli::parse().command {
+        Command::Run(args) => run::main(&args),
+        Command::Sweep(args) => sweep::main(&args),
+    };
+    done.unwrap_or_else(|error| {
+        terminal::complain("error", &format!("{error:#}"));
+        ExitCode::from(BAD_INPUT)
+    })
+}

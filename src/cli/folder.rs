@@ -1,0 +1,131 @@
+//! A folder of results that is replaced as a whole or not at all.
+//!
+//! Files are written to a hidden folder inside it, and moved into place only when all are complete. A
+//! hidden list says which files the last such replacement wrote, so that no other file is ever removed.
+
+use anyhow::{Context, Result, bail};
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, Once, PoisonError};
+
+/// The staging folders in use. An interrupt removes them, but waits for files that are being moved.
+static STAGING: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+const INTERRUPTED: i32 = 130;
+
+fn staging_folders() -> MutexGuard<'static, Vec<PathBuf>> {
+    STAGING.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub struct Folder {
+    path: PathBuf,
+    /// The name of the hidden list.
+    list: String,
+    staging: PathBuf,
+    /// Each new file's name and length.
+    staged: Vec<(String, u64)>,
+    /// Locked for as long as this process uses `staging`.
+    _lock: File,
+}
+
+impl Folder {
+    /// Makes sure that the folder can be written to. `command` keeps one command from clearing away the
+    /// files of another.
+    pub fn open(path: &Path, command: &str) -> Result<Self> {
+        static ON_INTERRUPT: Once = Once::new();
+        ON_INTERRUPT.call_once(|| {
+            // Without the handler, the next run in this folder cleans up instead.
+            let _ = ctrlc::set_handler(|| {
+                let folders = staging_folders();
+                folders.iter().for_each(|folder| drop(fs::remove_dir_all(folder)));
+                std::process::exit(INTERRUPTED);
+            });
+        });
+        let list = format!(".fansim-{command}");
+        let staging = path.join(format!("{list}-staging"));
+        let prepare = || -> Result<File> {
+            fs::create_dir_all(&staging)?;
+            let lock = File::create(staging.join("lock"))?;
+            if let Err(fs::TryLockError::WouldBlock) = lock.try_lock() {
+                bail!("another `fansim {command}` is writing there");
+            }
+            for part in ["new", "old"].map(|part| staging.join(part)) {
+                if part.exists() {
+                    fs::remove_dir_all(&part)?;
+                }
+                fs::create_dir(part)?;
+            }
+            Ok(lock)
+        };
+        let lock = prepare().with_context(|| format!("cannot write to {}", path.display()))?;
+        staging_folders().push(staging.clone());
+        Ok(Self { path: path.to_owned(), list, staging, staged: Vec::new(), _lock: lock })
+    }
+
+    /// Stages a file whose content `fill` streams.
+    pub fn stream<T>(&mut self, name: &str, fill: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
+        let target = self.path.join(name);
+        let write = || -> Result<(T, u64)> {
+            if target.is_dir() {
+                return Err(io::Error::from(io::ErrorKind::IsADirectory).into());
+            }
+            let mut out =
+                BufWriter::with_capacity(1 << 16, File::create(self.staging.join("new").join(name))?);
+            let made = fill(&mut out)?;
+            let file = out.into_inner().map_err(io::IntoInnerError::into_error)?;
+            file.sync_all()?;
+            Ok((made, file.metadata()?.len()))
+        };
+        let (made, length) = write().map_err(|error| {
+            let is_io = error.chain().any(|cause| cause.is::<io::Error>());
+            if is_io { error.context(format!("cannot write {}", target.display())) } else { error }
+        })?;
+        self.staged.push((name.to_owned(), length));
+        Ok(made)
+    }
+
+    pub fn write(&mut self, name: &str, bytes: &[u8]) -> Result<()> {
+        self.stream(name, |out| Ok(out.write_all(bytes)?))
+    }
+
+    /// Puts the staged files in place of the last results, and returns their paths.
+    pub fn commit(mut self) -> Result<Vec<PathBuf>> {
+        let paths = self.staged.iter().map(|(name, _)| self.path.join(name)).collect();
+        let list: String = self.staged.iter().map(|(name, length)| format!("{length} {name}\n")).collect();
+        self.write(&self.list.clone(), list.as_bytes())?;
+        let new: Vec<&str> = self.staged.iter().map(|(name, _)| &name[..]).collect();
+        let last = fs::read_to_string(self.path.join(&self.list)).unwrap_or_default();
+        let stale = last.lines().filter_map(|line| self.still_ours(line)).filter(|name| !new.contains(name));
+        let old =
+            new.iter().copied().chain(stale).filter(|name| self.path.join(name).symlink_metadata().is_ok());
+        // All the old files leave before any new one comes, so the two never sit side by side.
+        let mut moves: Vec<_> =
+            old.map(|name| (self.path.join(name), self.staging.join("old").join(name))).collect();
+        moves.extend(new.iter().map(|name| (self.staging.join("new").join(name), self.path.join(name))));
+        let _no_interrupt = staging_folders();
+        for (done, (from, to)) in moves.iter().enumerate() {
+            if let Err(error) = fs::rename(from, to) {
+                moves[..done].iter().rev().for_each(|(from, to)| drop(fs::rename(to, from)));
+                return Err(error)
+                    .with_context(|| format!("cannot replace the results in {}", self.path.display()));
+            }
+        }
+        Ok(paths)
+    }
+
+    /// The name on a line of the list, if that file lies in this folder and is as it was written.
+    fn still_ours<'a>(&self, line: &'a str) -> Option<&'a str> {
+        let (length, name) = line.split_once(' ')?;
+        let found = self.path.join(name).symlink_metadata().ok()?;
+        (Path::new(name).file_name()? == name && found.is_file() && length.parse() == Ok(found.len()))
+            .then_some(name)
+    }
+}
+
+impl Drop for Folder {
+    fn drop(&mut self) {
+        staging_folders().retain(|folder| *folder != self.staging);
+        // What cannot be removed now is removed by the next run in this folder.
+        let _ = fs::remove_dir_all(&self.staging);
+    }
+}

@@ -1,0 +1,83 @@
+//! The flags that commands share, and reading the files that they name.
+
+use super::terminal;
+use anyhow::{Context, Result, bail};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use fansim::scenario::{Grid, Overrides, Source, limit};
+use fansim::sweep::Sweep;
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+/// What is laid over a scenario file, and how it is played.
+#[derive(clap::Args)]
+pub struct Shared {
+    /// Set any key, such as max_usd=0.5 or read.model=claude-haiku-5-5; a swept key is pinned
+    #[arg(long, value_name = "KEY=VALUE")]
+    pub set: Vec<String>,
+    /// Sweep a key over a list (4,8,inf) or a range (0.1..0.6:0.05, 1..128:x2)
+    #[arg(long, value_name = "KEY=AXIS")]
+    pub vary: Vec<String>,
+    /// Keep only this variant
+    #[arg(long, value_name = "NAME")]
+    pub variant: Option<String>,
+    /// Use this seed instead of the scenario's
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+    /// Make this many runs of each configuration
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=limit::RUNS))]
+    pub runs: Option<u64>,
+    /// Spread runs over this many threads; the results are the same
+    #[arg(long, short, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub jobs: u16,
+    /// Print the result as JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+impl Shared {
+    pub fn overrides(&self) -> Overrides {
+        let numbers = [("seed", self.seed), ("runs", self.runs)];
+        let numbers = numbers.into_iter().filter_map(|(key, number)| Some(format!("{key}={}", number?)));
+        Overrides {
+            set: self.set.iter().cloned().chain(numbers).collect(),
+            vary: self.vary.clone(),
+            variant: self.variant.clone(),
+            ignore_sweep: false,
+        }
+    }
+
+    /// Checks every cell of a grid, and prints its warnings.
+    pub fn sweep<'a>(&self, grid: &'a Grid) -> Result<Sweep<'a>> {
+        let sweep = Sweep::new(grid)?.with_jobs(self.jobs.into())?;
+        terminal::warn_of(&sweep);
+        Ok(sweep)
+    }
+}
+
+/// Text as UTF-8, whatever byte-order mark it was saved with.
+pub fn decoded(bytes: impl Read) -> impl Read {
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
+}
+
+/// All of a text of at most `most_bytes`.
+pub fn read_text(bytes: impl Read, most_bytes: u64) -> Result<String> {
+    let mut text = Vec::new();
+    decoded(bytes).take(most_bytes + 1).read_to_end(&mut text)?;
+    if text.len() as u64 > most_bytes {
+        bail!("it is larger than the limit of {} MiB", most_bytes >> 20);
+    }
+    String::from_utf8(text).or_else(|error| {
+        let line = 1 + error.as_bytes()[..error.utf8_error().valid_up_to()]
+            .iter()
+            .filter(|&&byte| byte == b'\n')
+            .count();
+        bail!("line {line} is not UTF-8; save the file as UTF-8")
+    })
+}
+
+pub fn read_grid(path: &Path, overrides: &Overrides) -> Result<Grid> {
+    let text = File::open(path).map_err(Into::into).and_then(|file| read_text(file, limit::FILE_BYTES));
+    let text = text.with_context(|| format!("cannot read {}", path.display()))?;
+    Ok(Grid::parse(Source { name: path.display().to_string(), text }, overrides)?)
+}

@@ -1,0 +1,45 @@
+//! Results to standard output; warnings and progress to standard error.
+
+use anyhow::{Context, Result};
+use fansim::report::words::{self, harmless};
+use fansim::sweep::Sweep;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use std::io::{self, ErrorKind, Write};
+
+/// Prints text for a person. It may hold users' names, so nothing in it can steer the terminal.
+pub fn say(text: &str) -> Result<()> {
+    print(harmless(text).as_bytes())
+}
+
+pub fn say_json(value: &serde_json::Value) -> Result<()> {
+    print(format!("{value:#}\n").as_bytes())
+}
+
+fn print(bytes: &[u8]) -> Result<()> {
+    let mut out = io::stdout().lock();
+    match out.write_all(bytes).and_then(|()| out.flush()) {
+        // A reader such as `head` has seen enough.
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        written => written.context("cannot write to standard output"),
+    }
+}
+
+/// Prints an error or a warning.
+pub fn complain(kind: &str, text: &str) {
+    // There is nowhere left to report a failure to write this.
+    let _ = writeln!(io::stderr(), "{kind}: {}", harmless(text));
+}
+
+pub fn warn_of(sweep: &Sweep) {
+    for warning in sweep.warnings() {
+        complain("warning", &words::warning(warning, sweep.grid().axes()));
+    }
+}
+
+/// A bar that counts runs. It shows only on a terminal, and clears itself when dropped.
+pub fn progress_bar(runs: u64) -> ProgressBar {
+    let style = ProgressStyle::with_template("{wide_bar} {human_pos} of {human_len} runs, {eta} left");
+    ProgressBar::new(runs)
+        .with_style(style.expect("the template is valid"))
+        .with_finish(ProgressFinish::AndClear)
+}

@@ -1,0 +1,117 @@
+//! `summary.csv` and `runs.csv`.
+
+use super::run_columns::{self, Field};
+use crate::scenario::{Axis, position_of};
+use crate::sweep::{Column, Figure, Played, Results};
+use crate::units::{Nanos, Usd, write_decimal};
+use std::borrow::Cow;
+use std::io::{self, Write};
+
+/// Decimal places in a probability or a rate.
+const SHARE_PLACES: u32 = 12;
+
+/// Appends a figure as a plain decimal.
+#[inline]
+pub fn write_figure(out: &mut Vec<u8>, figure: Figure) {
+    match figure {
+        Figure::Usd(usd) => write_decimal(out, usd.0, Usd::PLACES),
+        Figure::Time(time) => write_decimal(out, time.0, Nanos::PLACES),
+        Figure::Count(count @ 0..10) => out.push(b'0' + count as u8),
+        Figure::Count(count) => out.extend_from_slice(itoa::Buffer::new().format(count).as_bytes()),
+        Figure::Share(share) => {
+            write_decimal(out, (share * 10_i64.pow(SHARE_PLACES) as f64 + 0.5) as i64, SHARE_PLACES)
+        }
+        Figure::Mean(mean) => out.extend_from_slice(mean.to_string().as_bytes()),
+    }
+}
+
+/// A user's text in a form that a spreadsheet will not run as a formula.
+pub fn inert(text: &str) -> Cow<'_, str> {
+    if text.trim_start_matches(' ').starts_with(['=', '+', '-', '@', '\t', '\r']) {
+        format!("'{text}").into()
+    } else {
+        text.into()
+    }
+}
+
+/// Users' texts as the start of a row: made inert, quoted where need be, and each followed by a comma.
+fn leading_fields(texts: impl IntoIterator<Item = impl AsRef<str>>) -> Vec<u8> {
+    let mut writer = csv::WriterBuilder::new().buffer_capacity(256).from_writer(Vec::new());
+    for text in texts {
+        writer.write_field(inert(text.as_ref()).as_bytes()).expect("memory takes any field");
+    }
+    writer.write_field("").expect("memory takes any field");
+    writer.into_inner().expect("memory takes any field")
+}
+
+fn header(axes: &[Axis], columns: impl Iterator<Item = String>) -> Vec<u8> {
+    end_row(leading_fields(axes.iter().map(|axis| axis.key.clone()).chain(columns)))
+}
+
+/// Turns the last comma into the line's end.
+fn end_row(mut row: Vec<u8>) -> Vec<u8> {
+    row.pop();
+    row.push(b'\n');
+    row
+}
+
+/// For each cell, the fields that say which it is.
+fn cell_fields(axes: &[Axis]) -> impl Iterator<Item = Vec<u8>> {
+    let fields = |axis: &Axis| axis.values.iter().map(|value| leading_fields([&value.label])).collect();
+    let fields: Vec<Vec<Vec<u8>>> = axes.iter().map(fields).collect();
+    let cells = axes.iter().map(|axis| axis.values.len()).product();
+    (0..cells).map(move |cell| {
+        fields
+            .iter()
+            .zip(position_of(axes, cell))
+            .flat_map(|(fields, index)| &fields[index])
+            .copied()
+            .collect()
+    })
+}
+
+/// Writes `summary.csv`.
+pub fn write_summary(results: &Results, out: &mut dyn Write) -> io::Result<()> {
+    let columns = Column::all(&results.phases);
+    out.write_all(&header(&results.axes, columns.iter().map(|column| column.name.clone())))?;
+    for (mut line, row) in cell_fields(&results.axes).zip(&results.rows) {
+        line.reserve(16 * columns.len());
+        for column in &columns {
+            write_figure(&mut line, column.of(row));
+            line.push(b',');
+        }
+        out.write_all(&end_row(line))?;
+    }
+    Ok(())
+}
+
+/// The format of `runs.csv`.
+pub struct RunRows {
+    header: Vec<u8>,
+    cells: Vec<Vec<u8>>,
+}
+
+impl RunRows {
+    /// For a grid with these axes and phases.
+    pub fn new(axes: &[Axis], phases: &[String]) -> Self {
+        Self { header: header(axes, run_columns::names(phases)), cells: cell_fields(axes).collect() }
+    }
+
+    /// The first line.
+    pub fn header(&self) -> &[u8] {
+        &self.header
+    }
+
+    /// Appends one run's line.
+    pub fn write(&self, played: Played, out: &mut Vec<u8>) {
+        out.extend_from_slice(&self.cells[played.cell]);
+        run_columns::fields(played.run, played.result, played.caps, |field| {
+            match field {
+                Field::Word(word) => out.extend_from_slice(word.as_bytes()),
+                Field::Number(figure) => write_figure(out, figure),
+            }
+            out.push(b',');
+        });
+        *out = end_row(std::mem::take(out));
+    }
+}

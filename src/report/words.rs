@@ -1,0 +1,123 @@
+//! Phrases that several reports share.
+
+use crate::engine::Bottleneck;
+use crate::scenario::{Axis, describe};
+use crate::sweep::{Proportion, Summary, Warning};
+use crate::units::{Nanos, grouped, percent};
+
+/// Waiting for less than this share of the time is not worth a word.
+const NOTABLE_WAIT: f64 = 0.05;
+
+/// A user's text with everything that could steer a terminal shown as an escape. Line ends stay.
+pub fn harmless(text: &str) -> String {
+    let steers = |c: char| {
+        c.is_control() && c != '\n' || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    let mut safe = String::with_capacity(text.len());
+    for c in text.chars() {
+        if steers(c) { safe.extend(c.escape_default()) } else { safe.push(c) }
+    }
+    safe
+}
+
+/// `1 worker`, `1,200 workers`.
+pub fn count(number: u64, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
+}
+
+/// `12.5% of runs (95% interval 10.6% to 14.7%)`.
+pub fn share_of_runs(proportion: Proportion) -> String {
+    let (low, high) = proportion.interval();
+    format!("{} of runs (95% interval {} to {})", percent(proportion.value()), percent(low), percent(high))
+}
+
+/// A warning, with the configurations that it holds for unless that is all of them.
+pub fn warning(warning: &Warning, axes: &[Axis]) -> String {
+    let all: usize = axes.iter().map(|axis| axis.values.len()).product();
+    let first = describe(axes, warning.first_cell);
+    match warning.cells {
+        cells if cells == all => warning.text.clone(),
+        1 => format!("with {first}: {}", warning.text),
+        cells => format!(
+            "in {} of {} configurations, such as {first}: {}",
+            grouped(cells),
+            grouped(all),
+            warning.text
+        ),
+    }
+}
+
+/// What work waited for, and for what share of the time; `None` if it hardly waited.
+pub fn held_back(waited: [Nanos; 5], duration: Nanos) -> Option<String> {
+    let share =
+        |bottleneck: Bottleneck| (waited[bottleneck.index()].0 as f64 / duration.0.max(1) as f64).min(1.0);
+    let mut causes: Vec<Bottleneck> =
+        Bottleneck::ALL.into_iter().filter(|&cause| share(cause) >= NOTABLE_WAIT).collect();
+    // Workers that wait for a quota keep their slots and holds, so a quota that binds half as long comes first.
+    let weight =
+        |cause: Bottleneck| share(cause) * if matches!(cause, Bottleneck::Quota(_)) { 2.0 } else { 1.0 };
+    causes.sort_by(|&a, &b| weight(b).total_cmp(&weight(a)));
+    let phrase = |cause: Bottleneck| {
+        let name = match cause {
+            Bottleneck::Slots => "free slots".to_owned(),
+            Bottleneck::Holds => "held money or tokens".to_owned(),
+            Bottleneck::Quota(quota) => format!("the {} quota", quota.key()),
+        };
+        format!("{name} ({:.0}% of the time)", 100.0 * share(cause))
+    };
+    let phrases: Vec<String> = causes.into_iter().map(phrase).collect();
+    (!phrases.is_empty()).then(|| phrases.join(", then "))
+}
+
+/// What to say where 429s used up requests' retries.
+pub fn lost_to_429(workers: &str) -> String {
+    format!("429s lost {workers} that pacing would keep: set rate_limited = \"wait\"")
+}
+
+/// A configuration's spread over its runs, as labelled lines.
+pub fn spread(row: &Summary) -> Vec<(&'static str, String)> {
+    let (spent, duration) = (row.spent, row.duration);
+    let mut lines = vec![
+        (
+            "bill",
+            format!(
+                "median {}, p05–p95 {} to {}, mean {}, worst {}",
+                spent.p50, spent.p05, spent.p95, spent.mean, spent.max
+            ),
+        ),
+        (
+            "time",
+            format!(
+                "median {}, p05–p95 {} to {}, worst {}",
+                duration.p50, duration.p05, duration.p95, duration.max
+            ),
+        ),
+        ("complete", share_of_runs(row.complete)),
+    ];
+    if let Some(deadline) = row.deadline {
+        lines.push(("on time", format!("complete within {deadline} in {}", share_of_runs(row.on_time))));
+    }
+    if let Some(intended) = row.intended {
+        let by =
+            if row.overshot.hits > 0 { format!(", by at most {}", row.overshoot.max) } else { String::new() };
+        lines.push(("overshoot", format!("above {intended} in {}{by}", share_of_runs(row.overshot))));
+    }
+    let [refused, failed, stopped] = [row.refusal_rate, row.failure_rate, row.stopped_rate].map(percent);
+    lines.push(("workers", format!("{refused} refused, {failed} failed, {stopped} stopped")));
+    if row.fallback_rate > 0.0 {
+        lines.push(("plan B", format!("{} of attempts", percent(row.fallback_rate))));
+    }
+    lines.extend(
+        held_back(row.waited_mean, duration.mean).map(|causes| ("held back", format!("by {causes}"))),
+    );
+    if row.lost_to_429_mean > 0.0 {
+        lines.push(("429s", lost_to_429(&format!("{:.3} workers a run", row.lost_to_429_mean))));
+    }
+    lines
+}
+
+/// Lines with their labels in a column. An empty label carries on the one before.
+pub fn labelled<L: AsRef<str>>(indent: &str, lines: &[(L, String)]) -> String {
+    let width = lines.iter().map(|(label, _)| label.as_ref().chars().count()).max().unwrap_or(0);
+    lines.iter().map(|(label, text)| format!("{indent}{:width$}  {text}\n", label.as_ref())).collect()
+}
