@@ -281,6 +281,26 @@ impl Gate {
         }
     }
 
+    /// How far a worker in flight with this need can hand its slot to another, again and again, and the
+    /// one after still only wait for a slot: the most handovers, and the most that they may record.
+    #[inline(always)]
+    pub(crate) fn room_for_handovers(&self, need: Usage) -> (i64, Usage) {
+        let others_hold = self.held - self.holding(need);
+        (self.lowered.max_workers - self.starts - 1, self.left() - others_hold - self.claim(need))
+    }
+
+    /// Settles so many workers, which used this in all, and starts as many with the same need.
+    #[inline(always)]
+    pub(crate) fn hand_over(&mut self, workers: i64, used: Usage) {
+        self.starts += workers;
+        self.recorded += used;
+    }
+
+    #[inline(always)]
+    fn holding(&self, need: Usage) -> Usage {
+        if matches!(self.policy, Policy::Reserve | Policy::Reject) { need } else { Usage::ZERO }
+    }
+
     pub(crate) fn refusal(&self, obstacle: Obstacle, need: Usage) -> Refusal {
         let left = match obstacle {
             Obstacle::HeldUsd | Obstacle::HeldTokens => self.left() - self.held,
@@ -298,7 +318,7 @@ impl Gate {
 
     #[inline(always)]
     pub(crate) fn hold(&mut self, need: Usage) -> Hold {
-        let amount = if matches!(self.policy, Policy::Reserve | Policy::Reject) { need } else { Usage::ZERO };
+        let amount = self.holding(need);
         self.held += amount;
         Hold(amount)
     }

@@ -18,6 +18,7 @@
 
 mod admit;
 mod calendar;
+mod cruise;
 mod draws;
 mod log;
 mod needs;

@@ -7,7 +7,7 @@ mod distribution;
 mod math;
 
 pub use distribution::{Distribution, Shape};
-pub(crate) use math::{mean_one_lognormal, standard_normal, unit_uniform};
+pub(crate) use math::{mean_one_lognormal, standard_normal, standard_normals, unit_uniform};
 
 use rand::SeedableRng;
 use rand::rand_core::block::Generator;
@@ -61,6 +61,13 @@ impl Luck {
 impl Key {
     #[inline]
     pub fn words(self) -> [u32; BLOCK] {
+        let mut words = [0; BLOCK];
+        self.fill(&mut words);
+        words
+    }
+
+    #[inline]
+    pub fn fill(self, words: &mut [u32; BLOCK]) {
         let purpose =
             u64::from(self.luck.phase) << 32 | (self.quantity as u64) << 16 | u64::from(self.attempt);
         let place = u64::from(self.worker) << 32 | u64::from(self.part);
@@ -68,9 +75,7 @@ impl Key {
         for (bytes, field) in seed.chunks_exact_mut(8).zip([self.luck.seed, self.luck.run, purpose, place]) {
             bytes.copy_from_slice(&field.to_le_bytes());
         }
-        let mut words = [0; BLOCK];
-        ChaCha8Core::from_seed(seed).generate(&mut words);
-        words
+        ChaCha8Core::from_seed(seed).generate(words);
     }
 }
 

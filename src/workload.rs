@@ -120,7 +120,13 @@ pub fn round_half_up(amount: f64) -> i64 {
 #[inline(always)]
 pub fn round_time(nanos: f64) -> Nanos {
     const BEYOND: f64 = 1.25 * Nanos::MAX.0 as f64;
-    Nanos((if nanos < BEYOND { nanos + 0.5 } else { BEYOND }) as i64)
+    // A cast would not vectorise. Adding this leaves the nearest whole number, of either sign, in the low bits.
+    const ROUNDER: f64 = (3_u64 << 51) as f64;
+    const STEP: f64 = (1 << 20) as f64;
+    let bits = |rounded: f64| rounded.to_bits().wrapping_sub(ROUNDER.to_bits()) as i64;
+    let bounded = if nanos < BEYOND { nanos } else { BEYOND };
+    let steps = bounded / STEP + ROUNDER;
+    Nanos((bits(steps) << 20) + bits(bounded - (steps - ROUNDER) * STEP + ROUNDER))
 }
 
 /// One phase's draws in one run, made in blocks as they are first needed.
@@ -222,7 +228,15 @@ impl Workload {
 
 #[cfg(test)]
 mod tests {
-    use super::round_half_up;
+    use super::*;
+
+    #[test]
+    fn times_round_to_the_nearest_nanosecond_at_any_size() {
+        for nanos in [0, 1, 524_288, 1_048_577, Nanos::HOUR.0, Nanos::MAX.0] {
+            assert_eq!([-0.4, 0.0, 0.4].map(|off| round_time(nanos as f64 + off)), [Nanos(nanos); 3]);
+        }
+        assert!(round_time(f64::INFINITY) > Nanos::MAX);
+    }
 
     #[test]
     fn decimal_factors_round_as_exact_arithmetic_does() {

@@ -148,7 +148,7 @@ impl Run {
         } else {
             let (plan, draws) = (&cx.plan.phases[phase], &mut cx.draws.phases[phase]);
             let quote = if head.is_usual {
-                draws.usual_quote(plan, head.id.worker)
+                draws.usual_quotes(plan, head.id.worker).of(head.id.worker)
             } else {
                 draws.quote(plan, head.id, head.model.into(), head.given)
             };

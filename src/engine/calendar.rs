@@ -1,86 +1,171 @@
 //! The pending events: at most one for each slot, in a tournament tree.
+//!
+//! The tree holds one word for each event: its time, with the low bits replaced by its slot. Nearly always
+//! one branch-free comparison orders two. Only events that agree in the rest of their time are looked up,
+//! to be ordered by their exact time and then by when they were scheduled.
 
 use crate::units::Nanos;
-use std::hint::select_unpredictable;
+use std::hint::{cold_path, select_unpredictable};
 
-/// Time, then the order of scheduling, then the slot: one comparison orders two events.
-type Key = u128;
-const SLOT_BITS: u32 = 24;
-const NOTHING: Key = Key::MAX;
 const NO_SLOT: usize = usize::MAX;
 
-/// The most events that a run may schedule.
-pub const MOST_EVENTS: u64 = 1_000_000_000_000;
+type Key = u64;
+
+/// A key that comes after every event, and is not close to any other key.
+#[inline(always)]
+fn nothing(slot: usize) -> Key {
+    1 << 63 | (slot as u64) << 32
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Entry {
+    at: Nanos,
+    /// How many events were scheduled before it.
+    order: u64,
+}
 
 #[derive(Debug, Default)]
 pub struct Calendar {
-    /// Match 1 is the final, and match m's winner plays in match m ÷ 2. The slots play in the last half.
-    matches: Vec<[Key; 2]>,
-    winner: Key,
+    /// Place 1 has the next event, and place p the earlier of 2p and 2p + 1. The slots are the last half.
+    tree: Vec<Key>,
+    /// For each slot. There is a power of two of them.
+    entries: Vec<Entry>,
     scheduled: u64,
     /// The slot whose event was taken but is still in the tree. Most often that slot is scheduled again
     /// at once, and one pass up the tree does for both.
     taken: usize,
 }
 
+/// A calendar in the hands of a loop that keeps its next event in a register.
+pub struct Open<'a> {
+    tree: &'a mut [Key],
+    entries: &'a mut [Entry],
+    scheduled: &'a mut u64,
+    next: Key,
+}
+
+impl Open<'_> {
+    /// The time and slot of the next event. It stays the next until that slot is scheduled or cancelled.
+    #[inline(always)]
+    pub fn next(&self) -> Option<(Nanos, usize)> {
+        let slot = self.next as usize & (self.entries.len() - 1);
+        (self.next < nothing(0)).then(|| (self.entries[slot].at, slot))
+    }
+
+    #[inline(always)]
+    pub fn schedule(&mut self, slot: usize, at: Nanos) {
+        self.entries[slot] = Entry { at, order: *self.scheduled };
+        *self.scheduled += 1;
+        self.replay(slot, at.0 as u64 & !(self.entries.len() as u64 - 1) | slot as u64);
+    }
+
+    #[inline(always)]
+    pub fn cancel(&mut self, slot: usize) {
+        self.replay(slot, nothing(slot));
+    }
+
+    #[inline(always)]
+    fn replay(&mut self, slot: usize, mut key: Key) {
+        let mut place = self.entries.len() + slot;
+        // Masking changes no place, and spares the bounds checks.
+        let mask = self.tree.len() - 1;
+        let tree = &mut self.tree[..=mask];
+        place &= mask;
+        loop {
+            tree[place] = key;
+            key = earlier(key, tree[(place ^ 1) & mask], self.entries);
+            place /= 2;
+            if place <= 1 {
+                break;
+            }
+        }
+        (tree[1 & mask], self.next) = (key, key);
+    }
+}
+
+#[inline(always)]
+fn earlier(key: Key, rival: Key, entries: &[Entry]) -> Key {
+    if key ^ rival < entries.len() as u64 {
+        cold_path();
+        let entry = |key: Key| entries[key as usize & (entries.len() - 1)];
+        return select_unpredictable(entry(rival) < entry(key), rival, key);
+    }
+    select_unpredictable(rival < key, rival, key)
+}
+
 impl Calendar {
     /// Empties it, with room for at least this many slots.
     pub fn reset(&mut self, slots: usize) {
-        self.matches.clear();
-        self.matches.resize(slots.next_power_of_two().max(2), [NOTHING; 2]);
-        (self.winner, self.scheduled, self.taken) = (NOTHING, 0, NO_SLOT);
+        self.entries.clear();
+        (self.scheduled, self.taken) = (0, NO_SLOT);
+        self.grow(slots.next_power_of_two().max(2));
     }
 
     #[inline]
     pub fn copy_from(&mut self, other: &Self) {
-        self.matches.clone_from(&other.matches);
-        (self.winner, self.scheduled, self.taken) = (other.winner, other.scheduled, other.taken);
+        self.tree.clone_from(&other.tree);
+        self.entries.clone_from(&other.entries);
+        (self.scheduled, self.taken) = (other.scheduled, other.taken);
     }
 
     /// Makes room for a slot that is one past those used so far.
     #[inline]
     pub fn add_slot(&mut self, slot: usize) {
-        if slot == self.matches.len() {
-            self.double();
+        if slot == self.entries.len() {
+            self.grow(2 * slot);
         }
     }
 
-    /// The old tree becomes the left half of the new one.
-    #[cold]
-    fn double(&mut self) {
-        let slots = self.matches.len();
-        self.matches.resize(2 * slots, [NOTHING; 2]);
-        for round in (0..slots.ilog2()).rev().map(|depth| 1 << depth) {
-            self.matches.copy_within(round..2 * round, 2 * round);
-            self.matches[3 * round..4 * round].fill([NOTHING; 2]);
+    /// Builds the tree anew for at least twice as many slots, which take up more bits of a key.
+    #[inline(never)]
+    fn grow(&mut self, slots: usize) {
+        let old = self.entries.len();
+        self.entries.resize(slots, Entry::default());
+        self.tree.resize(2 * slots, 0);
+        for slot in 0..slots {
+            let has_event = slot < old && self.tree[old + slot] < nothing(0);
+            self.tree[slots + slot] = if has_event {
+                self.tree[old + slot] & !(slots as u64 - 1) | slot as u64
+            } else {
+                nothing(slot)
+            };
         }
-        self.matches[1] = [self.winner, NOTHING];
+        for place in (1..slots).rev() {
+            self.tree[place] = earlier(self.tree[2 * place], self.tree[2 * place + 1], &self.entries);
+        }
     }
 
-    pub fn scheduled(&self) -> u64 {
-        self.scheduled
+    #[inline(always)]
+    fn view(&mut self) -> Open<'_> {
+        Open {
+            next: self.tree[1],
+            tree: &mut self.tree,
+            entries: &mut self.entries,
+            scheduled: &mut self.scheduled,
+        }
+    }
+
+    #[inline(always)]
+    pub fn open(&mut self) -> Open<'_> {
+        let taken = std::mem::replace(&mut self.taken, NO_SLOT);
+        let mut open = self.view();
+        if taken != NO_SLOT {
+            open.cancel(taken);
+        }
+        open
     }
 
     /// Sets a slot's event, in place of any that it had.
     #[inline(always)]
     pub fn schedule(&mut self, slot: usize, at: Nanos) {
         self.taken = if self.taken == slot { NO_SLOT } else { self.taken };
-        self.replay(
-            slot,
-            Key::from(at.0 as u64) << 64 | Key::from(self.scheduled << SLOT_BITS | slot as u64),
-        );
-        self.scheduled += 1;
+        self.view().schedule(slot, at);
     }
 
     /// The time and slot of the next event.
     #[inline(always)]
     pub fn peek(&mut self) -> Option<(Nanos, usize)> {
-        if self.taken != NO_SLOT {
-            self.replay(self.taken, NOTHING);
-            self.taken = NO_SLOT;
-        }
-        let at = Nanos((self.winner >> 64) as i64);
-        (at >= Nanos::ZERO).then_some((at, self.winner as usize % (1 << SLOT_BITS)))
+        self.open().next()
     }
 
     /// Removes the event that [`Self::peek`] has just shown.
@@ -93,21 +178,8 @@ impl Calendar {
     #[inline]
     pub fn cancel(&mut self, slot: usize) {
         if self.taken != slot {
-            self.replay(slot, NOTHING);
+            self.view().cancel(slot);
         }
-    }
-
-    #[inline(always)]
-    fn replay(&mut self, slot: usize, mut key: Key) {
-        let mut place = self.matches.len() + slot;
-        while place > 1 {
-            let players = &mut self.matches[place / 2];
-            let rival = players[(place & 1) ^ 1];
-            players[place & 1] = key;
-            key = select_unpredictable(rival < key, rival, key);
-            place /= 2;
-        }
-        self.winner = key;
     }
 }
 
@@ -119,7 +191,8 @@ mod tests {
     fn events_come_by_time_and_then_as_scheduled_while_the_tree_grows() {
         let mut calendar = Calendar::default();
         calendar.reset(1);
-        let time = |slot: usize| Nanos((slot * 7 % 5) as i64);
+        // Some at the same instant, some a few nanoseconds apart, and some far apart.
+        let time = |slot: usize| Nanos((slot * 7 % 5 + slot % 3 * 1000) as i64);
         for slot in 0..37 {
             calendar.add_slot(slot);
             calendar.schedule(slot, time(slot));

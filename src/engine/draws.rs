@@ -18,24 +18,54 @@ pub struct Quote {
 
 impl Quote {
     #[inline(always)]
-    fn of(tariff: &Tariff, request: &Request, fails: bool) -> Self {
+    fn of(tariff: &Tariff, request: &Request, noise: f64, fails: bool) -> Self {
         if request.prompt > tariff.context {
             return Self { usage: Usage::ZERO, time: Nanos::ZERO, fate: Fate::TooLong };
         }
         Self {
             usage: tariff.bill(Prompt::uncached(request.prompt), request.output),
-            time: tariff.time(request, tariff.noise(request)),
+            time: tariff.time(request, noise),
             fate: if fails { Fate::Failed } else { Fate::Finished },
         }
     }
 }
 
 /// The quotes for a block of first attempts on the phase's first model, given the usual results.
-struct Quotes {
+pub struct Quotes {
     usd: [Usd; BLOCK],
     tokens: [Tokens; BLOCK],
     time: [Nanos; BLOCK],
     fate: [Fate; BLOCK],
+}
+
+impl Quotes {
+    #[inline(always)]
+    fn fill(
+        &mut self,
+        attempts: &Attempts,
+        tariff: Tariff,
+        base: Estimate,
+        has_duration: bool,
+        noise: impl Fn(&Request) -> f64,
+    ) {
+        for lane in 0..BLOCK {
+            let request = attempts.request(base, Tokens::ZERO, has_duration, lane);
+            let Quote { usage, time, fate } =
+                Quote::of(&tariff, &request, noise(&request), attempts.fails[lane]);
+            (self.usd[lane], self.tokens[lane], self.time[lane], self.fate[lane]) =
+                (usage.usd, usage.tokens, time, fate);
+        }
+    }
+
+    #[inline(always)]
+    pub fn of(&self, worker: u32) -> Quote {
+        let lane = worker as usize % BLOCK;
+        Quote {
+            usage: Usage { usd: self.usd[lane], tokens: self.tokens[lane] },
+            time: self.time[lane],
+            fate: self.fate[lane],
+        }
+    }
 }
 
 impl Default for Quotes {
@@ -51,14 +81,11 @@ impl Default for Quotes {
 
 vectorised! {
     fn quote_block(quotes: &mut Quotes, attempts: &Attempts, tariff: &Tariff, base: Estimate, has_duration: bool) {
-        let tariff = *tariff;
-        for lane in 0..BLOCK {
-            let request = attempts.request(base, Tokens::ZERO, has_duration, lane);
-            let quote = Quote::of(&tariff, &request, attempts.fails[lane]);
-            quotes.usd[lane] = quote.usage.usd;
-            quotes.tokens[lane] = quote.usage.tokens;
-            quotes.time[lane] = quote.time;
-            quotes.fate[lane] = quote.fate;
+        // The same loop twice, so that the first is compiled without the noise.
+        if tariff.is_steady() {
+            quotes.fill(attempts, *tariff, base, has_duration, |_| 1.0);
+        } else {
+            quotes.fill(attempts, *tariff, base, has_duration, #[inline(always)] |request| tariff.noise(request));
         }
     }
 }
@@ -74,22 +101,18 @@ pub(super) struct PhaseDraws {
 }
 
 impl PhaseDraws {
-    /// The quote for a first attempt on the first model, given the usual results.
+    /// The block of usual quotes that this worker is in.
     #[inline(always)]
-    pub fn usual_quote(&mut self, plan: &PhasePlan, worker: u32) -> Quote {
-        let quotes = self
-            .quotes
-            .get(worker / BLOCK as u32, 0, |quotes| fill(quotes, &mut self.workload, plan, worker));
-        let lane = worker as usize % BLOCK;
-        let usage = Usage { usd: quotes.usd[lane], tokens: quotes.tokens[lane] };
-        Quote { usage, time: quotes.time[lane], fate: quotes.fate[lane] }
+    pub fn usual_quotes(&mut self, plan: &PhasePlan, worker: u32) -> &Quotes {
+        self.quotes.get(worker / BLOCK as u32, 0, |quotes| fill(quotes, &mut self.workload, plan, worker))
     }
 
     /// The quote for any other attempt.
     #[inline(never)]
     pub fn quote(&mut self, plan: &PhasePlan, id: AttemptId, model: usize, given: Tokens) -> Quote {
         let opening = self.workload.opening(&plan.recipe, id, given);
-        Quote::of(&plan.needs.models[model].tariff, &opening.request, opening.fails)
+        let tariff = &plan.needs.models[model].tariff;
+        Quote::of(tariff, &opening.request, tariff.noise(&opening.request), opening.fails)
     }
 }
 

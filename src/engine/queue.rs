@@ -31,6 +31,14 @@ pub struct Head {
     pub refused_together: u32,
 }
 
+impl Head {
+    /// Workers before this one start on a usual quote and leave another like them at the head.
+    #[inline(always)]
+    pub fn last_usual(&self) -> u32 {
+        self.id.worker + if self.is_usual { self.alike - 1 } else { 0 }
+    }
+}
+
 /// Workers are numbered as they join, so those not yet tried are a range of numbers.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Queue {

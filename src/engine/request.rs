@@ -2,7 +2,6 @@
 
 mod send;
 
-use super::calendar::MOST_EVENTS;
 use super::run::{Context, Flight, Pause, Run};
 use super::{Fate, Plan, Stop, TooLarge, What, Who};
 use crate::budget::{Hold, Obstacle};
@@ -155,9 +154,6 @@ impl Run {
         }
         self.watch_session(cx, at)?;
         self.tick(at, slot)?;
-        if self.calendar.scheduled() > MOST_EVENTS {
-            return Err(TooLarge::Time.into());
-        }
         let conversation = &mut self.requests.conversations[slot];
         match conversation.stage {
             _ if conversation.times_out => self.cut_off(cx, slot, Fate::TimedOut),
@@ -296,7 +292,7 @@ impl Run {
         flight.usage += due;
         conversation.spent += due.usd;
         conversation.billed = true;
-        self.bill(phase, due, true)?;
+        self.bill(phase, due, 1)?;
         self.take_output(cx, slot);
         self.show_slot(cx, slot, What::Billed(due));
         Ok(())

@@ -239,7 +239,7 @@ pub enum TooLarge {
         Usd::MAX.rounded(0), Tokens::MAX
     )]
     Usage,
-    /// Too long, or too many events.
-    #[error("it lasts longer than the limit of 100 years or 10¹² events; check the durations and quotas")]
+    /// Too long.
+    #[error("it lasts longer than the limit of 100 years; check the durations and quotas")]
     Time,
 }

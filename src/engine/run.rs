@@ -23,6 +23,14 @@ pub struct Span {
     pub loosest: [i64; 5],
 }
 
+impl Span {
+    /// Whether even the loosest caps meet this obstacle, which the tightest do.
+    #[inline(always)]
+    pub(super) fn is_blocked(&self, gate: &Gate, obstacle: Obstacle, need: Usage) -> bool {
+        self.loosest[Cap::behind(obstacle) as usize] < gate.least_clearing(obstacle, need)
+    }
+}
+
 /// Why a run cannot go on as it is.
 #[derive(Clone, Copy, Debug)]
 pub enum Pause {
@@ -85,7 +93,7 @@ pub(super) struct Core {
     /// How many phases have been given all their results. All but the last of those have ended.
     pub opened: usize,
     planned: u64,
-    free_slot: u32,
+    pub free_slot: u32,
     /// What the gate last made the head wait for, and since when.
     pub waiting: Option<Obstacle>,
     waiting_since: Nanos,
@@ -199,6 +207,9 @@ impl Run {
         }
         loop {
             self.admit::<BY_REQUEST>(cx)?;
+            if !BY_REQUEST && self.cruise(cx)? {
+                continue;
+            }
             let Some((at, slot)) = self.calendar.peek() else { return Ok(()) };
             if BY_REQUEST {
                 self.next_request_event(cx, at, slot)?;
@@ -206,7 +217,7 @@ impl Run {
                 self.tick(at, slot)?;
                 let Flight { usage, phase, fate, .. } = self.flights[slot];
                 let billed = fate != Fate::TooLong;
-                self.bill(phase.into(), usage, billed)?;
+                self.bill(phase.into(), usage, billed.into())?;
                 self.conclude::<false>(cx, slot, usage.usd, billed)?;
             }
         }
@@ -221,9 +232,9 @@ impl Run {
     }
 
     #[inline(always)]
-    pub(super) fn bill(&mut self, phase: usize, usage: Usage, is_request: bool) -> Result<(), TooLarge> {
+    pub(super) fn bill(&mut self, phase: usize, usage: Usage, requests: u32) -> Result<(), TooLarge> {
         self.core.totals.billed += usage;
-        self.core.totals.requests += u64::from(is_request);
+        self.core.totals.requests += u64::from(requests);
         self.phases[phase].spent += usage.usd;
         if self.core.totals.billed.is_too_large() { Err(TooLarge::Usage) } else { Ok(()) }
     }

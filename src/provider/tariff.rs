@@ -82,10 +82,16 @@ impl Tariff {
         Usage { usd, tokens }
     }
 
+    /// Whether a request's time has no noise.
+    #[inline(always)]
+    pub fn is_steady(&self) -> bool {
+        self.latency_sigma == 0.0
+    }
+
     /// The factor on a request's time.
     #[inline(always)]
     pub fn noise(&self, request: &Request) -> f64 {
-        if self.latency_sigma == 0.0 { 1.0 } else { mean_one_lognormal(self.latency_sigma, request.latency) }
+        if self.is_steady() { 1.0 } else { mean_one_lognormal(self.latency_sigma, request.latency) }
     }
 
     /// From sending a request to the end of its response.

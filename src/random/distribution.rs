@@ -1,6 +1,6 @@
 //! The distributions that a scenario can name.
 
-use super::math::{exp, standard_exponential, standard_normal, unit_uniform};
+use super::math::{exp, standard_exponential, standard_normals, step, unit_uniform};
 use super::{BLOCK, Key, vectorised};
 use std::f64::consts::SQRT_2;
 
@@ -111,15 +111,67 @@ impl Distribution {
 
     /// One draw for each of a block of workers, the first of which is `key.worker`.
     pub(crate) fn for_workers(&self, key: Key, draws: &mut [f64; BLOCK]) {
-        let words = if self.is_random() { key.words() } else { [0; BLOCK] };
+        let mut words = [0; BLOCK];
+        if self.is_random() {
+            key.fill(&mut words);
+        }
         for_workers(self, &words, key.worker as usize, draws);
     }
 
-    /// One draw for each word. `worker_of` says whose it is, which a cycle goes by.
+    /// As [`Self::for_workers`], for two distributions.
+    pub(crate) fn two_for_workers(both: [&Self; 2], keys: [Key; 2], draws: [&mut [f64; BLOCK]; 2]) {
+        if both.iter().all(|distribution| distribution.is_random()) {
+            let mut words = [0; 2 * BLOCK];
+            keys.iter().zip(words.as_chunks_mut().0).for_each(|(key, words)| key.fill(words));
+            two_for_workers(both, &words, draws);
+        } else {
+            draws
+                .into_iter()
+                .enumerate()
+                .for_each(|(which, draws)| both[which].for_workers(keys[which], draws));
+        }
+    }
+
+    /// Draws from several distributions, each with its own stretch of `N` of the `ALL` words. `worker_of`
+    /// says whose a draw is, which a cycle goes by.
     #[inline(always)]
-    pub(crate) fn sample<const N: usize>(
+    pub(crate) fn sample<const K: usize, const N: usize, const ALL: usize>(
+        distributions: [&Self; K],
+        words: &[u32; ALL],
+        worker_of: impl Fn(usize) -> usize + Copy,
+        draws: [&mut [f64; N]; K],
+    ) {
+        // Normals are most of the work, and making many takes hardly longer than making few.
+        let mut factors = [0.0; ALL];
+        if distributions.iter().any(|distribution| matches!(distribution.shape, Shape::LogNormal { .. })) {
+            standard_normals(words, &mut factors);
+            for (distribution, normals) in distributions.iter().zip(factors.as_chunks_mut::<N>().0) {
+                let sigma =
+                    if let Shape::LogNormal { sigma, .. } = distribution.shape { sigma as f32 } else { 0.0 };
+                normals.iter_mut().for_each(|normal| *normal *= sigma);
+            }
+            step(
+                &mut factors,
+                #[inline(always)]
+                |power, _| exp(power),
+            );
+        }
+        for (which, draws) in draws.into_iter().enumerate() {
+            distributions[which].finish(
+                &words.as_chunks().0[which],
+                &factors.as_chunks().0[which],
+                worker_of,
+                draws,
+            );
+        }
+    }
+
+    /// `factors` has a lognormal's draws over its median.
+    #[inline(always)]
+    fn finish<const N: usize>(
         &self,
         words: &[u32; N],
+        factors: &[f32; N],
         worker_of: impl Fn(usize) -> usize,
         draws: &mut [f64; N],
     ) {
@@ -134,14 +186,7 @@ impl Distribution {
         match self.shape {
             Shape::Constant(value) => draws.fill(value.min(self.max)),
             Shape::Uniform { low, high } => each!(|lane| low + (high - low) * unit_uniform(words[lane])),
-            Shape::LogNormal { median, sigma } => {
-                // A loop of its own runs at the full width of single precision.
-                let mut factors = [0.0; N];
-                for (factor, &word) in factors.iter_mut().zip(words) {
-                    *factor = exp(sigma as f32 * standard_normal(word));
-                }
-                each!(|lane| median * f64::from(factors[lane]));
-            }
+            Shape::LogNormal { median, .. } => each!(|lane| median * f64::from(factors[lane])),
             Shape::Exponential { mean } => each!(|lane| mean * f64::from(standard_exponential(words[lane]))),
             Shape::Pareto { min, alpha } => {
                 each!(|lane| min * f64::from(exp(standard_exponential(words[lane]) / alpha as f32)));
@@ -156,7 +201,13 @@ impl Distribution {
 
 vectorised! {
     fn for_workers(distribution: &Distribution, words: &[u32; BLOCK], first: usize, draws: &mut [f64; BLOCK]) {
-        distribution.sample(words, |lane| first + lane, draws);
+        Distribution::sample([distribution], words, |lane| first + lane, [draws]);
+    }
+}
+
+vectorised! {
+    fn two_for_workers(both: [&Distribution; 2], words: &[u32; 2 * BLOCK], draws: [&mut [f64; BLOCK]; 2]) {
+        Distribution::sample(both, words, |_| 0, draws);
     }
 }
 
@@ -202,7 +253,7 @@ mod tests {
         for distribution in shapes().map(|shape| Distribution { shape, max: f64::INFINITY }) {
             let (mut dispatched, mut baseline) = ([0.0; BLOCK], [0.0; BLOCK]);
             distribution.for_workers(key(0), &mut dispatched);
-            distribution.sample(&key(0).words(), |lane| lane, &mut baseline);
+            Distribution::sample([&distribution], &key(0).words(), |lane| lane, [&mut baseline]);
             assert_eq!(dispatched, baseline);
         }
     }

@@ -61,12 +61,44 @@ pub fn standard_exponential(word: u32) -> f32 {
     0.0 - ln(tail_share(word))
 }
 
-/// Normal with mean 0 and deviation 1, by the inverse of its distribution function, out to 6.3.
+/// Applies one step to a whole block. Each vector spends most of a step waiting for its own last result,
+/// so short steps, which let the processor overlap the vectors, are twice as fast as one long one.
 #[inline(always)]
+pub fn step<const N: usize>(values: &mut [f32; N], change: impl Fn(f32, usize) -> f32) {
+    for (lane, value) in values.iter_mut().enumerate() {
+        *value = change(*value, lane);
+    }
+    // Keeps the compiler from joining the steps again.
+    std::hint::black_box(values);
+}
+
+/// Normals with mean 0 and deviation 1, by the inverse of their distribution function, out to 6.3.
+#[inline(always)]
+pub fn standard_normals<const N: usize>(words: &[u32; N], values: &mut [f32; N]) {
+    step(values, |_, lane| tail_share(words[lane]) * (2.0 - tail_share(words[lane])));
+    step(
+        values,
+        #[inline(always)]
+        |product, _| ln(product),
+    );
+    step(values, |log, _| (2.0 - log).sqrt() - 3.0);
+    step(
+        values,
+        #[inline(always)]
+        |depth, lane| normal_at(depth, words[lane]),
+    );
+}
+
+/// One of [`standard_normals`].
 pub fn standard_normal(word: u32) -> f32 {
-    let both_tails = tail_share(word);
-    // In this variable the quantile divided by (1 − both_tails) is smooth from the centre to the far tail.
-    let t = (2.0 - ln(both_tails * (2.0 - both_tails))).sqrt() - 3.0;
+    let mut normal = [0.0];
+    standard_normals(&[word], &mut normal);
+    normal[0]
+}
+
+/// As a function of `depth`, the quantile divided by the share between the tails is smooth throughout.
+#[inline(always)]
+fn normal_at(depth: f32, word: u32) -> f32 {
     let series = [
         [3.506_926_8, 1.588_744_4],
         [-0.032_404_773, -0.015_727_986],
@@ -76,7 +108,7 @@ pub fn standard_normal(word: u32) -> f32 {
         [0.000_836_556_6, -0.000_234_841_38],
         [-6.893_935e-5, 2.588_460_9e-5],
     ];
-    let size = (1.0 - both_tails) * polynomial(t, series);
+    let size = (1.0 - tail_share(word)) * polynomial(depth, series);
     f32::from_bits(size.to_bits() | word & 0x8000_0000)
 }
 

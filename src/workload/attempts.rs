@@ -1,7 +1,7 @@
 //! What is drawn once for each attempt, for a block of workers at a time.
 
 use super::{AttemptId, Recipe, Request, round_half_up};
-use crate::random::{BLOCK, Luck, Quantity, standard_normal, unit_uniform, vectorised};
+use crate::random::{BLOCK, Distribution, Luck, Quantity, standard_normals, unit_uniform, vectorised};
 use crate::scenario::{Estimate, Work};
 use crate::units::Tokens;
 
@@ -29,10 +29,12 @@ impl Attempts {
         let key = |quantity| luck.key(quantity, first.attempt, first.worker);
         match &recipe.work {
             Work::Request { input, output, duration, .. } => {
-                input.for_workers(key(Quantity::Input), &mut self.input);
-                match output {
-                    Some(output) => output.for_workers(key(Quantity::Output), &mut self.output),
-                    None => self.output = self.input,
+                if let Some(output) = output {
+                    let keys = [Quantity::Input, Quantity::Output].map(key);
+                    Distribution::two_for_workers([input, output], keys, [&mut self.input, &mut self.output]);
+                } else {
+                    input.for_workers(key(Quantity::Input), &mut self.input);
+                    self.output = self.input;
                 }
                 if drift != 1.0 {
                     self.input.iter_mut().for_each(|factor| *factor *= drift);
@@ -81,8 +83,6 @@ impl Attempts {
 
 vectorised! {
     fn normals(words: &[u32; BLOCK], normals: &mut [f32; BLOCK]) {
-        for (normal, &word) in normals.iter_mut().zip(words) {
-            *normal = standard_normal(word);
-        }
+        standard_normals(words, normals);
     }
 }

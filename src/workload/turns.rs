@@ -1,7 +1,7 @@
 //! What is drawn for each turn of an agent, for a block of turns at a time.
 
 use super::{Recipe, Request, round_half_up, round_time};
-use crate::random::{BLOCK, Key, standard_normal, vectorised};
+use crate::random::{BLOCK, Distribution, Key, standard_normals, vectorised};
 use crate::scenario::{Agent, Work};
 use crate::units::Tokens;
 
@@ -21,7 +21,9 @@ impl Turns {
     #[inline(never)]
     pub fn draw(&mut self, recipe: &Recipe, key: Key, drift: f64) {
         if let Work::Agent(agent) = &recipe.work {
-            draw(self, agent, &key.words(), key.worker as usize, drift, recipe.has_latency_noise);
+            let mut words = [0; BLOCK];
+            key.fill(&mut words);
+            draw(self, agent, &words, key.worker as usize, drift, recipe.has_latency_noise);
         }
     }
 
@@ -40,18 +42,14 @@ impl Turns {
 
 vectorised! {
     fn draw(turns: &mut Turns, agent: &Agent, words: &[u32; BLOCK], worker: usize, drift: f64, noisy: bool) {
-        let words = words.as_chunks::<TURNS_A_BLOCK>().0;
-        agent.output.sample(&words[0], |_| worker, &mut turns.output);
-        agent.tool_tokens.sample(&words[1], |_| worker, &mut turns.tool_tokens);
-        agent.tool_time.sample(&words[2], |_| worker, &mut turns.tool_time);
+        let draws = [&mut turns.output, &mut turns.tool_tokens, &mut turns.tool_time];
+        Distribution::sample([&agent.output, &agent.tool_tokens, &agent.tool_time], words, |_| worker, draws);
         for lane in 0..TURNS_A_BLOCK {
             turns.output[lane] *= drift;
             turns.tool_tokens[lane] *= drift;
         }
         if noisy {
-            for (latency, &word) in turns.latency.iter_mut().zip(&words[3]) {
-                *latency = standard_normal(word);
-            }
+            standard_normals(&words.as_chunks().0[3], &mut turns.latency);
         }
     }
 }
