@@ -31,6 +31,10 @@ pub fn findings(results: &Results) -> Vec<(&'static str, String)> {
     lines
 }
 
+fn cap(row: &Summary) -> Usd {
+    row.intended.unwrap_or(Usd::UNLIMITED)
+}
+
 struct Reader<'a>(&'a Results);
 
 impl Reader<'_> {
@@ -57,6 +61,13 @@ impl Reader<'_> {
         rows.reduce(|best, next| if key(next.1) < key(best.1) { next } else { best })
     }
 
+    /// The fastest of those within 1% of the lowest bill: a few cents are no reason to wait an hour.
+    fn cheapest(&self, test: impl Fn(&Summary) -> bool) -> Option<(usize, &Summary)> {
+        let lowest = self.least(&test, |row| row.spent.mean)?.1.spent.mean;
+        let is_cheap = |row: &Summary| test(row) && row.spent.mean <= lowest + Usd(lowest.0 / 100);
+        self.least(is_cheap, |row| (row.duration.mean, row.spent.mean, cap(row), row.peak_max))
+    }
+
     fn portrait(&self, (cell, row): (usize, &Summary)) -> String {
         let plan_b = if row.fallback_rate > 0.0 { ", using plan B" } else { "" };
         format!("{}: median {} in {}{plan_b}", self.settings(cell), row.spent.p50, row.duration.p50)
@@ -64,7 +75,6 @@ impl Reader<'_> {
 
     fn completion(&self) -> Vec<(&'static str, String)> {
         let is_reliable = |row: &Summary| row.on_time.value() >= RELIABLE;
-        let cap = |row: &Summary| row.intended.unwrap_or(Usd::UNLIMITED);
         let on_time = if self.0.rows.iter().any(|row| row.deadline.is_some()) { " on time" } else { "" };
         let mut lines = vec![(
             "complete",
@@ -74,17 +84,14 @@ impl Reader<'_> {
                 percent(RELIABLE)
             ),
         )];
-        let cheapest =
-            self.least(is_reliable, |row| (row.spent.mean, row.duration.mean, cap(row), row.peak_max));
+        let cheapest = self.cheapest(is_reliable);
         let fastest =
             self.least(is_reliable, |row| (row.duration.mean, row.spent.mean, cap(row), row.peak_max));
         let closest = self
             .least(|_| true, |row| (-row.on_time.value(), -row.coverage_mean, row.duration.mean, cap(row)));
         if let Some((cheapest, fastest)) = cheapest.zip(fastest) {
             lines.push(("  cheapest", self.portrait(cheapest)));
-            let on_plan_a = |row: &Summary| is_reliable(row) && row.fallback_rate == 0.0;
-            let without =
-                self.least(on_plan_a, |row| (row.spent.mean, cap(row), row.duration.mean, row.peak_max));
+            let without = self.cheapest(|row| is_reliable(row) && row.fallback_rate == 0.0);
             lines.extend(
                 without
                     .filter(|_| cheapest.1.fallback_rate > 0.0)

@@ -129,7 +129,7 @@ impl<'a> Story<'a> {
                 text += &format!("; {amount} {what}");
             }
         }
-        if result.recorded != result.totals.billed.usd {
+        if result.recorded.to_string() != result.totals.billed.usd.to_string() {
             text += &format!("; the gate recorded {}", result.recorded);
         }
         text

@@ -105,7 +105,7 @@ pub fn spread(row: &Summary) -> Vec<(&'static str, String)> {
     let [refused, failed, stopped] = [row.refusal_rate, row.failure_rate, row.stopped_rate].map(percent);
     lines.push(("workers", format!("{refused} refused, {failed} failed, {stopped} stopped")));
     if row.fallback_rate > 0.0 {
-        lines.push(("plan B", format!("{} of attempts", percent(row.fallback_rate))));
+        lines.push(("plan B", format!("used by {:.3} attempts a run", row.fallback_rate * row.started_mean)));
     }
     lines.extend(
         held_back(row.waited_mean, duration.mean).map(|causes| ("held back", format!("by {causes}"))),

@@ -1,0 +1,212 @@
+//! Seeded random scenarios, small enough to be quick and tight enough for every cap to bind.
+
+use rand::seq::IndexedRandom;
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Features {
+    /// One-request workers and the gate.
+    Gate,
+    /// As `Gate`, with usage that never exceeds the need, under `reserve`.
+    WithinNeed,
+    /// Providers and platforms too.
+    All,
+}
+
+/// The scenarios that a property is tried on. `FANSIM_CASES` sets how many.
+pub fn scenarios(features: Features) -> impl Iterator<Item = String> {
+    let cases = std::env::var("FANSIM_CASES").map_or(150, |cases| cases.parse().unwrap());
+    (0..cases).map(move |seed| {
+        Writer { rng: ChaCha8Rng::seed_from_u64(seed), features, text: String::new() }.scenario(seed)
+    })
+}
+
+struct Writer {
+    rng: ChaCha8Rng,
+    features: Features,
+    text: String,
+}
+
+const FACTORS: &[&str] = &[
+    "1",
+    "{ cycle = [0.5, 1, 2] }",
+    "{ lognormal = { mean = 1, sigma = 0.6 } }",
+    "{ input = { uniform = [0.2, 1.5] }, output = { exponential = { mean = 1 } } }",
+    "{ input = { lognormal = { median = 1, p95 = 2 } }, output = { choice = [0, 1, 3] } }",
+    "{ pareto = { min = 0.5, alpha = 1.5 }, max = 8 }",
+];
+
+impl Writer {
+    fn line(&mut self, line: &str) {
+        self.text += line;
+        self.text.push('\n');
+    }
+
+    fn one_of(&mut self, key: &str, values: &[&str]) {
+        let value = values.choose(&mut self.rng).unwrap();
+        self.line(&format!("{key} = {value}"));
+    }
+
+    fn maybe(&mut self, chance: f64, key: &str, values: &[&str]) {
+        if self.rng.random_bool(chance) {
+            self.one_of(key, values);
+        }
+    }
+
+    /// A key of providers and platforms.
+    fn rarely(&mut self, key: &str, values: &[&str]) {
+        self.maybe(if self.features == Features::All { 0.2 } else { 0.0 }, key, values);
+    }
+
+    /// An axis of some of these values, in any order and with repeats.
+    fn axis(&mut self, chance: f64, key: &str, values: &[&str]) {
+        if self.rng.random_bool(chance) {
+            let picked: Vec<&str> =
+                (0..self.rng.random_range(1..=4)).map(|_| *values.choose(&mut self.rng).unwrap()).collect();
+            self.line(&format!("{key} = [{}]", picked.join(", ")));
+        }
+    }
+
+    fn scenario(mut self, seed: u64) -> String {
+        self.line(&format!("seed = {seed}\nruns = 3"));
+        self.model("big", "input = 2\noutput = 10", "cache_write = 2.5\ncache_read = 0.1");
+        self.model("small", "input = 0.5\noutput = 2", "cache_write = 0.625\ncache_read = 0.05");
+        self.limits();
+        self.platform();
+        for index in 0..self.rng.random_range(1..=3) {
+            self.phase(index);
+        }
+        self.line("[sweep]");
+        self.axis(
+            0.8,
+            "max_usd",
+            &["0", "0.01", "0.03", "0.05", "0.08", "0.1", "0.15", "0.3", "0.6", "1", "inf"],
+        );
+        self.axis(0.2, "\"p0.model\"", &["\"big\"", "\"small\""]);
+        self.axis(0.7, "max_concurrent", &["1", "2", "3", "5", "8", "70", "inf"]);
+        self.axis(0.3, "max_tokens", &["5000", "20000", "60000", "200000", "inf"]);
+        self.axis(0.3, "max_workers", &["0", "3", "10", "25", "80", "inf"]);
+        self.axis(
+            0.1,
+            "\"p0.drift\"",
+            &["0", if self.features == Features::WithinNeed { "0" } else { "0.5" }],
+        );
+        self.axis(0.1, "deadline", &["\"30s\"", "\"5m\""]);
+        if self.features == Features::All {
+            self.axis(0.4, "session_usd", &["0", "0.02", "0.05", "0.1", "0.3", "inf"]);
+        }
+        self.text
+    }
+
+    fn model(&mut self, name: &str, prices: &str, cache_prices: &str) {
+        self.line(&format!("[models.{name}]\n{prices}"));
+        self.one_of("tokens_per_second", &["50", "60", "100"]);
+        if self.features == Features::WithinNeed {
+            return;
+        }
+        self.maybe(0.2, "latency_sigma", &["0.3"]);
+        self.maybe(0.1, "context", &["3000", "6000"]);
+        self.maybe(0.2, "long_prompt", &["{ above = 3000, input = 4, output = 15 }"]);
+        if self.features == Features::All && self.rng.random_bool(0.6) {
+            self.line(cache_prices);
+        }
+        self.rarely("cache_ttl", &["\"4s\"", "\"20s\""]);
+        self.rarely("requests_per_minute", &["6", "30", "200"]);
+        self.rarely("input_tokens_per_minute", &["2000", "30000", "200000"]);
+        self.rarely("output_tokens_per_minute", &["500", "6000"]);
+        self.rarely("burst", &["\"1s\"", "\"10s\""]);
+        self.rarely("other_traffic", &["0.3"]);
+        self.rarely("count_cache_reads", &["true"]);
+        self.rarely("count_max_output", &["true"]);
+    }
+
+    fn limits(&mut self) {
+        self.line("[limits]");
+        if self.features == Features::WithinNeed {
+            self.maybe(0.5, "margin", &["1.25"]);
+            self.maybe(0.5, "settle_failures", &["\"actual\""]);
+            return;
+        }
+        self.maybe(0.5, "policy", &["\"reject\"", "\"check\"", "\"spent\""]);
+        self.maybe(0.3, "margin", &["0.5", "1.25"]);
+        self.maybe(0.5, "settle_failures", &["\"actual\"", "\"nothing\""]);
+        self.rarely("scope", &["\"request\""]);
+    }
+
+    fn platform(&mut self) {
+        self.line("[platform]");
+        self.rarely("preset", &["\"managed-agents\"", "\"claude-code\"", "\"tmux\""]);
+        self.rarely("usd_per_hour", &["0.08", "5"]);
+        self.rarely("max_threads", &["2", "6"]);
+        self.rarely("max_agents", &["5", "30"]);
+        self.rarely("lifetime", &["\"20s\"", "\"3m\""]);
+        self.rarely("poll_interval", &["\"1s\"", "\"7s\""]);
+        self.maybe(if self.features == Features::All { 0.5 } else { 0.0 }, "rate_limited", &["\"wait\""]);
+        self.rarely("request_retries", &["0", "8"]);
+        self.rarely(
+            "outages",
+            &[
+                r#"[{ from = "0s", to = "3s" }]"#,
+                r#"[{ from = "9s", to = "30s" }, { from = "2s", to = "4s" }]"#,
+            ],
+        );
+    }
+
+    fn phase(&mut self, index: usize) {
+        self.line(&format!("[[phases]]\nname = \"p{index}\""));
+        self.one_of("model", &["\"big\"", "\"small\""]);
+        self.maybe(0.4, "fallback", &["[\"small\"]", "[\"big\", \"small\"]"]);
+        match if index == 0 { 0 } else { self.rng.random_range(1..4) } {
+            0 => self.one_of("workers", &["1", "7", "20", "45", "140"]),
+            1 => self.one_of("workers", &["0", "1", "3"]),
+            width => {
+                let per_result = ["1", "{ cycle = [0, 2, 1] }", "{ uniform = [0, 2] }"];
+                if width == 2 {
+                    self.one_of("fan_in", &["1", "3", "8"])
+                } else {
+                    self.one_of("workers_per_result", &per_result)
+                }
+                self.maybe(if self.features == Features::All { 0.5 } else { 0.0 }, "pipeline", &["true"]);
+            }
+        }
+        self.maybe(0.4, "failure_rate", &["0.1", "0.5", "{ cycle = [0, 1, 0] }"]);
+        self.maybe(0.5, "retries", &["1", "3"]);
+        self.maybe(0.3, "set_aside", &["true", "0.02"]);
+        self.work();
+        self.rarely("shared_prefix", &["300", "1500"]);
+        self.rarely("stagger", &["true"]);
+        self.rarely("max_output", &["150", "2000"]);
+        self.rarely("timeout", &["\"4s\"", "\"15s\""]);
+        self.rarely("worker_max_usd", &["0.004", "0.02"]);
+    }
+
+    fn work(&mut self) {
+        let estimates =
+            ["{ input = 2000, output = 200 }", "{ input = 1000, input_per_result = 100, output = 300 }"];
+        if self.features == Features::All && self.rng.random_bool(0.5) {
+            self.maybe(0.6, "estimate", &estimates);
+            self.one_of("agent.turns", &["1", "3", "{ uniform = [1, 20] }"]);
+            self.one_of("agent.prompt", &["400", "2000", "{ lognormal = { mean = 2000, sigma = 0.5 } }"]);
+            self.one_of("agent.output", &["100", "{ exponential = { mean = 150 } }"]);
+            self.maybe(0.7, "agent.tool_tokens", &["300", "{ uniform = [0, 500] }"]);
+            self.maybe(0.7, "agent.tool_time", &["\"1s\"", "{ exponential = { mean = \"3s\" } }"]);
+            return;
+        }
+        self.one_of("estimate", &estimates);
+        self.maybe(
+            0.3,
+            "duration",
+            &["\"0s\"", "{ cycle = [\"1s\", \"2s\", \"3ns\"] }", "{ exponential = { mean = \"5s\" } }"],
+        );
+        if self.features == Features::WithinNeed {
+            self.one_of(
+                "usage",
+                &["1", "{ uniform = [0.3, 1] }", "{ lognormal = { mean = 1, sigma = 0.5 }, max = 1 }"],
+            );
+        } else {
+            self.one_of("usage", FACTORS);
+            self.maybe(0.2, "drift", &["0.3"]);
+        }
+    }
+}
