@@ -1,10 +1,16 @@
 //! The commands: the only part of fansim that touches files and the terminal.
 
+mod backtest;
+mod check;
+mod fit;
 mod folder;
 mod input;
+mod plan;
 mod run;
+mod solve;
 mod sweep;
 mod terminal;
+mod trace;
 
 use clap::{Parser, Subcommand};
 use std::process::ExitCode;
@@ -24,12 +30,24 @@ struct Cli {
 enum Command {
     Run(run::Args),
     Sweep(sweep::Args),
+    Solve(solve::Args),
+    Check(check::Args),
+    Trace(trace::Args),
+    Fit(fit::Args),
+    Backtest(backtest::Args),
+    Plan(plan::Args),
 }
 
 pub fn main() -> ExitCode {
     let done = match Cli::parse().command {
         Command::Run(args) => run::main(&args),
         Command::Sweep(args) => sweep::main(&args),
+        Command::Solve(args) => solve::main(&args),
+        Command::Check(args) => check::main(&args),
+        Command::Trace(args) => trace::main(&args),
+        Command::Fit(args) => fit::main(&args),
+        Command::Backtest(args) => backtest::main(&args),
+        Command::Plan(args) => plan::main(&args),
     };
     done.unwrap_or_else(|error| {
         terminal::complain("error", &format!("{error:#}"));

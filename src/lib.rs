@@ -2,6 +2,7 @@
 
 pub mod budget;
 pub mod engine;
+pub mod import;
 pub mod provider;
 pub mod random;
 pub mod report;

@@ -1,10 +1,21 @@
 //! Results as bytes: CSV, JSON, text and charts.
 
+#[cfg(feature = "logs")]
+pub mod backtest;
 #[cfg(feature = "charts")]
 pub mod charts;
 pub mod csv;
+pub mod decision;
 pub mod findings;
+#[cfg(feature = "logs")]
+pub mod fit;
+#[cfg(feature = "charts")]
+pub mod html;
 pub mod json;
+pub mod proposal;
 mod run_columns;
 pub mod story;
+#[cfg(feature = "charts")]
+pub mod timeline;
+pub mod trace;
 pub mod words;

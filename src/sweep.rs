@@ -4,6 +4,12 @@
 //! each run's draws are made once, and cells that differ only in caps share a simulation until the caps
 //! first disagree. Results are the same bytes however the work is divided.
 
+pub mod check;
+pub mod paired;
+pub mod require;
+pub mod solve;
+pub mod worst;
+
 mod batch;
 mod columns;
 mod fork;

@@ -23,6 +23,9 @@ pub struct ScenarioFile {
     pub seed: Option<Whole<0, { u64::MAX }>>,
     /// Runs of each configuration. Default 1000.
     pub runs: Option<Whole<1, { limit::RUNS }>>,
+    /// What `solve` and `check` ask of a configuration, such as "complete_prob >= 0.99".
+    #[serde(default, deserialize_with = "one_or_more")]
+    pub require: Vec<String>,
     /// Models by name. A built-in model's name overrides single keys of it.
     #[serde(default)]
     pub models: BTreeMap<String, ModelTable>,
@@ -279,7 +282,7 @@ pub struct AgentTable {
 fn one_or_more<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
     match Value::deserialize(deserializer)? {
         Value::String(name) => Ok(vec![name]),
-        list => list.try_into().map_err(|_| Error::custom("expected a list of model names")),
+        list => list.try_into().map_err(|_| Error::custom("expected a list of strings")),
     }
 }
 

@@ -192,7 +192,7 @@ impl Grid {
     /// The path of a key that will differ from cell to cell.
     fn varying_path(&self, key: &str, origin: &Origin) -> Result<Path, ScenarioError> {
         let path = self.path(key, origin)?;
-        if path.0 == ["runs"] || path.0.last().is_some_and(|last| last == "name") {
+        if matches!(&path.0[0][..], "runs" | "require") || path.0.last().is_some_and(|last| last == "name") {
             return Err(self
                 .source
                 .error(origin, &format!("`{key}` must be the same in every configuration")));

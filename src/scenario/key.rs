@@ -6,7 +6,7 @@ use super::file::{LimitsTable, ModelTable, PhaseTable, PlatformTable};
 use serde::de::{self, DeserializeOwned, Deserializer, Visitor};
 use toml::{Table, Value};
 
-const TOP_KEYS: &[&str] = &["name", "seed", "runs"];
+const TOP_KEYS: &[&str] = &["name", "seed", "runs", "require"];
 
 /// The name that fansim uses for a key that has two.
 pub fn canonical(key: &str) -> &str {
@@ -111,9 +111,11 @@ impl Keys {
         for (section, prefix) in forms() {
             let Some(rest) = typed.strip_prefix(prefix.as_str()) else { continue };
             let steps: Vec<&str> = rest.split('.').map(canonical).collect();
-            // Only phases, models and outages have anything below a key, and a phase may be named like a limit.
+            // Only phases, models and lists have anything below a key, and a phase may be named like a limit.
             if section.keys.contains(&steps[0])
-                && (steps.len() == 1 || section.path.0.len() == 2 || steps[0] == "outages")
+                && (steps.len() == 1
+                    || section.path.0.len() == 2
+                    || matches!(steps[0], "outages" | "require"))
             {
                 return Ok(Path::of(section.path.0.iter().map(String::as_str).chain(steps)));
             }

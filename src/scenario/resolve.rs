@@ -42,6 +42,7 @@ pub fn scenario(file: ScenarioFile, default_name: &str) -> Result<Scenario, Faul
         name: file.name.unwrap_or_else(|| default_name.to_owned()),
         seed: file.seed.map_or(0, |seed| seed.0),
         runs: file.runs.map_or(DEFAULT_RUNS, |runs| runs.0),
+        require: file.require,
         caps: caps(&file.limits, &file.platform),
         policy: file.limits.policy.unwrap_or_default(),
         margin: file.limits.margin.map_or(Decimal::ONE, |margin| margin.0.round_dp(12).normalize()),

@@ -17,6 +17,8 @@ pub struct Scenario {
     pub seed: u64,
     /// How many runs to make.
     pub runs: u64,
+    /// Requirements on the columns of `summary.csv`, as they were written.
+    pub require: Vec<String>,
     /// The caps, and what overshoot and lateness are measured against.
     pub caps: Caps,
     /// How the gate treats work in flight.

@@ -83,6 +83,8 @@ pub struct Summary {
     pub deadline: Option<Nanos>,
     /// The bill.
     pub spent: Spread<Usd>,
+    /// The first run with the highest bill, counted from the first that is summed up.
+    pub dearest_run: u64,
     /// The time until the last worker's end is noticed.
     pub duration: Spread<Nanos>,
     /// The bill above `intended`.

@@ -6,6 +6,7 @@ use super::{Proportion, Spread, Summary};
 use crate::engine::{Outcome, RunResult, Stop};
 use crate::scenario::Caps;
 use crate::units::{Nanos, Usd};
+use serde::{Deserialize, Serialize};
 
 /// Coverage is summed in steps of 2⁻⁶².
 const FULL_COVERAGE: f64 = (1_u64 << 62) as f64;
@@ -27,7 +28,7 @@ impl Sample {
 }
 
 /// Sums over runs.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Sums {
     complete: u64,
     on_time: u64,
@@ -101,7 +102,7 @@ impl Sums {
 /// Some runs of one cell.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Tally {
-    caps: Caps,
+    pub(super) caps: Caps,
     pub(super) samples: Vec<Sample>,
     pub(super) sums: Sums,
 }
@@ -114,6 +115,12 @@ impl Tally {
     /// Each run's bill and time, in the order of the runs.
     pub fn samples(&self) -> &[Sample] {
         &self.samples
+    }
+
+    /// Adds later runs of the same cell.
+    pub fn append(&mut self, later: &Self) {
+        self.samples.extend(&later.samples);
+        self.sums.add(&later.sums);
     }
 
     /// The statistics. There must be at least one run.
@@ -135,6 +142,7 @@ impl Tally {
             intended: caps.intended().limited(),
             deadline: caps.deadline.limited(),
             spent,
+            dearest_run: samples.iter().position(|sample| sample.spent == spent.max).unwrap_or(0) as u64,
             duration: spread(|sample| sample.duration.0).map(Nanos),
             // Overshoot rises with the bill, so they have their quantiles in the same runs.
             overshoot: Spread { mean: Usd(mean(overshoot)), ..spent.map(|usd| caps.overshoot(usd)) },

@@ -1,14 +1,22 @@
 //! The integration tests, in one binary.
 
+mod backtest;
 mod cases;
+mod check;
 mod cli;
 mod docs;
 mod golden;
 mod incidents;
+mod logs;
+mod plan;
 mod prices;
 mod properties;
 mod random_scenario;
 mod replay;
+mod report;
+mod samples;
 mod scenario;
+mod solve;
 mod support;
+mod trace;
 mod warnings;

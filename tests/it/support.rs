@@ -60,9 +60,13 @@ pub struct Done {
 pub struct Sandbox(TempDir);
 
 impl Sandbox {
+    pub fn empty() -> Self {
+        Self(TempDir::new().unwrap())
+    }
+
     /// With `job.toml` in it.
     pub fn with_job(text: impl AsRef<[u8]>) -> Self {
-        let sandbox = Self(TempDir::new().unwrap());
+        let sandbox = Self::empty();
         sandbox.write("job.toml", text);
         sandbox
     }

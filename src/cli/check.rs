@@ -1,0 +1,9 @@
+//! `fansim check`
+
+/// Not built yet
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn main(_: &Args) -> anyhow::Result<std::process::ExitCode> {
+    anyhow::bail!("`check` is not built yet")
+}

@@ -1,0 +1,9 @@
+//! `fansim plan`
+
+/// Not built yet
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn main(_: &Args) -> anyhow::Result<std::process::ExitCode> {
+    anyhow::bail!("`plan` is not built yet")
+}

@@ -1,0 +1,1 @@
+//! Usage logs, read into workers and their requests.

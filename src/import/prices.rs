@@ -1,0 +1,1 @@
+//! Prices for the models in a log.

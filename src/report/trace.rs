@@ -1,0 +1,1 @@
+//! One run's events as files.

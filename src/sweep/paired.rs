@@ -1,0 +1,1 @@
+//! Variants compared run by run.

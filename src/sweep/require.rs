@@ -1,0 +1,1 @@
+//! Requirements on the columns of `summary.csv`.

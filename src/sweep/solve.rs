@@ -1,0 +1,1 @@
+//! The best settings that meet the requirements.
