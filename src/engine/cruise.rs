@@ -49,7 +49,8 @@ impl Run {
         let (flights, mut calendar) = (&mut self.flights[..], self.calendar.open());
         'blocks: while worker < last {
             let quotes = cx.draws.phases[phase].usual_quotes(&cx.plan.phases[phase], worker);
-            for _ in worker..last.min((worker + 1).next_multiple_of(BLOCK as u32)) {
+            let end = last.min((worker + 1).next_multiple_of(BLOCK as u32));
+            while worker < end {
                 let Some((at, slot)) = calendar.next() else { break 'blocks };
                 let flight = &mut flights[slot];
                 // One on a fallback model holds another amount.
