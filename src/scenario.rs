@@ -14,14 +14,14 @@ mod key;
 pub mod limit;
 mod range;
 mod resolve;
-mod scalar;
+pub(crate) mod scalar;
 mod setting;
 mod spec;
 
 pub use axis::{Axis, AxisValue, cell_at, describe, position_of};
 pub use builtin::{builtin_models, prices_date};
 pub use caps::{Cap, Caps};
-pub use error::{ScenarioError, Source};
+pub use error::{ScenarioError, Source, unknown};
 pub use grid::{Grid, Overrides};
 pub use spec::{
     Agent, Estimate, KeptBack, Model, Outage, Phase, Platform, Quotas, RateLimited, Rates, Scenario, Scope,

@@ -155,6 +155,11 @@ impl Grid {
         self.explain(self.keys.path(key).unwrap_or_default().fault(message), &pinned)
     }
 
+    /// An error in a command-line flag, given with its value.
+    pub fn error_in_flag(&self, flag: &str, message: &str) -> ScenarioError {
+        self.source.error(&Origin::Flag(flag.to_owned()), message)
+    }
+
     fn explain(&self, fault: Fault, settings: &[&Setting]) -> ScenarioError {
         let culprit = settings.iter().rev().find(|setting| setting.touches(&fault.path));
         let origin =

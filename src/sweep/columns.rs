@@ -30,6 +30,27 @@ impl Figure {
             Self::Share(number) | Self::Mean(number) => number,
         }
     }
+
+    /// In steps of 10⁻¹² of its unit, so that figures compare as `summary.csv` shows them.
+    pub(crate) fn steps(self) -> i128 {
+        match self {
+            Self::Usd(usd) => usd.0.into(),
+            Self::Time(time) => i128::from(time.0) * 1000,
+            Self::Count(count) => i128::from(count) * 1_000_000_000_000,
+            Self::Share(number) | Self::Mean(number) => (number * 1e12 + 0.5) as i128,
+        }
+    }
+
+    /// Another number, not below zero, in the same unit.
+    pub(crate) fn with_value(self, number: f64) -> Self {
+        match self {
+            Self::Usd(_) => Self::Usd(Usd((number * Usd::DOLLAR.0 as f64).round() as i64)),
+            Self::Time(_) => Self::Time(Nanos((number * Nanos::SECOND.0 as f64).round() as i64)),
+            Self::Count(_) => Self::Count(number.round() as u64),
+            Self::Share(_) => Self::Share(number),
+            Self::Mean(_) => Self::Mean(number),
+        }
+    }
 }
 
 /// A column of `summary.csv`, after those of the axes.
@@ -109,6 +130,14 @@ impl Column {
             source: Source::PhaseSpent(index),
         };
         fixed.chain(phases.iter().enumerate().map(spent)).collect()
+    }
+
+    /// Zero, in its unit.
+    pub(crate) fn zero(&self) -> Figure {
+        match self.source {
+            Source::Fixed(getter) => getter(&Summary::default()).with_value(0.0),
+            Source::PhaseSpent(_) => Figure::Usd(Usd::ZERO),
+        }
     }
 
     /// Its value in one row.

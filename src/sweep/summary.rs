@@ -63,9 +63,14 @@ impl Proportion {
 
     /// The 95% Wilson interval.
     pub fn interval(self) -> (f64, f64) {
-        let (hits, runs, z2) = (self.hits as f64, self.runs as f64, Z_95 * Z_95);
+        self.interval_at(Z_95)
+    }
+
+    /// The Wilson interval of `z` standard deviations.
+    pub(super) fn interval_at(self, z: f64) -> (f64, f64) {
+        let (hits, runs, z2) = (self.hits as f64, self.runs as f64, z * z);
         let centre = (hits + z2 / 2.0) / (runs + z2);
-        let half = Z_95 * (hits * (runs - hits) / runs + z2 / 4.0).sqrt() / (runs + z2);
+        let half = z * (hits * (runs - hits) / runs + z2 / 4.0).sqrt() / (runs + z2);
         // At the ends the formula is exact only before rounding.
         let low = if self.hits == 0 { 0.0 } else { centre - half };
         (low, if self.hits == self.runs { 1.0 } else { centre + half })
