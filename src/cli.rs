@@ -2,8 +2,10 @@
 
 mod backtest;
 mod check;
+mod completions;
 mod fit;
 mod folder;
+mod init;
 mod input;
 mod plan;
 mod run;
@@ -12,7 +14,7 @@ mod sweep;
 mod terminal;
 mod trace;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use std::process::ExitCode;
 
 /// Bad usage, bad input, or a file that cannot be written.
@@ -28,6 +30,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Init(init::Args),
     Run(run::Args),
     Sweep(sweep::Args),
     Solve(solve::Args),
@@ -36,10 +39,13 @@ enum Command {
     Fit(fit::Args),
     Backtest(backtest::Args),
     Plan(plan::Args),
+    Completions(completions::Args),
 }
 
 pub fn main() -> ExitCode {
     let done = match Cli::parse().command {
+        Command::Init(args) => init::main(&args),
+        Command::Completions(args) => completions::main(&args, Cli::command()),
         Command::Run(args) => run::main(&args),
         Command::Sweep(args) => sweep::main(&args),
         Command::Solve(args) => solve::main(&args),

@@ -7,6 +7,7 @@
 pub mod check;
 pub mod paired;
 pub mod require;
+pub mod shard;
 pub mod solve;
 pub mod worst;
 
@@ -74,6 +75,8 @@ pub struct Played<'a> {
 
 /// Appends a run's row to a buffer.
 pub type RowFormat<'a> = &'a (dyn Fn(Played, &mut Vec<u8>) + Sync);
+/// Takes rows, in order, and `None` at the end of each cell's.
+type RowSink<'a> = &'a mut dyn FnMut(Option<&[u8]>) -> io::Result<()>;
 /// Is told, from any thread, of so many more runs of cells having been played.
 pub type Progress<'a> = &'a (dyn Fn(u64) + Sync);
 
@@ -112,6 +115,10 @@ pub struct Sweep<'a> {
 /// One cell of a grid, ready to run.
 pub fn plan(grid: &Grid, cell: usize) -> Result<Plan, ScenarioError> {
     Plan::new(grid.scenario(cell)?).map_err(|error| grid.error_at(&error.key, &error.message))
+}
+
+fn in_chunks(cells: &[usize], most: u64) -> Vec<Vec<usize>> {
+    cells.chunks(most.clamp(1, BATCH_CELLS) as usize).map(<[usize]>::to_vec).collect()
 }
 
 impl SweepError {
@@ -180,34 +187,12 @@ impl<'a> Sweep<'a> {
 
     /// Plays every run of every cell.
     pub fn run(&self) -> Result<Results, SweepError> {
-        let mut rows = vec![Summary::default(); self.grid.cells()];
-        for cells in self.batches((0..self.grid.cells()).collect(), self.runs()) {
-            let tallies = self.tally(&cells, 0..self.runs())?;
-            for (cell, summary) in cells.into_iter().zip(self.map(tallies, Tally::summarise)) {
-                rows[cell] = summary;
-            }
-        }
-        Ok(self.results(rows))
+        self.run_all(None, &mut |_| Ok(()))
     }
 
     /// As [`Self::run`], and streams a row for each run to `out`: in grid order, then by run.
     pub fn run_with_rows(&self, format: RowFormat, out: &mut dyn Write) -> Result<Results, SweepError> {
-        let (runs, mut rows) = (self.runs(), Vec::new());
-        let cells: Vec<usize> = (0..self.grid.cells()).collect();
-        for cells in cells.chunks((BATCH_ROWS / runs).clamp(1, BATCH_CELLS) as usize) {
-            let batch = Batch::new(self.grid, cells)?;
-            let mut tallies = batch.tallies(runs);
-            // Only a batch of one cell has more than one turn, so the order holds.
-            for first in (0..runs).step_by(BATCH_ROWS as usize) {
-                let turn = first..runs.min(first + BATCH_ROWS);
-                let texts = batch.play(self, turn, first as usize, &mut tallies, Some(format))?;
-                for cell in 0..cells.len() {
-                    texts.iter().try_for_each(|share| out.write_all(&share[cell]))?;
-                }
-            }
-            rows.extend(self.map(tallies, Tally::summarise));
-        }
-        Ok(self.results(rows))
+        self.run_all(Some(format), &mut |rows| out.write_all(rows.unwrap_or_default()))
     }
 
     /// Divides cells into batches of bounded memory, with those together that share the most work.
@@ -216,18 +201,58 @@ impl<'a> Sweep<'a> {
             let caps = self.grid.caps(cell, Caps::NONE);
             (self.grid.family(cell), Cap::BINDING.map(|cap| caps.get(cap)))
         });
-        cells
-            .chunks((BATCH_RUNS / runs.max(1)).clamp(1, BATCH_CELLS) as usize)
-            .map(<[usize]>::to_vec)
-            .collect()
+        in_chunks(&cells, BATCH_RUNS / runs.max(1))
     }
 
     /// Plays these runs of one batch of cells. The tallies are in the order of `cells`.
     pub fn tally(&self, cells: &[usize], runs: Range<u64>) -> Result<Vec<Tally>, SweepError> {
+        self.play(cells, runs, None, &mut |_| Ok(()))
+    }
+
+    fn run_all(&self, format: Option<RowFormat>, keep_rows: RowSink) -> Result<Results, SweepError> {
+        let mut summaries = vec![Summary::default(); self.grid.cells()];
+        for cells in self.all_batches(format.is_some()) {
+            self.summarise(&cells, self.play(&cells, 0..self.runs(), format, keep_rows)?, &mut summaries);
+        }
+        Ok(self.results(summaries))
+    }
+
+    /// The whole grid in batches. Rows are written in grid order, so with rows the batches are too.
+    fn all_batches(&self, with_rows: bool) -> Vec<Vec<usize>> {
+        let cells: Vec<usize> = (0..self.grid.cells()).collect();
+        if with_rows { in_chunks(&cells, BATCH_ROWS / self.runs()) } else { self.batches(cells, self.runs()) }
+    }
+
+    fn play(
+        &self,
+        cells: &[usize],
+        runs: Range<u64>,
+        format: Option<RowFormat>,
+        keep_rows: RowSink,
+    ) -> Result<Vec<Tally>, SweepError> {
         let batch = Batch::new(self.grid, cells)?;
-        let mut tallies = batch.tallies(runs.end - runs.start);
-        batch.play(self, runs, 0, &mut tallies, None)?;
-        Ok(tallies)
+        let (mut tallies, mut first) = (batch.tallies(runs.end - runs.start), runs.start);
+        loop {
+            // With rows, only a batch of one cell takes more than one turn, so their order holds.
+            let end = if format.is_some() { runs.end.min(first + BATCH_ROWS) } else { runs.end };
+            let shares = batch.play(self, first..end, (first - runs.start) as usize, &mut tallies, format)?;
+            for cell in 0..format.map_or(0, |_| cells.len()) {
+                shares.iter().try_for_each(|rows| keep_rows(Some(&rows[cell])))?;
+                if end == runs.end {
+                    keep_rows(None)?;
+                }
+            }
+            if end == runs.end {
+                return Ok(tallies);
+            }
+            first = end;
+        }
+    }
+
+    fn summarise(&self, cells: &[usize], tallies: Vec<Tally>, summaries: &mut [Summary]) {
+        for (&cell, summary) in cells.iter().zip(self.map(tallies, Tally::summarise)) {
+            summaries[cell] = summary;
+        }
     }
 
     /// The results that these summaries, one for each cell in grid order, make.

@@ -15,7 +15,7 @@ pub fn say_json(value: &serde_json::Value) -> Result<()> {
     print(format!("{value:#}\n").as_bytes())
 }
 
-fn print(bytes: &[u8]) -> Result<()> {
+pub fn print(bytes: &[u8]) -> Result<()> {
     let mut out = io::stdout().lock();
     match out.write_all(bytes).and_then(|()| out.flush()) {
         // A reader such as `head` has seen enough.

@@ -1,0 +1,78 @@
+//! `fansim init`
+
+use super::terminal::say;
+use anyhow::{Context, Result, bail};
+use clap::builder::{PossibleValue, PossibleValuesParser};
+use std::fs::{self, File};
+use std::io::{ErrorKind, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+macro_rules! shipped {
+    ($($folder:literal $name:literal $about:literal,)*) => {
+        /// Each shipped scenario's name, what it shows, and its text.
+        const SHIPPED: &[(&str, &str, &str)] = &[$(($name, $about, include_str!(concat!("../../scenarios/", $folder, $name, ".toml")))),*];
+    };
+}
+
+shipped! {
+    "" "starter" "Readers and a merge, with a comment on each key",
+    "" "article" "One job three ways, with nothing left to chance",
+    "" "contracts" "The same job with variance, over 2,040 configurations",
+    "" "nightly" "5,000 documents, a merge tree, a shared quota and a deadline",
+    "incidents/" "shared-balance" "Children that all see the same balance",
+    "incidents/" "worst-case-holds" "Holds that refuse affordable work",
+    "incidents/" "all-cut-off" "Agents that share a cap and are all cut off",
+    "incidents/" "merge-never-starts" "Readers that leave nothing for the merge",
+    "incidents/" "burst-of-429s" "429s that use up the retries",
+    "incidents/" "billed-timeouts" "Timeouts that are billed but not recorded",
+    "incidents/" "cold-first-wave" "A first wave that all writes the same prefix",
+    "incidents/" "session-overshoot" "Threads that pass a session budget",
+    "incidents/" "verify-too-wide" "A verify phase that runs into the agent limit",
+}
+
+/// Write a commented scenario to start from
+///
+/// An existing file is never overwritten.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  fansim init && fansim sweep scenario.toml")]
+pub struct Args {
+    /// Which of the shipped scenarios
+    #[arg(default_value = "starter", value_parser = names())]
+    name: String,
+    /// The file to write
+    #[arg(long, value_name = "FILE", default_value = "scenario.toml")]
+    out: PathBuf,
+    /// List the shipped scenarios instead
+    #[arg(long, conflicts_with_all = ["name", "out"])]
+    list: bool,
+}
+
+fn names() -> PossibleValuesParser {
+    PossibleValuesParser::new(SHIPPED.iter().map(|&(name, about, _)| PossibleValue::new(name).help(about)))
+}
+
+pub fn main(args: &Args) -> Result<ExitCode> {
+    if args.list {
+        let lines: Vec<_> = SHIPPED.iter().map(|&(name, about, _)| (name, about.to_owned())).collect();
+        say(&fansim::report::words::labelled("", &lines))?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    let (_, _, text) = SHIPPED.iter().find(|(name, ..)| *name == args.name).context("no such scenario")?;
+    let path = args.out.display();
+    let mut file = match File::create_new(&args.out) {
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => {
+            bail!("{path} already exists; name another file with --out")
+        }
+        created => created.with_context(|| format!("cannot write {path}"))?,
+    };
+    let written = file.write_all(text.as_bytes()).and_then(|()| file.sync_all());
+    written
+        .inspect_err(|_| drop(fs::remove_file(&args.out)))
+        .with_context(|| format!("cannot write {path}"))?;
+    let command = if text.contains("\n[sweep]") { "sweep" } else { "run" };
+    say(&format!(
+        "Wrote {path}. Next: fansim {command} {path}\nFor the other shipped scenarios: fansim init --list\n"
+    ))?;
+    Ok(ExitCode::SUCCESS)
+}
