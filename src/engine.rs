@@ -22,6 +22,7 @@ mod cruise;
 mod draws;
 mod log;
 mod needs;
+mod offer;
 mod plan;
 mod queue;
 mod request;

@@ -8,5 +8,6 @@ pub mod random;
 pub mod report;
 pub mod scenario;
 pub mod sweep;
+mod table;
 pub mod units;
 mod workload;

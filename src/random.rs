@@ -30,6 +30,8 @@ pub(crate) enum Quantity {
     TurnCount = 8,
     Turns = 9,
     Backoff = 10,
+    Sample = 11,
+    Unseen = 12,
 }
 
 /// The luck of one phase in one run.

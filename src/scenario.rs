@@ -14,6 +14,7 @@ mod key;
 pub mod limit;
 mod range;
 mod resolve;
+pub(crate) mod samples;
 pub(crate) mod scalar;
 mod setting;
 mod spec;
@@ -23,7 +24,8 @@ pub use builtin::{builtin_models, prices_date};
 pub use caps::{Cap, Caps};
 pub use error::{ScenarioError, Source, unknown};
 pub use grid::{Grid, Overrides};
+pub use samples::{AS_LOGGED, OpenSamples, SampledRequest, Samples, SamplesFile};
 pub use spec::{
-    Agent, Estimate, KeptBack, Model, Outage, Phase, Platform, Quotas, RateLimited, Rates, Scenario, Scope,
-    SettleFailures, Width, Work,
+    Agent, Estimate, KeptBack, Model, Outage, Phase, Platform, Quotas, RateLimited, Rates, Resampled,
+    Scenario, Scope, SettleFailures, Width, Work,
 };

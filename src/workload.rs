@@ -4,14 +4,18 @@
 
 mod attempts;
 mod memo;
+mod sampled;
 mod turns;
 
 pub use attempts::Attempts;
 pub use memo::Memo;
+pub use sampled::Measured;
 
 use crate::random::{BLOCK, Distribution, Key, Luck, Quantity, mean_one_lognormal, standard_normal};
-use crate::scenario::{Scenario, Width, Work};
+use crate::scenario::{Samples, Scenario, Width, Work};
 use crate::units::{Nanos, Tokens};
+use sampled::Urn;
+use std::num::NonZeroU32;
 use turns::{TURNS_A_BLOCK, Turns};
 
 /// The most blocks of attempts, and of turns, that a phase remembers. Older ones are drawn again.
@@ -45,7 +49,11 @@ impl Recipe {
             } else {
                 None
             },
-            has_latency_noise: phase.models.iter().any(|&model| scenario.models[model].latency_sigma > 0.0),
+            has_latency_noise: phase
+                .models
+                .iter()
+                .chain(&phase.logged_models)
+                .any(|&model| scenario.models[model].latency_sigma > 0.0),
         }
     }
 
@@ -62,6 +70,9 @@ impl Recipe {
                 [&agent.turns, &agent.prompt, &agent.output, &agent.tool_tokens, &agent.tool_time]
                     .into_iter()
                     .any(Distribution::is_random)
+            }
+            Work::Samples(work) => {
+                work.samples.workers() > 1 || work.duration.as_ref().is_some_and(Distribution::is_random)
             }
         };
         let uncertain = |&rate: &f64| rate > 0.0 && rate < 1.0;
@@ -88,10 +99,20 @@ pub struct Request {
     pub duration: Option<f64>,
     /// A standard normal, which the model's `latency_sigma` scales.
     pub latency: f32,
-    /// What a tool adds to the prompt after the response.
+    /// What a tool adds to the prompt after the response. For a measured request, what results add to each.
     pub tool_tokens: Tokens,
     /// How long the tool takes.
     pub tool_time: Nanos,
+    /// Which request of a samples file it is, counted from 1.
+    sampled: Option<NonZeroU32>,
+}
+
+impl Request {
+    /// Its position among the requests of its samples file, if it is from one.
+    #[inline(always)]
+    pub fn position(&self) -> Option<usize> {
+        self.sampled.map(|number| number.get() as usize - 1)
+    }
 }
 
 /// How an attempt begins, and how it will end if nothing interferes.
@@ -137,6 +158,7 @@ pub struct Workload {
     first_attempts: Memo<Attempts>,
     retries: Memo<Attempts>,
     turns: Memo<Turns>,
+    urn: Urn,
     /// Entry j is how many workers the first j + 1 results start.
     widths: Vec<u32>,
 }
@@ -155,10 +177,20 @@ impl Workload {
             let normal = standard_normal(self.luck.key(Quantity::Drift, 0, 0).words()[0]);
             self.drift = mean_one_lognormal(recipe.drift as f32, normal);
         }
+        if let Work::Samples(work) = &recipe.work
+            && work.uncertain
+        {
+            let normal = standard_normal(self.luck.key(Quantity::Unseen, 0, 0).words()[0]);
+            self.drift *= mean_one_lognormal(work.samples.unseen_sigma() as f32, normal);
+        }
+        self.urn.clear();
         self.first_attempts.reset(blocks_for(workers));
         self.retries.reset(if has_retries { 2 * blocks_for(workers) } else { 0 });
-        let is_agent = matches!(recipe.work, Work::Agent(_));
-        self.turns.reset(if is_agent { (2 * workers as usize).min(MOST_TURN_BLOCKS) } else { 0 });
+        self.turns.reset(if recipe.work.has_turns() {
+            (2 * workers as usize).min(MOST_TURN_BLOCKS)
+        } else {
+            0
+        });
         self.widths.clear();
     }
 
@@ -168,7 +200,29 @@ impl Workload {
         let memo = if id.attempt == 0 { &mut self.first_attempts } else { &mut self.retries };
         let block = id.worker / BLOCK as u32;
         let first = AttemptId { worker: block * BLOCK as u32, ..id };
-        memo.get(block, id.attempt.into(), |attempts| attempts.draw(recipe, self.luck, self.drift, first))
+        memo.get(block, id.attempt.into(), |attempts| {
+            attempts.draw(recipe, self.luck, self.drift, first, &mut self.urn)
+        })
+    }
+
+    /// The factor on all of this run's token counts.
+    #[inline(always)]
+    pub fn factor(&self) -> f64 {
+        self.drift
+    }
+
+    /// What was measured of a request, if it is from a samples file.
+    #[inline(always)]
+    pub fn measured<'a>(&self, recipe: &'a Recipe, request: &Request) -> Option<Measured<'a>> {
+        let Work::Samples(work) = &recipe.work else { return None };
+        Measured::of(&work.samples, request, self.drift)
+    }
+
+    /// The first request of this worker of a samples file, whatever is drawn.
+    pub fn measured_opening(&self, samples: &Samples, worker: usize, given: Tokens) -> Opening {
+        let span = samples.span(worker);
+        let request = sampled::request(samples, span.start, given, self.drift, 0.0);
+        Opening { request, turns: span.len() as u32, fails: false }
     }
 
     /// An attempt's first request. `given` is the prompt tokens that its results add.
@@ -185,13 +239,32 @@ impl Workload {
                 let (prompt, turns) = attempts.agent(given, drift, lane);
                 Opening { request: self.turn(recipe, id, 0, prompt), turns, fails }
             }
+            Work::Samples(work) => attempts.sampled(work, given, drift, lane),
         }
     }
 
     /// The request of turn `turn`, which follows `previous`.
     #[inline]
     pub fn following(&mut self, recipe: &Recipe, id: AttemptId, turn: u32, previous: &Request) -> Request {
+        if let Some(position) = previous.position() {
+            return self.measured_turn(recipe, id, turn, position + 1, previous.tool_tokens);
+        }
         self.turn(recipe, id, turn, previous.prompt + previous.output + previous.tool_tokens)
+    }
+
+    #[inline(never)]
+    fn measured_turn(
+        &mut self,
+        recipe: &Recipe,
+        id: AttemptId,
+        turn: u32,
+        position: usize,
+        given: Tokens,
+    ) -> Request {
+        let Work::Samples(work) = &recipe.work else { unreachable!("only samples have positions") };
+        let latency =
+            if recipe.has_latency_noise { self.turn(recipe, id, turn, Tokens::ZERO).latency } else { 0.0 };
+        sampled::request(&work.samples, position, given, self.drift, latency)
     }
 
     #[inline]

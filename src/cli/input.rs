@@ -77,7 +77,19 @@ pub fn read_text(bytes: impl Read, most_bytes: u64) -> Result<String> {
 }
 
 pub fn read_grid(path: &Path, overrides: &Overrides) -> Result<Grid> {
-    let text = File::open(path).map_err(Into::into).and_then(|file| read_text(file, limit::FILE_BYTES));
+    parse_grid(read_source(path, limit::FILE_BYTES)?, path.parent().unwrap_or(path), overrides)
+}
+
+/// Parses a scenario whose samples files are found from this folder.
+pub fn parse_grid(source: Source, folder: &Path, overrides: &Overrides) -> Result<Grid> {
+    let mut open = |path: &str| {
+        read_source(&folder.join(path), limit::SAMPLES_BYTES).map_err(|error| format!("{error:#}"))
+    };
+    Ok(Grid::parse_with(source, overrides, &mut open)?)
+}
+
+fn read_source(path: &Path, most_bytes: u64) -> Result<Source> {
+    let text = File::open(path).map_err(Into::into).and_then(|file| read_text(file, most_bytes));
     let text = text.with_context(|| format!("cannot read {}", path.display()))?;
-    Ok(Grid::parse(Source { name: path.display().to_string(), text }, overrides)?)
+    Ok(Source { name: path.display().to_string(), text })
 }

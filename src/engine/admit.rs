@@ -122,7 +122,7 @@ impl Run {
             Scope::Worker => plan.needs.of_worker(model.into(), head.given),
             Scope::Request => {
                 let opening = cx.draws.phases[phase].workload.opening(&plan.recipe, head.id, head.given);
-                plan.needs.of_request(model.into(), opening.request.prompt)
+                plan.needs.of_request(model, &opening.request)
             }
         }
     }

@@ -1,12 +1,14 @@
 //! One run's draws, kept for every configuration that can share them.
 
 use super::Fate;
+use super::needs::Needs;
+use super::offer::length;
 use super::plan::{PhasePlan, Plan};
 use crate::provider::{Prompt, Tariff};
 use crate::random::{BLOCK, vectorised};
 use crate::scenario::{Estimate, Work};
 use crate::units::{Nanos, Tokens, Usage, Usd};
-use crate::workload::{AttemptId, Attempts, Memo, Request, Workload, blocks_for};
+use crate::workload::{AttemptId, Attempts, Measured, Memo, Opening, Request, Workload, blocks_for};
 
 /// All there is to know about an attempt of one request that nothing interferes with.
 #[derive(Clone, Copy)]
@@ -17,15 +19,31 @@ pub struct Quote {
 }
 
 impl Quote {
+    const TOO_LONG: Self = Self { usage: Usage::ZERO, time: Nanos::ZERO, fate: Fate::TooLong };
+
     #[inline(always)]
     fn of(tariff: &Tariff, request: &Request, noise: f64, fails: bool) -> Self {
         if request.prompt > tariff.context {
-            return Self { usage: Usage::ZERO, time: Nanos::ZERO, fate: Fate::TooLong };
+            return Self::TOO_LONG;
         }
         Self {
             usage: tariff.bill(Prompt::uncached(request.prompt), request.output),
             time: tariff.time(request, noise),
             fate: if fails { Fate::Failed } else { Fate::Finished },
+        }
+    }
+
+    /// The quote for any worker of one request, on this model of its chain.
+    #[inline(always)]
+    fn for_opening(needs: &Needs, model: usize, opening: &Opening, measured: Option<Measured>) -> Self {
+        let (offer, request) = (&needs.models[needs.serving(model, measured)], &opening.request);
+        if length(request, measured) > offer.tariff.context {
+            return Self::TOO_LONG;
+        }
+        Self {
+            usage: offer.bill(Prompt::uncached(request.prompt), request.output, measured),
+            time: offer.tariff.time(request, offer.tariff.noise(request)),
+            fate: if opening.fails { Fate::Failed } else { Fate::Finished },
         }
     }
 }
@@ -50,11 +68,14 @@ impl Quotes {
     ) {
         for lane in 0..BLOCK {
             let request = attempts.request(base, Tokens::ZERO, has_duration, lane);
-            let Quote { usage, time, fate } =
-                Quote::of(&tariff, &request, noise(&request), attempts.fails[lane]);
-            (self.usd[lane], self.tokens[lane], self.time[lane], self.fate[lane]) =
-                (usage.usd, usage.tokens, time, fate);
+            self.set(lane, Quote::of(&tariff, &request, noise(&request), attempts.fails[lane]));
         }
+    }
+
+    #[inline(always)]
+    fn set(&mut self, lane: usize, Quote { usage, time, fate }: Quote) {
+        (self.usd[lane], self.tokens[lane], self.time[lane], self.fate[lane]) =
+            (usage.usd, usage.tokens, time, fate);
     }
 
     #[inline(always)]
@@ -111,8 +132,12 @@ impl PhaseDraws {
     #[inline(never)]
     pub fn quote(&mut self, plan: &PhasePlan, id: AttemptId, model: usize, given: Tokens) -> Quote {
         let opening = self.workload.opening(&plan.recipe, id, given);
-        let tariff = &plan.needs.models[model].tariff;
-        Quote::of(tariff, &opening.request, tariff.noise(&opening.request), opening.fails)
+        Quote::for_opening(
+            &plan.needs,
+            model,
+            &opening,
+            self.workload.measured(&plan.recipe, &opening.request),
+        )
     }
 }
 
@@ -122,6 +147,14 @@ fn fill(quotes: &mut Quotes, workload: &mut Workload, plan: &PhasePlan, worker: 
         let attempts = workload.attempts(&plan.recipe, AttemptId { worker, attempt: 0 });
         let base = Estimate { input: base.input + plan.usual_given, ..*base };
         quote_block(quotes, attempts, &plan.needs.models[0].tariff, base, duration.is_some());
+    } else if let Work::Samples(work) = &plan.recipe.work {
+        let factor = workload.factor();
+        let attempts = workload.attempts(&plan.recipe, AttemptId { worker, attempt: 0 });
+        for lane in 0..BLOCK {
+            let opening = attempts.sampled(work, plan.usual_given, factor, lane);
+            let measured = Measured::of(&work.samples, &opening.request, factor);
+            quotes.set(lane, Quote::for_opening(&plan.needs, 0, &opening, measured));
+        }
     }
 }
 
@@ -161,7 +194,7 @@ pub fn share_draws(plans: &mut [Plan]) {
         let (mut recipes, mut prices) = (Vec::new(), Vec::new());
         for phase in plans.iter_mut().map(|plan| &mut plan.phases[index]) {
             phase.draws_id = number(&mut recipes, (phase.is_random, phase.recipe.clone()));
-            phase.quotes_id = number(&mut prices, (phase.usual_given, phase.needs.models[0].tariff));
+            phase.quotes_id = number(&mut prices, (phase.usual_given, phase.needs.first_tariffs()));
         }
     }
 }

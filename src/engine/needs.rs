@@ -1,34 +1,34 @@
 //! What the gate expects a worker or a request to use.
 
 use super::TooLarge;
-use crate::provider::{CacheEntry, Caching, Prompt, Tariff};
+use super::offer::{Offer, length};
+use crate::provider::{CacheEntry, Tariff};
 use crate::scenario::{Estimate, Scenario, Work, limit};
 use crate::units::{Nanos, Tokens, Usage, Usd};
-use crate::workload::{AttemptId, Recipe, Workload, round_half_up};
+use crate::workload::{AttemptId, Measured, Recipe, Request, Workload, round_half_up};
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
 /// How many workers stand in for an estimate that was left out.
 const STAND_INS: u32 = 1024;
 
-/// One model of a phase's chain.
-#[derive(Debug)]
-pub struct Offer {
-    pub tariff: Tariff,
-    pub caching: Option<Caching>,
-    usual_estimate: Usage,
-    usual_need: Usage,
-}
-
 /// One phase's estimates and needs, on each of its models. A model goes by its place in the chain.
 #[derive(Debug)]
 pub struct Needs {
+    /// The chain, and then the models that an `as-logged` phase's rows name.
     pub models: Vec<Offer>,
+    /// Where those begin, if there are any.
+    first_logged: Option<usize>,
+    /// For each model of the chain, with the usual results.
+    usual_estimates: Vec<Usage>,
+    usual_needs: Vec<Usage>,
     estimate: Option<Estimate>,
     /// An agent's mean first prompt, which sets the price tier of its estimate.
     first_prompt: Option<Tokens>,
     /// The output that a single request's need allows for.
     request_output: Tokens,
+    /// And the cost, where samples have some without tokens.
+    request_usd: Usd,
     max_output: Tokens,
     /// As a fraction.
     margin: (i128, i128),
@@ -47,61 +47,103 @@ impl Needs {
         usual_given: Tokens,
     ) -> Result<Self, TooLarge> {
         let phase = &scenario.phases[index];
-        let offer = |&model: &usize| Offer {
-            tariff: Tariff::of(&scenario.models[model]),
-            caching: Caching::of(phase, &scenario.models[model]),
-            usual_estimate: Usage::ZERO,
-            usual_need: Usage::ZERO,
-        };
+        let offer = |&model: &usize| Offer::new(scenario, phase, model);
+        let (mut request_usd, mut stand_ins) =
+            (Usd::ZERO, Recipe { seed: 0, phase: 0, drift: 0.0, has_latency_noise: false, ..recipe.clone() });
+        if let Work::Samples(work) = &mut stand_ins.work {
+            work.uncertain = false;
+        }
         let tokens = |mean: f64| Tokens(round_half_up(mean));
         let (first_prompt, mean_output) = match &phase.work {
             Work::Request { base, input, output, .. } => {
                 (None, tokens(base.output.0 as f64 * output.as_ref().unwrap_or(input).mean()))
             }
             Work::Agent(agent) => (Some(tokens(agent.prompt.mean())), tokens(agent.output.mean())),
+            Work::Samples(work) => {
+                let mean = work.samples.mean();
+                request_usd = Usd((mean.pico_usd / mean.requests) as i64);
+                (Some(tokens(mean.first_prompt)), tokens(mean.output / mean.requests))
+            }
         };
         let mut needs = Self {
-            models: phase.models.iter().map(offer).collect(),
+            models: phase.models.iter().chain(&phase.logged_models).map(offer).collect(),
+            first_logged: (!phase.logged_models.is_empty()).then_some(phase.models.len()),
+            usual_estimates: Vec::new(),
+            usual_needs: Vec::new(),
             estimate: phase.estimate,
             first_prompt,
             request_output: phase.max_output.limited().unwrap_or(mean_output),
+            request_usd,
             max_output: phase.max_output,
             margin: (scenario.margin.mantissa(), 10_i128.pow(scenario.margin.scale())),
             usual_given,
-            stand_ins: Recipe { seed: 0, phase: 0, drift: 0.0, has_latency_noise: false, ..recipe.clone() },
+            stand_ins,
             means: Mutex::default(),
         };
-        for model in 0..needs.models.len() {
+        for model in 0..phase.models.len() {
             let estimate = needs.estimate(model, usual_given)?;
-            (needs.models[model].usual_estimate, needs.models[model].usual_need) =
-                (estimate, needs.with_margin(estimate)?);
+            needs.usual_estimates.push(estimate);
+            needs.usual_needs.push(needs.with_margin(estimate)?);
         }
         Ok(needs)
     }
 
     pub fn usual_estimate(&self) -> Usage {
-        self.models[0].usual_estimate
+        self.usual_estimates[0]
     }
 
     /// The need of a worker whose results add `given` tokens to its prompt.
     #[inline]
     pub fn of_worker(&self, model: usize, given: Tokens) -> Result<Usage, TooLarge> {
         if given == self.usual_given {
-            Ok(self.models[model].usual_need)
+            Ok(self.usual_needs[model])
         } else {
             self.with_margin(self.estimate(model, given)?)
         }
     }
 
-    /// The need of a request with this prompt.
+    /// All that prices a worker on the first model of the chain.
+    pub fn first_tariffs(&self) -> Vec<Tariff> {
+        self.first_logged
+            .map_or(&self.models[..1], |first| &self.models[first..])
+            .iter()
+            .map(|offer| offer.tariff)
+            .collect()
+    }
+
+    /// Which of [`Self::models`] a request goes to, for a worker on this model of the chain.
+    #[inline(always)]
+    pub fn serving(&self, model: usize, measured: Option<Measured>) -> usize {
+        match (measured, self.first_logged) {
+            (Some(measured), Some(first)) if model == 0 => first + usize::from(measured.sampled.model),
+            _ => model,
+        }
+    }
+
+    /// What was measured of a request, before any run's factor.
+    #[inline(always)]
+    fn measured(&self, request: &Request) -> Option<Measured<'_>> {
+        let (Some(_), Work::Samples(work)) = (request.position(), &self.stand_ins.work) else { return None };
+        Measured::of(&work.samples, request, 1.0)
+    }
+
+    /// The model that a request goes to, for a worker on this model of the chain.
+    #[inline(always)]
+    pub fn offer(&self, model: u8, request: &Request) -> &Offer {
+        &self.models[self.serving(model.into(), self.measured(request))]
+    }
+
+    /// The need of a request, of which only the prompt is known.
     #[inline]
-    pub fn of_request(&self, model: usize, prompt: Tokens) -> Result<Usage, TooLarge> {
-        self.with_margin(self.request_estimate(model, prompt))
+    pub fn of_request(&self, model: u8, request: &Request) -> Result<Usage, TooLarge> {
+        self.with_margin(self.request_estimate(model, request))
     }
 
     #[inline]
-    pub fn request_estimate(&self, model: usize, prompt: Tokens) -> Usage {
-        self.models[model].price_cold(prompt, prompt, self.request_output)
+    pub fn request_estimate(&self, model: u8, request: &Request) -> Usage {
+        let tier = length(request, self.measured(request));
+        let priced = self.offer(model, request).price_cold(tier, request.prompt, self.request_output);
+        Usage { usd: priced.usd + self.request_usd, ..priced }
     }
 
     #[inline]
@@ -130,19 +172,25 @@ impl Needs {
         if let Some(&known) = means().get(&(model, given)) {
             return Ok(known);
         }
-        let mean = self.mean(&self.models[model], given)?;
+        let mean = self.mean(model, given)?;
         means().insert((model, given), mean);
         Ok(mean)
     }
 
-    /// The mean usage of the stand-ins, each priced request by request with a cache of its own.
-    fn mean(&self, offer: &Offer, given: Tokens) -> Result<Usage, TooLarge> {
+    /// The mean usage of the stand-ins, or of all measured workers, each priced request by request with a
+    /// cache of its own.
+    fn mean(&self, model: usize, given: Tokens) -> Result<Usage, TooLarge> {
         let mut workload = Workload::default();
         workload.begin(&self.stand_ins, u64::MAX, 1, false);
         let (mut usd, mut tokens) = (0, 0);
-        for worker in 0..STAND_INS {
+        let samples = if let Work::Samples(work) = &self.stand_ins.work { Some(&work.samples) } else { None };
+        let workers = samples.map_or(STAND_INS, |samples| samples.workers() as u32);
+        for worker in 0..workers {
             let id = AttemptId { worker, attempt: 0 };
-            let opening = workload.opening(&self.stand_ins, id, given);
+            let opening = match samples {
+                Some(samples) => workload.measured_opening(samples, worker as usize, given),
+                None => workload.opening(&self.stand_ins, id, given),
+            };
             if u64::from(opening.turns) > limit::TURNS {
                 return Err(TooLarge::Turns);
             }
@@ -153,12 +201,11 @@ impl Needs {
                     request = workload.following(&self.stand_ins, id, turn, &request);
                 }
                 request.output = request.output.min(self.max_output);
-                let mut prompt = Prompt::uncached(request.prompt);
-                if let Some(caching) = offer.caching {
-                    prompt = caching.split(now, request.prompt, &own, &shared);
-                    caching.commit(now, prompt, || Nanos::ZERO, &mut own, &mut shared);
-                }
-                let bill = offer.tariff.bill(prompt, request.output);
+                let measured = self.measured(&request);
+                let offer = &self.models[self.serving(model, measured)];
+                let prompt = offer.split((now, turn), &request, measured, &own, &shared);
+                offer.commit((now, 1.0), (&request, prompt), measured, &mut own, &mut shared);
+                let bill = offer.bill(prompt, request.output, measured);
                 if bill.is_too_large() {
                     return Err(TooLarge::Usage);
                 }
@@ -167,17 +214,8 @@ impl Needs {
                     .min(Nanos::MAX);
             }
         }
-        let mean = |total: i128| (total + i128::from(STAND_INS) - 1) / i128::from(STAND_INS);
+        let mean = |total: i128| (total + i128::from(workers) - 1) / i128::from(workers);
         let usage = Usd::checked(mean(usd)).zip(Tokens::checked(mean(tokens)));
         usage.map(|(usd, tokens)| Usage { usd, tokens }).ok_or(TooLarge::Usage)
-    }
-}
-
-impl Offer {
-    /// The price if nothing is read from the cache and all that may be written is.
-    #[inline]
-    fn price_cold(&self, tier: Tokens, prompt: Tokens, output: Tokens) -> Usage {
-        let prompt = self.caching.map_or(Prompt::uncached(prompt), |caching| caching.cold(prompt));
-        self.tariff.bill_at_tier_of(tier, prompt, output)
     }
 }

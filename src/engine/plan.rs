@@ -4,7 +4,7 @@ use super::needs::Needs;
 use super::{Span, TooLarge};
 use crate::budget::{SetAside, UNLIMITED};
 use crate::provider::Meter;
-use crate::scenario::{Cap, Caps, KeptBack, Phase, Scenario, Scope, Width, Work, limit};
+use crate::scenario::{Cap, Caps, KeptBack, Phase, Scenario, Scope, Width, limit};
 use crate::units::{Nanos, Tokens, Usage, Usd};
 use crate::workload::Recipe;
 
@@ -91,7 +91,8 @@ impl Plan {
                 draws_id: 0,
                 quotes_id: 0,
             });
-            (results, cache_entries) = (outline.workers, cache_entries + phase.models.len());
+            (results, cache_entries) =
+                (outline.workers, cache_entries + phase.models.len() + phase.logged_models.len());
         }
         let mut kept = SetAside::default();
         for (plan, phase) in phases.iter_mut().zip(&scenario.phases).rev() {
@@ -111,7 +112,7 @@ impl Plan {
             || platform.poll_interval != Nanos::ZERO
             || !platform.outages.is_empty()
             || scenario.phases.iter().zip(&phases).any(|(phase, plan)| {
-                !matches!(phase.work, Work::Request { .. })
+                phase.work.has_turns()
                     || plan.needs.models.iter().any(|model| model.caching.is_some())
                     || phase.max_output != Tokens::UNLIMITED
                     || phase.timeout != Nanos::UNLIMITED

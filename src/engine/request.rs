@@ -104,9 +104,9 @@ impl Requests {
         self.shared_entries.clone_from(&other.shared_entries);
     }
 
-    /// The prompt of a slot's latest request.
-    pub fn prompt(&self, slot: usize) -> Tokens {
-        self.conversations[slot].request.prompt
+    /// A slot's latest request.
+    pub fn latest(&self, slot: usize) -> &Request {
+        &self.conversations[slot].request
     }
 }
 
@@ -227,7 +227,7 @@ impl Run {
         }
         let Flight { id, phase, model, .. } = self.flights[slot];
         let phase = usize::from(phase);
-        let need = cx.plan.phases[phase].needs.of_request(model.into(), self.requests.prompt(slot))?;
+        let need = cx.plan.phases[phase].needs.of_request(model, self.requests.latest(slot))?;
         self.keep_for_phases_after(cx, phase);
         let Some(obstacle) = self.core.gate.request_obstacle(need) else {
             self.flights[slot].hold = self.core.gate.hold(need);

@@ -313,7 +313,7 @@ impl Run {
                 needs.estimate(model.into(), queue.given_to(id.worker))
             }
             (SettleFailures::Estimate, Scope::Request) => {
-                Ok(needs.request_estimate(model.into(), self.requests.prompt(slot)))
+                Ok(needs.request_estimate(model, self.requests.latest(slot)))
             }
         }
     }
@@ -379,7 +379,11 @@ impl Run {
     pub(super) fn show_slot(&self, cx: &mut Context, slot: usize, what: What) {
         if cx.observer.is_some() {
             let Flight { id, phase, model, .. } = self.flights[slot];
-            self.show(cx, Who { slot: Some(slot), ..cx.plan.who(phase.into(), id, model) }, what);
+            let mut who = Who { slot: Some(slot), ..cx.plan.who(phase.into(), id, model) };
+            if matches!(what, What::Sent { .. } | What::Delayed(_) | What::Billed(_)) {
+                who.model = self.provider(cx, slot);
+            }
+            self.show(cx, who, what);
         }
     }
 

@@ -13,8 +13,13 @@ pub struct CacheEntry {
 }
 
 impl CacheEntry {
+    /// One that holds nothing, and never expires.
+    pub fn lasting() -> Self {
+        Self { expires: Nanos::UNLIMITED, ..Self::default() }
+    }
+
     #[inline]
-    fn is_live(&self, now: Nanos) -> bool {
+    pub fn is_live(&self, now: Nanos) -> bool {
         self.readable <= now && now < self.expires
     }
 
@@ -38,10 +43,11 @@ pub struct Caching {
 impl Caching {
     /// `None` if nothing would ever be cached.
     pub fn of(phase: &Phase, model: &Model) -> Option<Self> {
-        let writes_all = matches!(phase.work, Work::Agent(_));
+        let writes_all = phase.work.has_turns();
         let shared_prefix =
             if phase.shared_prefix >= model.cache_min { phase.shared_prefix } else { Tokens::ZERO };
-        let in_use = phase.cache && model.caches && (writes_all || shared_prefix > Tokens::ZERO);
+        let is_logged = matches!(&phase.work, Work::Samples(work) if work.samples.has_cached_tokens());
+        let in_use = phase.cache && model.caches && (writes_all || is_logged || shared_prefix > Tokens::ZERO);
         in_use.then_some(Self { shared_prefix, writes_all, min: model.cache_min, ttl: model.cache_ttl })
     }
 
@@ -67,6 +73,14 @@ impl Caching {
         let read = live(own).max(live(shared));
         let cached = if self.writes_all { prompt } else { self.shared_part(prompt) };
         Prompt { uncached: prompt - cached, written: cached - read, read }
+    }
+
+    /// The entry of a request whose use of the cache was logged. The log says what the worker's next
+    /// request found at the time it is `due`, so only a wait beyond that can make the entry expire.
+    #[inline]
+    pub fn kept_as_logged(&self, now: Nanos, due: Nanos, for_an_hour: bool) -> CacheEntry {
+        let ttl = if for_an_hour { self.ttl.max(Nanos::HOUR) } else { self.ttl };
+        CacheEntry { tokens: Tokens::ZERO, readable: now, expires: (now + ttl).max(due + Nanos(1)) }
     }
 
     /// Updates the entries for a request that the provider has accepted.

@@ -2,7 +2,7 @@
 
 use crate::random::mean_one_lognormal;
 use crate::scenario::{Model, Rates};
-use crate::units::{Nanos, Tokens, Usage, Usd};
+use crate::units::{Nanos, Rate, Tokens, Usage, Usd};
 use crate::workload::{Request, round_time};
 
 /// A prompt's tokens, by what they are charged as.
@@ -80,6 +80,15 @@ impl Tariff {
                 + rates.output * output
         };
         Usage { usd, tokens }
+    }
+
+    /// What these written tokens cost more in the one-hour cache, where they pay twice the input rate. A
+    /// model that charges nothing extra for a write has no such cache.
+    #[inline(always)]
+    pub fn hour_surcharge(&self, tier: Tokens, written: Tokens) -> Usd {
+        let Rates { input, cache_write, .. } =
+            if tier > self.long_above { self.long_rates } else { self.rates };
+        if cache_write > input { Rate((2 * input.0 - cache_write.0).max(0)) * written } else { Usd::ZERO }
     }
 
     /// Whether a request's time has no noise.

@@ -21,6 +21,12 @@ pub struct Source {
 #[error("{0}")]
 pub struct ScenarioError(String);
 
+impl ScenarioError {
+    pub(super) fn new(message: String) -> Self {
+        Self(message)
+    }
+}
+
 /// Where something was typed.
 #[derive(Clone, Debug)]
 pub enum Origin {

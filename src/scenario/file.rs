@@ -206,7 +206,7 @@ pub struct OutageTable {
 pub struct PhaseTable {
     /// What keys and reports call it.
     pub name: String,
-    /// The model that its workers ask for first.
+    /// The model that its workers ask for first. With `samples`, "as-logged" is the one that each row names.
     pub model: String,
     /// This many workers, each given every result of the phase before.
     pub workers: Option<Whole<0, { limit::WORKERS }>>,
@@ -221,6 +221,10 @@ pub struct PhaseTable {
     pub usage: Option<UsageDist>,
     /// Instead of `usage`: a worker of several requests.
     pub agent: Option<AgentTable>,
+    /// Instead of `usage`: a CSV file of measured workers, by its path from the scenario's folder.
+    pub samples: Option<String>,
+    /// Whether each run also carries the uncertainty of a sample that small. Default true.
+    pub sample_uncertainty: Option<bool>,
     /// The sigma of one more lognormal factor, with mean 1, drawn once a run. Default 0.
     pub drift: Option<Sigma>,
     /// A worker's time. Default: the model's `first_token` + output ÷ `tokens_per_second`.
@@ -237,7 +241,8 @@ pub struct PhaseTable {
     pub set_aside: Option<KeptBack>,
     /// Prompt tokens that all its workers share.
     pub shared_prefix: Option<TokenCount>,
-    /// Whether it uses the prompt cache. Default: if it has `agent` or `shared_prefix`.
+    /// Whether it uses the prompt cache. Default: if it has `agent`, `shared_prefix`, or `samples` with
+    /// several requests a worker or cached tokens.
     pub cache: Option<bool>,
     /// Whether first requests wait, for up to 5 s, for the one that writes the shared prefix.
     pub stagger: Option<bool>,

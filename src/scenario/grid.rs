@@ -4,8 +4,12 @@ use super::error::{Fault, Origin, Path, read, unknown};
 use super::file::GridFile;
 use super::key::{Keys, canonical};
 use super::range::{self, Point};
+use super::samples::Shelf;
 use super::setting::{Entry, Setting, entries, typed_value};
-use super::{Axis, AxisValue, Cap, Caps, Scenario, ScenarioError, Source, limit, position_of, resolve};
+use super::{
+    Axis, AxisValue, Cap, Caps, OpenSamples, SamplesFile, Scenario, ScenarioError, Source, limit,
+    position_of, resolve,
+};
 use crate::units::grouped;
 use toml::de::{DeTable, DeValue};
 use toml::{Table, Value};
@@ -51,11 +55,21 @@ pub struct Grid {
     has_variants: bool,
     axes: Vec<Axis>,
     effects: Vec<Effect>,
+    shelf: Shelf,
 }
 
 impl Grid {
-    /// Reads a scenario and checks every configuration of it.
-    pub fn parse(mut source: Source, overrides: &Overrides) -> Result<Self, ScenarioError> {
+    /// Reads a scenario that has no `samples`, and checks every configuration of it.
+    pub fn parse(source: Source, overrides: &Overrides) -> Result<Self, ScenarioError> {
+        Self::parse_with(source, overrides, &mut |path| Err(format!("the text of {path} was not supplied")))
+    }
+
+    /// As [`Self::parse`], for any scenario. `open` is asked once for each samples file.
+    pub fn parse_with(
+        mut source: Source,
+        overrides: &Overrides,
+        open: OpenSamples,
+    ) -> Result<Self, ScenarioError> {
         source.text = source.text.trim_start_matches('\u{feff}').to_owned();
         let file: Table = source.text.parse().map_err(|error: toml::de::Error| {
             source.error(&Origin::File(error.span().unwrap_or_default()), error.message())
@@ -69,6 +83,7 @@ impl Grid {
             has_variants: false,
             axes: Vec::new(),
             effects: Vec::new(),
+            shelf: Shelf::default(),
         };
         grid.rename_limits()?;
         let text = grid.source.text.clone();
@@ -82,13 +97,22 @@ impl Grid {
             grid.add_axis(draft)?;
         }
         grid.file.retain(|key, _| key != "variants" && key != "sweep");
-        grid.families().try_for_each(|cell| grid.scenario(cell).map(drop))?;
+        let mut shelf = Shelf::default();
+        for cell in grid.families() {
+            grid.resolve(cell, &mut |path| shelf.get_or_open(path, open))?;
+        }
+        grid.shelf = shelf;
         Ok(grid)
     }
 
     /// The file that it was read from.
     pub fn source(&self) -> &Source {
         &self.source
+    }
+
+    /// The samples files that its configurations use, in order of their paths.
+    pub fn samples_files(&self) -> impl Iterator<Item = &SamplesFile> {
+        self.shelf.0.values()
     }
 
     /// The axes. Variants, if any, are the first.
@@ -103,6 +127,10 @@ impl Grid {
 
     /// One cell's configuration: the file, then its variant, then `--set`, then its axes.
     pub fn scenario(&self, cell: usize) -> Result<Scenario, ScenarioError> {
+        self.resolve(cell, &mut |path| Ok(self.shelf.0[path].samples.clone()))
+    }
+
+    fn resolve(&self, cell: usize, samples: resolve::SamplesAt) -> Result<Scenario, ScenarioError> {
         let mut layers: Vec<&[Setting]> = (self.effects.iter().zip(position_of(&self.axes, cell)))
             .filter_map(|(effect, index)| match effect {
                 Effect::Settings(settings) => Some(&settings[index][..]),
@@ -115,7 +143,7 @@ impl Grid {
         settings.iter().for_each(|setting| setting.apply(&mut file));
         let Value::Table(file) = file else { unreachable!("settings lie below the top") };
         let stem = std::path::Path::new(&self.source.name).file_stem().unwrap_or_default().to_string_lossy();
-        let resolved = read(file).and_then(|file| resolve::scenario(file, &stem));
+        let resolved = read(file).and_then(|file| resolve::scenario(file, &stem, samples));
         let mut scenario = resolved.map_err(|fault| self.explain(fault, &settings))?;
         scenario.caps = self.caps(cell, scenario.caps);
         Ok(scenario)

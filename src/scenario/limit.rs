@@ -2,6 +2,12 @@
 
 /// Bytes in a scenario file.
 pub const FILE_BYTES: u64 = 4 << 20;
+/// Bytes in a samples file.
+pub const SAMPLES_BYTES: u64 = 1 << 30;
+/// Requests in a samples file.
+pub const SAMPLED_REQUESTS: usize = 20_000_000;
+/// Models that a samples file names.
+pub const SAMPLED_MODELS: usize = 200;
 /// Workers planned in one run, over all its phases.
 pub const WORKERS: u64 = 10_000_000;
 /// Phases in a scenario.

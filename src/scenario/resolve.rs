@@ -1,5 +1,9 @@
 //! A file's tables to a [`Scenario`]: defaults, names, and the checks that span several keys.
 
+mod sampled;
+
+pub use sampled::SamplesAt;
+
 use super::builtin::{Defaults, PRICES};
 use super::dist::{Drawn, UsageDist};
 use super::error::{Fault, Path, unknown};
@@ -25,7 +29,7 @@ fn cap(value: Option<impl Steps>) -> i64 {
     steps_or(value, UNLIMITED)
 }
 
-pub fn scenario(file: ScenarioFile, default_name: &str) -> Result<Scenario, Fault> {
+pub fn scenario(file: ScenarioFile, default_name: &str, samples: SamplesAt) -> Result<Scenario, Fault> {
     if !(1..=limit::PHASES).contains(&file.phases.len()) {
         return Err(Path::of(["phases"]).fault(format!("a scenario needs 1 to {} [[phases]]", limit::PHASES)));
     }
@@ -36,7 +40,7 @@ pub fn scenario(file: ScenarioFile, default_name: &str) -> Result<Scenario, Faul
     };
     let mut phases: Vec<Phase> = Vec::new();
     for table in file.phases {
-        phases.push(phase(table, &phases, &defaults, &mut catalogue)?);
+        phases.push(phase(table, &phases, &defaults, &mut catalogue, samples)?);
     }
     Ok(Scenario {
         name: file.name.unwrap_or_else(|| default_name.to_owned()),
@@ -202,6 +206,7 @@ fn phase(
     earlier: &[Phase],
     defaults: &Defaults,
     models: &mut Catalogue,
+    samples: SamplesAt,
 ) -> Result<Phase, Fault> {
     let here = Path::of(["phases", &earlier.len().to_string()]);
     if table.name.trim().is_empty() || earlier.iter().any(|phase| phase.name == table.name) {
@@ -210,11 +215,15 @@ fn phase(
     if table.fallback.len() > limit::FALLBACKS {
         return Err(here.join("fallback").fault(format!("takes at most {} models", limit::FALLBACKS)));
     }
-    let mut chain = vec![models.index_of(&table.model, here.join("model"))?];
+    let sampled = sampled::work(&table, samples, &here)?;
+    let (first, logged_models) = sampled::first_model(&table, sampled.as_ref(), models, &here)?;
+    let mut chain = vec![first];
     for (index, name) in table.fallback.iter().enumerate() {
         chain.push(models.index_of(name, here.join("fallback").join(&index.to_string()))?);
     }
-    if table.cache == Some(true) && !chain.iter().any(|&model| models.used[model].caches) {
+    if table.cache == Some(true)
+        && !chain.iter().chain(&logged_models).any(|&model| models.used[model].caches)
+    {
         return Err(here.join("cache").fault("needs a model with `cache_read` or `cache_write` prices"));
     }
     let width = width(&table, earlier, &here)?;
@@ -229,6 +238,7 @@ fn phase(
     Ok(Phase {
         width,
         models: chain,
+        logged_models,
         estimate,
         input_per_result: Tokens(steps_or(table.estimate.input_per_result, 0)),
         drift: table.drift.map_or(0.0, Drawn::value),
@@ -236,14 +246,23 @@ fn phase(
         retries: table.retries.map_or(defaults.retries, |retries| retries.0 as u16),
         set_aside: table.set_aside.unwrap_or(KeptBack::Nothing),
         shared_prefix,
-        cache: table.cache.unwrap_or(table.agent.is_some() || shared_prefix > Tokens::ZERO),
+        cache: table.cache.unwrap_or(
+            table.agent.is_some()
+                || shared_prefix > Tokens::ZERO
+                || sampled
+                    .as_ref()
+                    .is_some_and(|work| work.samples.has_turns() || work.samples.has_cached_tokens()),
+        ),
         stagger: table.stagger.unwrap_or(defaults.stagger),
         max_output: Tokens(cap(table.max_output)),
         timeout: Nanos(steps_or(table.timeout, defaults.timeout.0)),
         worker_max_usd: Usd(cap(table.worker_max_usd)),
         pipeline,
         name: table.name.clone(),
-        work: work(table, estimate, &here)?,
+        work: match sampled {
+            Some(sampled) => Work::Samples(sampled),
+            None => work(table, estimate, &here)?,
+        },
     })
 }
 

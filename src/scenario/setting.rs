@@ -33,6 +33,9 @@ impl Setting {
                     if let Some(rivals) = RIVALS.iter().find(|rivals| rivals.contains(&step.as_str())) {
                         table.retain(|key, _| key == step || !rivals.contains(&key));
                     }
+                    if step == "samples" {
+                        table.retain(|key, _| key != "usage" && key != "agent");
+                    }
                     table.entry(step).or_insert(Value::Table(Table::new()))
                 }
             };

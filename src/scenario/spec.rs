@@ -1,11 +1,12 @@
 //! A validated scenario: one configuration, with every default filled in.
 
-use super::Caps;
+use super::{Caps, Samples};
 use crate::budget::Policy;
 use crate::random::Distribution;
 use crate::units::{Nanos, Rate, Tokens, Usd};
 use rust_decimal::Decimal;
 use serde::Deserialize;
+use std::sync::Arc;
 
 /// One configuration of a job.
 #[derive(Clone, Debug, PartialEq)]
@@ -127,6 +128,9 @@ pub struct Phase {
     pub width: Width,
     /// Its first model and then its fallbacks, as indices into [`Scenario::models`].
     pub models: Vec<usize>,
+    /// If its model is `as-logged`: for each of [`Samples::models`], the model that stands in for the first
+    /// of `models`, which is then the one with most of the work.
+    pub logged_models: Vec<usize>,
     /// What the gate believes of a worker. Without it, the mean of what workers really use.
     pub estimate: Option<Estimate>,
     /// Prompt tokens for each result that a worker is given.
@@ -193,6 +197,30 @@ pub enum Work {
     },
     /// Several requests in a row, with a growing prompt.
     Agent(Agent),
+    /// What one of some measured workers did.
+    Samples(Resampled),
+}
+
+impl Work {
+    /// Whether a worker can make more than one request.
+    pub fn has_turns(&self) -> bool {
+        match self {
+            Self::Request { .. } => false,
+            Self::Agent(_) => true,
+            Self::Samples(work) => work.samples.has_turns(),
+        }
+    }
+}
+
+/// Workers that are drawn from measured ones.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Resampled {
+    /// The measured workers.
+    pub samples: Arc<Samples>,
+    /// Whether each run also draws how the sample may differ from all workers.
+    pub uncertain: bool,
+    /// The time of a worker of one request, in place of any that was measured.
+    pub duration: Option<Distribution>,
 }
 
 /// A worker of several requests.

@@ -55,15 +55,25 @@ impl Typical {
                 agent.output.mean(),
                 agent.tool_tokens.mean(),
             ),
+            Work::Samples(work) => {
+                let mean = work.samples.mean();
+                (mean.first_prompt, 1.0, mean.requests, mean.output / mean.requests, 0.0)
+            }
         };
         let (result_tokens, output) =
             (phase.input_per_result.0 as f64 * scale, output.min(phase.max_output.0 as f64));
         let first_prompt = own_prompt + result_tokens * given as f64;
-        let last_prompt = first_prompt + (turns - 1.0) * (output + tool_tokens);
-        let input = if phase.cache && model.caches && !model.quotas.count_cache_reads {
-            (last_prompt - phase.shared_prefix.0 as f64).max(0.0)
+        let (last_prompt, all_prompts, unread) = if let Work::Samples(work) = &phase.work {
+            let (mean, results) = (work.samples.mean(), first_prompt - own_prompt);
+            (mean.longest_prompt + results, mean.prompt + turns * results, mean.unread + results)
         } else {
-            turns * (first_prompt + last_prompt) / 2.0
+            let last_prompt = first_prompt + (turns - 1.0) * (output + tool_tokens);
+            (last_prompt, turns * (first_prompt + last_prompt) / 2.0, last_prompt)
+        };
+        let input = if phase.cache && model.caches && !model.quotas.count_cache_reads {
+            (unread - phase.shared_prefix.0 as f64).max(0.0)
+        } else {
+            all_prompts
         };
         let counted = phase
             .max_output
@@ -115,6 +125,10 @@ impl Warnings {
             scenario.phases.iter().enumerate().filter(|&(index, _)| plan.outline(index).workers > 0)
         {
             let (outline, model) = (plan.outline(index), &scenario.models[phase.models[0]]);
+            if phase.logged_models.iter().any(|&logged| logged != phase.models[0]) {
+                // Its mean worker is spread over models, and says nothing of any one.
+                continue;
+            }
             let typical = Typical::of(phase, model, outline.given);
             for (total, each) in demand[phase.models[0]].iter_mut().zip(typical.takes) {
                 *total += each * outline.workers as f64;

@@ -1,8 +1,9 @@
 //! What is drawn once for each attempt, for a block of workers at a time.
 
-use super::{AttemptId, Recipe, Request, round_half_up};
-use crate::random::{BLOCK, Distribution, Luck, Quantity, standard_normals, unit_uniform, vectorised};
-use crate::scenario::{Estimate, Work};
+use super::sampled::{self, Urn};
+use super::{AttemptId, Opening, Recipe, Request, round_half_up};
+use crate::random::{BLOCK, Distribution, Key, Luck, Quantity, standard_normals, unit_uniform, vectorised};
+use crate::scenario::{Estimate, Resampled, Work};
 use crate::units::Tokens;
 
 /// The draws for the same attempt of neighbouring workers. Those that a phase has no use for are stale.
@@ -13,19 +14,28 @@ pub struct Attempts {
     output: [f64; BLOCK],
     duration: [f64; BLOCK],
     latency: [f32; BLOCK],
+    /// Which measured worker it is.
+    picks: [u32; BLOCK],
     pub fails: [bool; BLOCK],
 }
 
 impl Default for Attempts {
     fn default() -> Self {
         let zeros = [0.0; BLOCK];
-        Self { input: zeros, output: zeros, duration: zeros, latency: [0.0; BLOCK], fails: [false; BLOCK] }
+        Self {
+            input: zeros,
+            output: zeros,
+            duration: zeros,
+            latency: [0.0; BLOCK],
+            picks: [0; BLOCK],
+            fails: [false; BLOCK],
+        }
     }
 }
 
 impl Attempts {
     #[inline(never)]
-    pub(super) fn draw(&mut self, recipe: &Recipe, luck: Luck, drift: f64, first: AttemptId) {
+    pub(super) fn draw(&mut self, recipe: &Recipe, luck: Luck, drift: f64, first: AttemptId, urn: &mut Urn) {
         let key = |quantity| luck.key(quantity, first.attempt, first.worker);
         match &recipe.work {
             Work::Request { input, output, duration, .. } => {
@@ -40,12 +50,11 @@ impl Attempts {
                     self.input.iter_mut().for_each(|factor| *factor *= drift);
                     self.output.iter_mut().for_each(|factor| *factor *= drift);
                 }
-                if let Some(duration) = duration {
-                    duration.for_workers(key(Quantity::Duration), &mut self.duration);
-                }
-                if recipe.has_latency_noise {
-                    normals(&key(Quantity::Latency).words(), &mut self.latency);
-                }
+                self.draw_times(recipe, duration.as_ref(), key);
+            }
+            Work::Samples(work) => {
+                urn.draw(work, luck, first, &mut self.picks);
+                self.draw_times(recipe, work.duration.as_ref(), key);
             }
             Work::Agent(agent) => {
                 agent.prompt.for_workers(key(Quantity::Input), &mut self.input);
@@ -59,6 +68,32 @@ impl Attempts {
             let words = key(Quantity::Failure).words();
             self.fails = std::array::from_fn(|lane| unit_uniform(words[lane]) < rates[lane]);
         }
+    }
+
+    #[inline(always)]
+    fn draw_times(
+        &mut self,
+        recipe: &Recipe,
+        duration: Option<&Distribution>,
+        key: impl Fn(Quantity) -> Key,
+    ) {
+        if let Some(duration) = duration {
+            duration.for_workers(key(Quantity::Duration), &mut self.duration);
+        }
+        if recipe.has_latency_noise {
+            normals(&key(Quantity::Latency).words(), &mut self.latency);
+        }
+    }
+
+    /// How a measured worker begins.
+    #[inline(always)]
+    pub fn sampled(&self, work: &Resampled, given: Tokens, factor: f64, lane: usize) -> Opening {
+        let span = work.samples.span(self.picks[lane] as usize);
+        let mut request = sampled::request(&work.samples, span.start, given, factor, self.latency[lane]);
+        if work.duration.is_some() {
+            request.duration = Some(self.duration[lane]);
+        }
+        Opening { request, turns: span.len() as u32, fails: self.fails[lane] }
     }
 
     /// The one request of a worker that is no agent.

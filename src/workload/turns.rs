@@ -20,10 +20,12 @@ pub struct Turns {
 impl Turns {
     #[inline(never)]
     pub fn draw(&mut self, recipe: &Recipe, key: Key, drift: f64) {
+        let mut words = [0; BLOCK];
+        key.fill(&mut words);
         if let Work::Agent(agent) = &recipe.work {
-            let mut words = [0; BLOCK];
-            key.fill(&mut words);
             draw(self, agent, &words, key.worker as usize, drift, recipe.has_latency_noise);
+        } else {
+            draw_latency(self, &words);
         }
     }
 
@@ -36,6 +38,7 @@ impl Turns {
             latency: self.latency[lane],
             tool_tokens: Tokens(round_half_up(self.tool_tokens[lane])),
             tool_time: round_time(self.tool_time[lane]),
+            sampled: None,
         }
     }
 }
@@ -51,5 +54,11 @@ vectorised! {
         if noisy {
             standard_normals(&words.as_chunks().0[3], &mut turns.latency);
         }
+    }
+}
+
+vectorised! {
+    fn draw_latency(turns: &mut Turns, words: &[u32; BLOCK]) {
+        standard_normals(&words.as_chunks().0[3], &mut turns.latency);
     }
 }

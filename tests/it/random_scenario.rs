@@ -155,7 +155,11 @@ impl Writer {
 
     fn phase(&mut self, index: usize) {
         self.line(&format!("[[phases]]\nname = \"p{index}\""));
-        self.one_of("model", &["\"big\"", "\"small\""]);
+        let samples = self.samples();
+        self.one_of(
+            "model",
+            &["\"big\"", "\"small\"", "\"as-logged\""][..2 + usize::from(samples.is_some())],
+        );
         self.maybe(0.4, "fallback", &["[\"small\"]", "[\"big\", \"small\"]"]);
         match if index == 0 { 0 } else { self.rng.random_range(1..4) } {
             0 => self.one_of("workers", &["1", "7", "20", "45", "140"]),
@@ -173,12 +177,35 @@ impl Writer {
         self.maybe(0.4, "failure_rate", &["0.1", "0.5", "{ cycle = [0, 1, 0] }"]);
         self.maybe(0.5, "retries", &["1", "3"]);
         self.maybe(0.3, "set_aside", &["true", "0.02"]);
-        self.work();
-        self.rarely("shared_prefix", &["300", "1500"]);
+        match samples {
+            Some(file) => self.sampled_work(file),
+            None => self.work(),
+        }
+        if samples != Some("cached") {
+            self.rarely("shared_prefix", &["300", "1500"]);
+        }
         self.rarely("stagger", &["true"]);
         self.rarely("max_output", &["150", "2000"]);
         self.rarely("timeout", &["\"4s\"", "\"15s\""]);
         self.rarely("worker_max_usd", &["0.004", "0.02"]);
+    }
+
+    /// Perhaps one of the files in `tests/samples`.
+    fn samples(&mut self) -> Option<&'static str> {
+        let files: &[&str] = match self.features {
+            Features::WithinNeed => &[],
+            Features::Gate => &["single"],
+            Features::All => &["single", "turns", "cached"],
+        };
+        files.choose(&mut self.rng).copied().filter(|_| self.rng.random_bool(0.25))
+    }
+
+    fn sampled_work(&mut self, file: &str) {
+        self.line(&format!("samples = \"{file}.csv\""));
+        self.maybe(0.5, "estimate", &["{ input = 2000, output = 200 }", "{ input_per_result = 100 }"]);
+        self.maybe(0.3, "sample_uncertainty", &["false"]);
+        self.maybe(0.2, "drift", &["0.3"]);
+        self.maybe(if file == "single" { 0.3 } else { 0.0 }, "duration", &["{ uniform = [\"0s\", \"9s\"] }"]);
     }
 
     fn work(&mut self) {

@@ -4,8 +4,8 @@
 use crate::properties::ensure;
 use fansim::engine::{Delay, Event, Fate, RunResult, What};
 use fansim::provider::Prompt;
-use fansim::scenario::{Model, Scenario};
-use fansim::units::{Nanos, Tokens, Usd};
+use fansim::scenario::{Model, Rates, Scenario, Work};
+use fansim::units::{Nanos, Tokens, Usage, Usd};
 use rust_decimal::prelude::ToPrimitive;
 use std::collections::BTreeMap;
 
@@ -35,12 +35,7 @@ impl Bucket {
     }
 }
 
-fn price(model: &Model, prompt: Prompt, output: Tokens) -> Usd {
-    let rates = if prompt.uncached + prompt.written + prompt.read > model.long_above {
-        model.long_rates
-    } else {
-        model.rates
-    };
+fn price(rates: Rates, prompt: Prompt, output: Tokens) -> Usd {
     rates.input * prompt.uncached
         + rates.cache_write * prompt.written
         + rates.cache_read * prompt.read
@@ -50,8 +45,8 @@ fn price(model: &Model, prompt: Prompt, output: Tokens) -> Usd {
 #[derive(Default)]
 struct Attempt {
     spent: Usd,
-    /// The cost, tokens and output of its request under way.
-    under_way: Option<(Usd, Tokens, Tokens)>,
+    /// The possible costs, the tokens and the output of its request under way.
+    under_way: Option<([Usd; 2], Tokens, Tokens)>,
 }
 
 struct Replay<'a> {
@@ -100,7 +95,13 @@ impl Replay<'_> {
                         .iter()
                         .any(|outage| (outage.from..outage.to).contains(&at))
                 );
-                ensure!(whole <= model.context && output <= spec.max_output);
+                // A measured request's tier and fit go by its logged length, which events do not tell.
+                let is_measured = matches!(spec.work, Work::Samples(_));
+                let is_long = if is_measured { [false, true] } else { [whole > model.long_above; 2] };
+                let costs = is_long.map(|is_long| {
+                    price(if is_long { model.long_rates } else { model.rates }, prompt, output)
+                });
+                ensure!((is_measured || whole <= model.context) && output <= spec.max_output);
                 ensure!(prompt.uncached.min(prompt.written).min(prompt.read) >= Tokens::ZERO);
                 let input = if model.quotas.count_cache_reads { whole } else { whole - prompt.read };
                 for (bucket, amount) in
@@ -108,20 +109,21 @@ impl Replay<'_> {
                 {
                     ensure!(bucket.as_mut().is_none_or(|bucket| bucket.take(at, amount)));
                 }
-                let request = (price(model, prompt, output), whole + output, output);
+                let request = (costs, whole + output, output);
                 ensure!(
                     self.slots
                         .get_mut(&slot)
                         .is_some_and(|attempt| attempt.under_way.replace(request).is_none())
                 );
-                self.dearest_request = self.dearest_request.max(request.0);
                 told.totals.truncated += u64::from(truncated);
                 told.totals.cache_read += prompt.read;
                 told.totals.cache_write += prompt.written;
             }
-            What::Billed(_) => {
+            What::Billed(Usage { usd, .. }) => {
                 let attempt = self.slots.get_mut(&slot).ok_or("a free slot was billed")?;
-                let (usd, tokens, output) = attempt.under_way.take().ok_or("nothing was under way")?;
+                let (costs, tokens, output) = attempt.under_way.take().ok_or("nothing was under way")?;
+                ensure!(costs.contains(&usd));
+                self.dearest_request = self.dearest_request.max(usd);
                 attempt.spent += usd;
                 told.totals.billed.usd += usd;
                 told.totals.billed.tokens += tokens;

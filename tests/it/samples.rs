@@ -1,1 +1,199 @@
-//! samples
+//! Phases that draw measured workers.
+
+use crate::support::{Sandbox, csv_rows};
+use fansim::engine::{Plan, RunResult};
+use fansim::scenario::{Grid, Overrides, Samples, ScenarioError, Source};
+use fansim::sweep::plan;
+use fansim::units::{Nanos, Tokens, Usd};
+
+/// It ends in a phase that lacks its model and width.
+const JOB: &str = r#"
+[models.big]
+input = 2
+output = 10
+cache_write = 2.5
+cache_read = 0.2
+context = 10000
+first_token = "1s"
+tokens_per_second = 100
+long_prompt = { above = 5000, input = 4 }
+
+[models.plain]
+input = 1
+output = 1
+
+[[phases]]
+name = "work"
+samples = "workers.csv"
+"#;
+
+fn try_grid(csv: &str, keys: &str, set: &[&str]) -> Result<Grid, ScenarioError> {
+    let overrides = Overrides { set: set.iter().map(|&flag| flag.into()).collect(), ..Overrides::default() };
+    let source = Source { name: "job.toml".into(), text: format!("{JOB}{keys}") };
+    Grid::parse_with(source, &overrides, &mut |path| Ok(Source { name: path.into(), text: csv.into() }))
+}
+
+fn job(csv: &str, set: &[&str]) -> Plan {
+    let grid = try_grid(csv, "model = 'big'\nworkers = 1", set).unwrap_or_else(|error| panic!("{error}"));
+    plan(&grid, 0).unwrap()
+}
+
+fn run(csv: &str, set: &[&str]) -> RunResult {
+    job(csv, set).run(0).unwrap()
+}
+
+fn micro(dollars: i64) -> Usd {
+    Usd(dollars * 1_000_000)
+}
+
+const TURNS: &str = "worker,input_tokens,output_tokens,gap_s\na,1000,100,\na,3000,200,4\na,2000,100,1\n";
+const CACHED: &str = "worker,input_tokens,cache_read_tokens,cache_write_tokens,output_tokens,gap_s\n\
+                      a,10,600,1000,100,\na,20,1600,400,100,900\n";
+
+#[test]
+fn a_worker_is_played_request_by_request_and_a_shorter_prompt_misses_the_cache() {
+    let result = run(TURNS, &[]);
+    assert_eq!((result.totals.cache_read, result.totals.cache_write), (Tokens(1000), Tokens(5000)));
+    assert_eq!((result.spent, result.duration), (micro(200 + 12_500 + 4000), Nanos::seconds(3 + 4 + 5)));
+    assert_eq!(run(TURNS, &["work.cache=false"]).spent, micro(12_000 + 4000));
+    assert_eq!(run(TURNS, &["work.model=plain"]).spent, micro(6400));
+}
+
+#[test]
+fn a_session_budget_stops_a_measured_worker_midway() {
+    let result = run(TURNS, &["session_usd=0.004"]);
+    assert_eq!((result.totals.requests, result.totals.stopped), (2, 1));
+}
+
+#[test]
+fn logged_cache_use_stands_unless_a_wait_outlasts_the_cache() {
+    assert_eq!(run(CACHED, &[]).spent, micro(60 + 440 + 3500 + 2000));
+    assert_eq!(run(CACHED, &["work.model=plain"]).spent, micro(3830));
+    let outage = ["outages=[{from='10s',to='903s'}]", "request_retries=9"];
+    assert_eq!(run(CACHED, &outage).totals.cache_read, Tokens(600));
+}
+
+#[test]
+fn one_hour_writes_pay_twice_the_input_rate() {
+    let csv = "input_tokens,output_tokens,cache_write_tokens,cache_write_1h_tokens\n0,0,1000,2000";
+    assert_eq!(run(csv, &[]).spent, micro(2500 + 8000));
+}
+
+#[test]
+fn a_total_is_no_giant_prompt() {
+    let csv = |requests| {
+        format!(
+            "requests,input_tokens,cache_read_tokens,output_tokens,duration_s\n{requests},20001,700003,999,60"
+        )
+    };
+    let result = run(&csv("unknown"), &[]);
+    assert_eq!((result.spent, result.duration), (Usd(190_000_000_000 - 7_400_000), Nanos::MINUTE));
+    assert_eq!((result.finished(), result.totals.requests), (1, 35));
+    assert_eq!(run(&csv("200"), &[]).spent, result.spent);
+    assert_eq!(run(&csv("1"), &[]).totals.failed, 1);
+}
+
+#[test]
+fn each_row_can_keep_its_own_model() {
+    let csv = "worker,model,input_tokens,output_tokens,cost_usd\na,big,100,10,\na,plain,100,10,\n";
+    assert_eq!(run(csv, &["work.model=as-logged"]).spent, micro(300 + 110));
+    assert_eq!(run(csv, &[]).spent, micro(600));
+    assert_eq!(run(&format!("{csv}a,,,,0.5"), &["work.model=as-logged"]).spent, micro(500_410));
+}
+
+#[test]
+fn costs_alone_are_billed_and_gated_but_never_repriced() {
+    for scope in ["scope=worker", "scope=request"] {
+        let result = run("cost_usd\n0.25", &["work.model=as-logged", "work.workers=9", "max_usd=1", scope]);
+        assert_eq!((result.spent, result.totals.refused), (Usd::DOLLAR, 5));
+    }
+    let error = try_grid("cost_usd\n0.25", "model = 'big'\nworkers = 1", &[]).unwrap_err().to_string();
+    assert!(error.contains("as-logged"), "{error}");
+}
+
+#[test]
+fn the_need_is_the_mean_over_all_rows() {
+    let estimate = job("input_tokens,output_tokens\n1000,0\n2000,300\n6000,0", &[]).estimate(0);
+    assert_eq!((estimate.usd, estimate.tokens), (micro((2000 + 7000 + 24_000) / 3), Tokens(3100)));
+}
+
+#[test]
+fn a_runs_factor_pushes_no_prompt_past_the_context() {
+    let plan = job("input_tokens,output_tokens\n9900,1\n10,1", &["work.workers=20", "work.drift=1"]);
+    assert!((0..50).all(|run| plan.run(run).unwrap().finished() == 20));
+}
+
+/// For m workers from n rows of variance v, a Pólya urn gives m v (n + m) / (n + 1); then comes the factor.
+#[test]
+fn the_bill_has_the_samples_mean_and_the_variance_of_theory() {
+    const RUNS: u64 = 20_000;
+    let rows: String = (1..=20).map(|row| format!("{},0\n", row * 100)).collect();
+    let csv = format!("input_tokens,output_tokens\n{rows}");
+    let (mean, plain) = (100.0 * 1050.0_f64, 100.0 * 332_500.0);
+    let sigma = Samples::parse(&Source { name: String::new(), text: csv.clone() }).unwrap().unseen_sigma();
+    let uncertain = (plain * 120.0 / 21.0 + mean * mean) * (sigma * sigma).exp() - mean * mean;
+    for (flag, variance) in [("work.sample_uncertainty=false", plain), ("seed=0", uncertain)] {
+        let plan = job(&csv, &["work.workers=100", flag]);
+        let offs: Vec<f64> =
+            (0..RUNS).map(|run| plan.run(run).unwrap().totals.billed.tokens.0 as f64 - mean).collect();
+        let moment = |power| offs.iter().map(|off| off.powi(power)).sum::<f64>() / RUNS as f64;
+        assert!(moment(1).abs() < 4.0 * (variance / RUNS as f64).sqrt(), "{flag}: {}", moment(1));
+        let standard_error = ((moment(4) - variance * variance) / RUNS as f64).sqrt();
+        assert!((moment(2) - variance).abs() < 4.0 * standard_error, "{flag}: {} for {variance}", moment(2));
+    }
+}
+
+#[test]
+fn a_workers_row_does_not_depend_on_limits() {
+    let rows: String = (1..=50).map(|row| format!("{},{row}\n", row * row)).collect();
+    let csv = format!("input_tokens,output_tokens\n{rows}");
+    let spent =
+        |limit| run(&csv, &["work.workers=200", "work.failure_rate=0.4", "work.retries=3", limit]).spent;
+    assert_eq!(spent("max_concurrent=1"), spent("max_concurrent=inf"));
+}
+
+#[test]
+fn a_file_as_people_save_it_reads_as_a_clean_one() {
+    let parse = |text: &str| Samples::parse(&Source { name: "w.csv".into(), text: text.into() }).unwrap();
+    let clean =
+        parse("worker,input_tokens,output_tokens,duration_s\na,12500,40,1.5\na,13000,1200,1.125\nb,7,8,\n");
+    for saved in [
+        "\u{feff}Pilot, by worker\r\n\r\nWorker;Input Tokens;OUTPUT_TOKENS;Duration (s)\r\na;12.500;40;1,5\r\n;;;\r\na;13.000;1.200;1,125\r\nb;7;8;\r\n",
+        "worker,input,output,duration_s,owner\na,\"12,500\",40.0,1.5,x\nb,7,8\na,\"13,000\",1.2e3,1.125\n",
+        "worker\tinput_tokens\toutput_tokens\tduration_s\na\t12 500\t40\t1.5\na\t13'000\t1200\t1.125\nb\t7\t8\t",
+    ] {
+        assert_eq!(parse(saved), clean, "{saved}");
+    }
+}
+
+#[test]
+fn a_bad_file_is_refused_with_its_name_and_line() {
+    for (csv, words) in [
+        ("input_tokens,output_tokens\n1,2\n\n3,x", "workers.csv: line 4: `x` in column `output_tokens`"),
+        ("input_tokens,output_tokens\n1,-2", "line 2: `-2` in column `output_tokens` is negative"),
+        ("input_tokens,output_tokens\n1,500,20", "line 2: it has 3 cells"),
+        ("input_tokens,output_tokens\n1,", "line 2: it needs both"),
+        ("input_tokens,output_tokens,cache_raed_tokens\n1,2,3", "Did you mean `cache_read_tokens`?"),
+        ("cost_usd\n1,234", "line 2: `1,234` in column `cost_usd` is ambiguous"),
+        ("input_tokens,output_tokens\r\n1,2\r\n3,?\r\n4,5\r\n", "line 3: `?`"),
+        ("input_tokens,output_tokens\n", "no rows"),
+        ("", "needs the columns"),
+    ] {
+        let error = try_grid(csv, "model = 'big'\nworkers = 1", &[]).unwrap_err().to_string();
+        assert!(error.contains(words), "{error}");
+    }
+}
+
+#[test]
+fn samples_are_found_beside_the_scenario_and_can_be_swept() {
+    let sandbox = Sandbox::empty();
+    sandbox.write("plans/job.toml", format!("{JOB}model = 'plain'\nworkers = 10"));
+    sandbox.write("plans/workers.csv", "input_tokens,output_tokens\n900,100");
+    sandbox.write("plans/large.csv", "input_tokens,output_tokens\n1900,100");
+    sandbox.ok("sweep plans/job.toml --vary work.samples=workers.csv,large.csv --out out --no-charts");
+    let tokens: Vec<_> =
+        csv_rows(sandbox.path("out/summary.csv")).iter().map(|row| row["tokens_mean"].clone()).collect();
+    assert_eq!(tokens, ["10000", "20000"]);
+    let missing = sandbox.fansim(&["run", "plans/job.toml", "--set", "work.samples=none.csv"]);
+    assert!(missing.code == 2 && missing.err.contains("none.csv"), "{}", missing.err);
+}

@@ -22,8 +22,14 @@ estimate = { input = 6000, output = 600 }
 usage = { lognormal = { mean = 1, sigma = 0.4 } }
 "#;
 
+/// Its samples files are those in `tests/samples`.
 pub fn try_grid(text: &str, overrides: &Overrides) -> Result<Grid, ScenarioError> {
-    Grid::parse(Source { name: "job.toml".into(), text: text.into() }, overrides)
+    let mut open = |path: &str| {
+        let text =
+            std::fs::read_to_string(repo("tests/samples").join(path)).map_err(|error| error.to_string())?;
+        Ok(Source { name: path.into(), text })
+    };
+    Grid::parse_with(Source { name: "job.toml".into(), text: text.into() }, overrides, &mut open)
 }
 
 pub fn grid(text: &str) -> Grid {

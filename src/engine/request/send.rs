@@ -1,6 +1,7 @@
 //! Getting one request accepted: stagger, pacing, outages and 429s.
 
 use super::{Stage, Waiter};
+use crate::engine::offer::length;
 use crate::engine::run::{Context, Flight, Run};
 use crate::engine::{Bottleneck, Delay, Fate, TooLarge, What};
 use crate::provider::{Prompt, Quota, backoff};
@@ -18,17 +19,37 @@ fn output_up_front(quotas: &Quotas, phase: &Phase) -> Option<Tokens> {
 
 impl Run {
     /// Sends a slot's request, or puts it off.
-    #[inline]
+    #[inline(always)]
     pub(super) fn send(&mut self, cx: &mut Context, slot: usize) -> Result<(), TooLarge> {
+        match self.requests.latest(slot).position() {
+            Some(_) => self.send_as::<true>(cx, slot),
+            None => self.send_as::<false>(cx, slot),
+        }
+    }
+
+    /// The model that a slot's latest request goes to, by its place in the scenario.
+    #[inline(always)]
+    pub(in crate::engine) fn provider(&self, cx: &Context, slot: usize) -> usize {
+        let Flight { phase, model, .. } = self.flights[slot];
+        cx.plan.phases[usize::from(phase)].needs.offer(model, self.requests.latest(slot)).provider
+    }
+
+    /// Compiled twice, so that requests which are not `MEASURED` pay nothing for those that are.
+    #[inline]
+    fn send_as<const MEASURED: bool>(&mut self, cx: &mut Context, slot: usize) -> Result<(), TooLarge> {
         let (plan, now, Flight { phase, model, .. }) = (cx.plan, self.core.now, self.flights[slot]);
         let (spec, phase_plan) =
             (&plan.scenario.phases[usize::from(phase)], &plan.phases[usize::from(phase)]);
-        let (offer, provider) =
-            (&phase_plan.needs.models[usize::from(model)], spec.models[usize::from(model)]);
-        let (conversation, entry) =
-            (&mut self.requests.conversations[slot], phase_plan.first_entry + usize::from(model));
-        let tokens = conversation.request.prompt;
-        if tokens > offer.tariff.context {
+        let conversation = &mut self.requests.conversations[slot];
+        let measured = if MEASURED {
+            cx.draws.phases[usize::from(phase)].workload.measured(&phase_plan.recipe, &conversation.request)
+        } else {
+            None
+        };
+        let serving = phase_plan.needs.serving(model.into(), measured);
+        let (offer, entry) = (&phase_plan.needs.models[serving], phase_plan.first_entry + serving);
+        let (provider, tokens) = (offer.provider, conversation.request.prompt);
+        if length(&conversation.request, measured) > offer.tariff.context {
             // It takes an event, as any response does, so that the order of things is the same in both builds.
             self.wake(slot, Stage::Rejected, now);
             return Ok(());
@@ -46,7 +67,13 @@ impl Run {
                 self.delay(cx, slot, Delay::Stagger, readable.min(now + LONGEST_STAGGER));
                 return Ok(());
             }
-            prompt = caching.split(now, tokens, &conversation.own_entry, shared);
+            prompt = offer.split(
+                (now, conversation.turn),
+                &conversation.request,
+                measured,
+                &conversation.own_entry,
+                shared,
+            );
         }
 
         let (platform, meter) = (&plan.scenario.platform, plan.meters[provider].as_ref());
@@ -75,17 +102,11 @@ impl Run {
         let truncated = request.output > spec.max_output;
         request.output = request.output.min(spec.max_output);
         let noise = offer.tariff.noise(request);
-        if let Some(caching) = &offer.caching {
+        if MEASURED || offer.caching.is_some() {
             let shared = &mut self.requests.shared_entries[entry];
-            caching.commit(
-                now,
-                prompt,
-                || offer.tariff.first_token(request, noise),
-                &mut conversation.own_entry,
-                shared,
-            );
+            offer.commit((now, noise), (request, prompt), measured, &mut conversation.own_entry, shared);
         }
-        conversation.due = offer.tariff.bill(prompt, request.output);
+        conversation.due = offer.bill(prompt, request.output, measured);
         if conversation.due.is_too_large() || totals.cache_read + totals.cache_write > Tokens::MAX {
             return Err(TooLarge::Usage);
         }
@@ -101,9 +122,8 @@ impl Run {
     /// Takes an ended request's output from its quota.
     #[inline(always)]
     pub(super) fn take_output(&mut self, cx: &Context, slot: usize) {
-        let Flight { phase, model, .. } = self.flights[slot];
-        let spec = &cx.plan.scenario.phases[usize::from(phase)];
-        let provider = spec.models[usize::from(model)];
+        let spec = &cx.plan.scenario.phases[usize::from(self.flights[slot].phase)];
+        let provider = self.provider(cx, slot);
         if let Some(meter) = &cx.plan.meters[provider]
             && output_up_front(&cx.plan.scenario.models[provider].quotas, spec).is_none()
         {
@@ -156,13 +176,11 @@ impl Run {
     /// If the attempt is in a line it leaves, and if it was the first, the next one's turn comes.
     #[inline]
     pub(super) fn leave_line(&mut self, cx: &Context, slot: usize) {
-        let conversations = &mut self.requests.conversations;
-        if !std::mem::take(&mut conversations[slot].in_line) {
+        if !std::mem::take(&mut self.requests.conversations[slot].in_line) {
             return;
         }
-        let Flight { phase, model, .. } = self.flights[slot];
-        let line =
-            &mut self.requests.lines[cx.plan.scenario.phases[usize::from(phase)].models[usize::from(model)]];
+        let provider = self.provider(cx, slot);
+        let (conversations, line) = (&self.requests.conversations, &mut self.requests.lines[provider]);
         let has_left = |waiter: &mut Waiter| {
             !conversations[waiter.slot].in_line || conversations[waiter.slot].ticket != waiter.ticket
         };

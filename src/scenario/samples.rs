@@ -1,0 +1,255 @@
+//! Measured workers, which a phase draws from.
+
+mod read;
+
+use super::{ScenarioError, Source};
+use crate::units::{Nanos, Tokens, Usd};
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+/// What a phase calls its model to have each request priced on the one that its row names.
+pub const AS_LOGGED: &str = "as-logged";
+
+/// One measured request. A row that totals several is split into as many of these.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct SampledRequest {
+    /// All its prompt tokens, cached or not.
+    pub prompt: Tokens,
+    /// Its output tokens.
+    pub output: Tokens,
+    /// The prompt tokens that were read from the cache.
+    pub read: Tokens,
+    /// The prompt tokens that were written to it.
+    pub written: Tokens,
+    /// Those of `written` that went to the one-hour cache.
+    pub written_for_an_hour: Tokens,
+    /// Its cost, if it has no tokens to price.
+    pub usd: Usd,
+    /// How long it took, if the model's speed is not to decide.
+    pub duration: Option<Nanos>,
+    /// The time from its end to the worker's next request.
+    pub pause: Nanos,
+    /// A position in [`Samples::models`].
+    pub model: u8,
+    /// Whether `read` and `written` are known. If not, the simulated cache decides.
+    pub states_cache: bool,
+    /// Whether it cannot be the request before it, continued: its prompt is shorter, or its model another.
+    pub starts_afresh: bool,
+    /// Whether it is a part of a total over an unknown number of requests, so that `prompt` is not the
+    /// length of any real one.
+    pub is_part_of_total: bool,
+}
+
+/// The workers of a samples file: at least one, each with at least one request.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Samples {
+    requests: Vec<SampledRequest>,
+    /// Where each worker's requests begin, and then where the last one's end.
+    bounds: Vec<u32>,
+    models: Vec<String>,
+    has_bare_costs: bool,
+    has_unnamed_tokens: bool,
+    has_cached_tokens: bool,
+    states_cache: bool,
+    main_model: usize,
+    unseen_sigma: f64,
+    mean: MeanWorker,
+}
+
+// No float in it is NaN. An `Arc` of an `Eq` type compares its address first.
+impl Eq for Samples {}
+
+/// Means over the workers of a file.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct MeanWorker {
+    pub requests: f64,
+    /// The lengths of its first and its longest real prompt.
+    pub first_prompt: f64,
+    pub longest_prompt: f64,
+    /// Sums over its requests. `unread` is the prompt tokens that a cache would not have.
+    pub prompt: f64,
+    pub unread: f64,
+    pub output: f64,
+    pub pico_usd: f64,
+}
+
+impl SampledRequest {
+    /// The length of its prompt, as far as is known.
+    pub(crate) fn length(&self) -> Tokens {
+        if self.is_part_of_total { Tokens::ZERO } else { self.prompt }
+    }
+
+    /// Roughly what it costs on any model, in uncached prompt tokens. Draws must not depend on prices.
+    fn size(&self) -> f64 {
+        const PICO_USD_A_TOKEN: f64 = 3e6;
+        let tokens = (self.prompt - self.read).0 as f64 + 0.1 * self.read.0 as f64;
+        tokens + 5.0 * self.output.0 as f64 + self.usd.0 as f64 / PICO_USD_A_TOKEN
+    }
+}
+
+impl Samples {
+    /// Reads the text of a samples file.
+    pub fn parse(source: &Source) -> Result<Self, ScenarioError> {
+        read::samples(&source.text).map_err(|why| ScenarioError::new(format!("{}: {why}", source.name)))
+    }
+
+    fn new(requests: Vec<SampledRequest>, bounds: Vec<u32>, models: Vec<String>) -> Self {
+        let has_tokens = |request: &&SampledRequest| request.prompt + request.output > Tokens::ZERO;
+        let unnamed = models.iter().position(String::is_empty);
+        let mut samples = Self {
+            has_bare_costs: requests.iter().any(|request| request.usd > Usd::ZERO),
+            has_unnamed_tokens: (requests.iter().filter(has_tokens))
+                .any(|request| Some(request.model.into()) == unnamed),
+            has_cached_tokens: requests.iter().any(|request| request.read + request.written > Tokens::ZERO),
+            states_cache: requests.iter().all(|request| request.states_cache),
+            main_model: main_model(&requests, &models),
+            unseen_sigma: 0.0,
+            mean: MeanWorker::default(),
+            requests,
+            bounds,
+            models,
+        };
+        let workers = || (0..samples.workers()).map(|worker| &samples.requests[samples.span(worker)]);
+        let sizes: Vec<f64> = workers().map(|worker| worker.iter().map(SampledRequest::size).sum()).collect();
+        (samples.unseen_sigma, samples.mean) = (unseen_sigma(&sizes), MeanWorker::of(workers()));
+        samples
+    }
+
+    /// How many workers there are.
+    #[inline]
+    pub fn workers(&self) -> usize {
+        self.bounds.len() - 1
+    }
+
+    /// All requests, worker by worker.
+    #[inline]
+    pub fn requests(&self) -> &[SampledRequest] {
+        &self.requests
+    }
+
+    /// Where a worker's requests are among them.
+    #[inline]
+    pub fn span(&self, worker: usize) -> Range<usize> {
+        self.bounds[worker] as usize..self.bounds[worker + 1] as usize
+    }
+
+    /// The models that rows name, in order of appearance. The empty name stands for rows that name none.
+    pub fn models(&self) -> &[String] {
+        &self.models
+    }
+
+    /// Whether any worker makes more than one request.
+    pub fn has_turns(&self) -> bool {
+        self.requests.len() > self.workers()
+    }
+
+    /// The sigma of the factor that stands for kinds of worker which the sample has missed.
+    pub fn unseen_sigma(&self) -> f64 {
+        self.unseen_sigma
+    }
+
+    pub(crate) fn mean(&self) -> &MeanWorker {
+        &self.mean
+    }
+
+    pub(super) fn has_bare_costs(&self) -> bool {
+        self.has_bare_costs
+    }
+
+    pub(super) fn has_unnamed_tokens(&self) -> bool {
+        self.has_unnamed_tokens
+    }
+
+    pub(crate) fn has_cached_tokens(&self) -> bool {
+        self.has_cached_tokens
+    }
+
+    pub(super) fn states_cache(&self) -> bool {
+        self.states_cache
+    }
+
+    pub(super) fn main_model(&self) -> usize {
+        self.main_model
+    }
+}
+
+/// The position of the named model that most of the work was done on.
+fn main_model(requests: &[SampledRequest], models: &[String]) -> usize {
+    let mut sizes = vec![0.0; models.len()];
+    requests.iter().for_each(|request| sizes[usize::from(request.model)] += request.size());
+    let rank = |model: usize| (!models[model].is_empty(), sizes[model]);
+    (0..sizes.len()).reduce(|best, next| if rank(next) > rank(best) { next } else { best }).unwrap_or(0)
+}
+
+/// Reweighting a sample gives its mean an error of order 1/√n. With a long right tail there is a second
+/// error, of order 1/n, that no reweighting shows: about one worker in n + 1 is larger than all n, and a
+/// sample without such a worker is both too low and too sure of itself. This puts that worker's excess at
+/// `UNSEEN_DEVIATIONS` plus the sample's skewness, in standard deviations.
+fn unseen_sigma(sizes: &[f64]) -> f64 {
+    const UNSEEN_DEVIATIONS: f64 = 5.0;
+    let count = sizes.len() as f64;
+    let mean = sizes.iter().sum::<f64>() / count;
+    let moment = |power: fn(f64) -> f64| sizes.iter().map(|size| power(size - mean)).sum::<f64>() / count;
+    let (second, third) = (moment(|off| off * off), moment(|off| off * off * off));
+    if sizes.iter().all(|&size| size == sizes[0]) || second == 0.0 {
+        return 0.0;
+    }
+    let (deviation, skewness) = ((second * count / (count - 1.0)).sqrt(), third / second / second.sqrt());
+    let spread = deviation / mean * (UNSEEN_DEVIATIONS + skewness.abs()) / count;
+    libm::log1p(spread * spread).sqrt()
+}
+
+impl MeanWorker {
+    fn of<'a>(workers: impl ExactSizeIterator<Item = &'a [SampledRequest]>) -> Self {
+        let (mut mean, share) = (Self::default(), 1.0 / workers.len() as f64);
+        let part = |tokens: Tokens| tokens.0 as f64 * share;
+        for requests in workers {
+            mean.first_prompt += part(requests[0].length());
+            mean.longest_prompt +=
+                part(requests.iter().map(SampledRequest::length).max().unwrap_or_default());
+            let mut before = Tokens::ZERO;
+            for request in requests {
+                let reusable = if request.starts_afresh { Tokens::ZERO } else { before };
+                mean.requests += share;
+                mean.prompt += part(request.prompt);
+                mean.unread +=
+                    part(request.prompt - if request.states_cache { request.read } else { reusable });
+                mean.output += part(request.output);
+                mean.pico_usd += request.usd.0 as f64 * share;
+                before = request.prompt;
+            }
+        }
+        mean
+    }
+}
+
+/// A samples file that a scenario uses.
+#[derive(Clone, Debug)]
+pub struct SamplesFile {
+    /// Its path as the scenario gives it: relative to the scenario's own folder, unless absolute.
+    pub path: String,
+    /// Its text.
+    pub source: Arc<Source>,
+    /// Its workers.
+    pub samples: Arc<Samples>,
+}
+
+/// Gives the text of the samples file at a path as a scenario has it, or says why it cannot.
+pub type OpenSamples<'a> = &'a mut dyn FnMut(&str) -> Result<Source, String>;
+
+/// The samples files of a grid, each read once.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Shelf(pub BTreeMap<String, SamplesFile>);
+
+impl Shelf {
+    pub fn get_or_open(&mut self, path: &str, open: OpenSamples) -> Result<Arc<Samples>, String> {
+        if !self.0.contains_key(path) {
+            let source = open(path)?;
+            let samples = Samples::parse(&source).map_err(|error| error.to_string())?;
+            let file = SamplesFile { path: path.to_owned(), source: source.into(), samples: samples.into() };
+            self.0.insert(path.to_owned(), file);
+        }
+        Ok(self.0[path].samples.clone())
+    }
+}
