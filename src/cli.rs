@@ -7,6 +7,7 @@ mod fit;
 mod folder;
 mod init;
 mod input;
+mod logs;
 mod plan;
 mod run;
 mod solve;

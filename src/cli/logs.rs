@@ -1,0 +1,157 @@
+//! The flags with which `fit` and `backtest` read logs, and finding the files.
+
+use super::input::decoded;
+use super::terminal::complain;
+use anyhow::{Context, Result, anyhow, bail};
+use fansim::import::logs::{Column, Counts, DecimalMark, Filter, LogError, Options, Reader, Reading};
+use fansim::import::prices::{GivenPrice, Prices};
+use fansim::report::fit::needs_output;
+use fansim::units::Tokens;
+use std::collections::HashSet;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+/// How many warnings of one reading are printed.
+const MOST_WARNINGS: usize = 10;
+
+/// Which logs to read, and how.
+#[derive(clap::Args)]
+pub struct Logs {
+    /// Log files, folders of them, or - for standard input
+    #[arg(required = true, value_name = "LOG")]
+    pub logs: Vec<PathBuf>,
+    /// Say which CSV column holds what: input (uncached), prompt (cached too), output, cache_read,
+    /// cache_write, cache_write_1h, cost, model, requests, start, end, duration, or worker=NAME[,NAME]
+    #[arg(long, value_name = "ROLE=NAME")]
+    column: Vec<Column>,
+    /// The model of the records that name none
+    #[arg(long, value_name = "NAME")]
+    model: Option<String>,
+    /// Price a model: MODEL=INPUT,OUTPUT[,CACHE_WRITE,CACHE_READ] in USD per million tokens, or MODEL=KNOWN_MODEL
+    #[arg(long, value_name = "MODEL=RATES")]
+    price: Vec<GivenPrice>,
+    /// The mean output of a request whose logged count is a placeholder
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(i64).range(1..=Counts::MOST.0))]
+    output_tokens: Option<i64>,
+    /// Make a phase of each value of this column or JSON field, or of model, file or folder
+    #[arg(long, value_name = "FIELD")]
+    pub phase_by: Option<String>,
+    /// Keep only records with this value; repeat it for more values or fields
+    #[arg(long = "where", value_name = "FIELD=VALUE")]
+    filters: Vec<Filter>,
+    /// Take each CSV row for a sum over several requests, not for one prompt
+    #[arg(long)]
+    totals: bool,
+    /// A CSV's decimal mark, where its numbers do not show it
+    #[arg(long, value_name = "point|comma")]
+    decimal: Option<DecimalMark>,
+}
+
+impl Logs {
+    /// Reads the logs and prints their warnings. Also returns the files in folders that are not logs.
+    pub fn read(&self) -> Result<(Reading, Vec<LogError>)> {
+        let reader = Reader::new(Options {
+            columns: self.column.clone(),
+            model: self.model.clone(),
+            phase_by: self.phase_by.clone(),
+            filters: self.filters.clone(),
+            totals: self.totals,
+            decimal: self.decimal,
+        });
+        let mut walk = Walk { reader, seen: HashSet::new(), skipped: Vec::new() };
+        self.logs.iter().try_for_each(|path| walk.visit(path, true))?;
+        let reading = walk.reader.finish().map_err(|message| anyhow!(message))?;
+        reading.warnings.iter().take(MOST_WARNINGS).for_each(|warning| complain("warning", warning));
+        if reading.warnings.len() > MOST_WARNINGS {
+            complain("warning", &format!("and {} more", reading.warnings.len() - MOST_WARNINGS));
+        }
+        if reading.files.is_empty() {
+            let example = walk.skipped.first().map(|error| format!(", such as {error}"));
+            bail!("found no log, and {} other files{}", walk.skipped.len(), example.unwrap_or_default());
+        }
+        if reading.logged == Default::default() {
+            let dropped =
+                reading.dropped.iter().map(|(reason, records)| format!("; {records} dropped: {reason}"));
+            bail!("the logs hold no usage{}", dropped.collect::<String>());
+        }
+        Ok((reading, walk.skipped))
+    }
+
+    /// The price of each of the log's models.
+    pub fn prices(&self, reading: &Reading) -> Result<Prices> {
+        for given in &self.price {
+            if !reading.log.models.iter().any(|model| model.name.eq_ignore_ascii_case(&given.model)) {
+                complain("warning", &format!("--price names `{}`, which is not in the logs", given.model));
+            }
+        }
+        Ok(Prices::of(&reading.log, &self.price)?)
+    }
+
+    /// Makes the log fit to forecast from, by filling in its placeholders, or says why it is not.
+    pub fn complete(&self, reading: &mut Reading) -> Result<()> {
+        if reading.log.workers().len() == 0 {
+            bail!("the logs hold no worker");
+        }
+        if let Some(output) = self.output_tokens {
+            reading.log.assume_output(Tokens(output));
+        }
+        needs_output(&reading.log).map_or(Ok(()), |reason| Err(anyhow!(reason)))
+    }
+}
+
+struct Walk {
+    reader: Reader,
+    /// Files and folders by their real paths, so that links and overlapping arguments add nothing.
+    seen: HashSet<PathBuf>,
+    skipped: Vec<LogError>,
+}
+
+impl Walk {
+    /// A file that `is_named` by the user must be a log. One found in a folder need not be.
+    fn visit(&mut self, path: &Path, is_named: bool) -> Result<()> {
+        if is_named && path == Path::new("-") {
+            self.reader.read("standard input", decoded(std::io::stdin().lock()))?;
+            return Ok(());
+        }
+        let cannot_read = || format!("cannot read {}", path.display());
+        if !self.seen.insert(path.canonicalize().unwrap_or_else(|_| path.to_owned())) {
+            return Ok(());
+        }
+        if path.is_dir() {
+            let entries = entries(path).with_context(cannot_read)?;
+            return entries.iter().try_for_each(|entry| self.visit(entry, false));
+        }
+        if !is_named && !path.is_file() {
+            return Ok(());
+        }
+        let file = File::open(path).with_context(cannot_read)?;
+        let Err(error) = self.reader.read(&path.display().to_string(), decoded(file)) else { return Ok(()) };
+        // A bad first row in a file that is named like a log is still a bad row.
+        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+        let is_bad_row =
+            error.line.is_some() && ["csv", "tsv", "jsonl", "ndjson"].iter().any(|known| extension == *known);
+        if is_named || error.recognised || is_bad_row {
+            return Err(error.into());
+        }
+        self.skipped.push(error);
+        Ok(())
+    }
+}
+
+/// A folder's files and then its folders, by name, without hidden ones and without fansim's own results.
+fn entries(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
+    let (mut paths, mut ours) = (Vec::new(), HashSet::new());
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        let name = entry.file_name().to_string_lossy().into_owned();
+        if name.starts_with(".fansim-") {
+            let list = fs::read_to_string(entry.path()).unwrap_or_default();
+            ours.extend(list.lines().filter_map(|line| Some(folder.join(line.split_once(' ')?.1))));
+        } else if !name.starts_with('.') {
+            paths.push(entry.path());
+        }
+    }
+    paths.retain(|path| !ours.contains(path));
+    paths.sort_by_cached_key(|path| (path.is_dir(), path.clone()));
+    Ok(paths)
+}

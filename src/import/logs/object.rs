@@ -1,0 +1,233 @@
+//! A JSON object whose values stay unparsed until they are asked for. Errors name a key, never a value.
+
+use super::{Counts, Fault, time};
+use crate::units::{Nanos, Tokens, Usd};
+use serde::de::{self, Deserialize, Deserializer, IgnoredAny, MapAccess, Visitor};
+use serde_json::value::RawValue;
+use std::borrow::Cow;
+use std::fmt;
+
+#[derive(Default)]
+pub struct Object<'a>(pub Vec<(Text<'a>, &'a RawValue)>);
+
+/// A string that is borrowed unless it has escapes.
+#[derive(serde::Deserialize)]
+pub struct Text<'a>(#[serde(borrow)] pub Cow<'a, str>);
+
+/// Whether an object with a list under this key only wraps the records in it.
+pub fn is_envelope_key(key: &str) -> bool {
+    matches!(
+        key,
+        "data"
+            | "threads"
+            | "results"
+            | "logs"
+            | "trace"
+            | "traces"
+            | "batches"
+            | "spans"
+            | "resourceSpans"
+            | "resource_spans"
+            | "scopeSpans"
+            | "scope_spans"
+            | "instrumentationLibrarySpans"
+    )
+}
+
+const ENVELOPE: &str = "an envelope";
+
+/// Whether parsing an [`Object`] stopped because it is an envelope, which may be too large to parse.
+pub fn is_envelope(error: &serde_json::Error) -> bool {
+    error.is_data() && error.to_string().starts_with(ENVELOPE)
+}
+
+/// A string's content, or a number or boolean as written.
+pub fn scalar(value: &RawValue) -> Option<Cow<'_, str>> {
+    let written = value.get();
+    match written.as_bytes()[0] {
+        b'"' if !written.contains('\\') => Some(written[1..written.len() - 1].into()),
+        b'"' => serde_json::from_str::<Text>(written).ok().map(|text| text.0),
+        b'{' | b'[' | b'n' => None,
+        _ => Some(written.into()),
+    }
+}
+
+impl<'a> Object<'a> {
+    /// The object that a text holds; empty if it holds anything else.
+    pub fn parse(text: &'a str) -> Self {
+        serde_json::Deserializer::from_str(text)
+            .deserialize_map(Entries { is_record: false })
+            .unwrap_or_default()
+    }
+
+    pub fn has(&self, key: &str) -> bool {
+        self.0.iter().any(|(name, _)| name.0 == key)
+    }
+
+    /// A value that is not null.
+    pub fn raw(&self, key: &str) -> Option<&'a RawValue> {
+        self.0
+            .iter()
+            .find(|(name, _)| name.0 == key)
+            .map(|&(_, value)| value)
+            .filter(|value| value.get() != "null")
+    }
+
+    /// The object under a key; empty if there is none.
+    pub fn child(&self, key: &str) -> Self {
+        self.raw(key).map_or_else(Self::default, |value| Self::parse(value.get()))
+    }
+
+    /// As [`Self::child`], where any other value than an object or null is a fault.
+    pub fn object(&self, key: &str) -> Result<Self, Fault> {
+        match self.raw(key) {
+            Some(value) if !value.get().starts_with('{') => Err(format!("`{key}` is not an object")),
+            _ => Ok(self.child(key)),
+        }
+    }
+
+    pub fn text(&self, key: &str) -> Option<Cow<'a, str>> {
+        scalar(self.raw(key)?).filter(|text| !text.is_empty())
+    }
+
+    pub fn is(&self, key: &str, value: &str) -> bool {
+        self.text(key).is_some_and(|text| text.eq_ignore_ascii_case(value))
+    }
+
+    /// The text under a key or a dotted path, which may lead into JSON kept in a string.
+    pub fn field(&self, path: &str) -> Option<Cow<'a, str>> {
+        self.text(path).or_else(|| {
+            let (key, rest) = path.split_once('.')?;
+            let inner = self.embedded(key)?;
+            Some(Object::parse(&inner).field(rest)?.into_owned().into())
+        })
+    }
+
+    /// The JSON under a key, whether it stands there or is kept in a string.
+    pub fn embedded(&self, key: &str) -> Option<Cow<'a, str>> {
+        self.raw(key).map(|value| scalar(value).unwrap_or(value.get().into()))
+    }
+
+    /// What `read` makes of the first of these keys that has a value.
+    fn parsed<T>(
+        &self,
+        keys: &[&str],
+        what: &str,
+        read: impl Fn(&str) -> Option<T>,
+    ) -> Result<Option<T>, Fault> {
+        let found = keys.iter().find_map(|key| Some((key, self.raw(key)?)));
+        let parse = |(key, value)| {
+            scalar(value).and_then(|text| read(text.trim())).ok_or_else(|| format!("`{key}` is not {what}"))
+        };
+        found.map(parse).transpose()
+    }
+
+    pub fn count(&self, keys: &[&str]) -> Result<Option<Tokens>, Fault> {
+        self.parsed(keys, "a whole number from 0 to 4,294,967,295", |text| {
+            let whole = || {
+                text.parse::<f64>().ok().filter(|number| number.fract() == 0.0).map(|number| number as i64)
+            };
+            let tokens = Tokens(text.parse().ok().or_else(whole)?);
+            (Tokens::ZERO..=Counts::MOST).contains(&tokens).then_some(tokens)
+        })
+    }
+
+    /// A count that is zero if it is left out.
+    pub fn tokens(&self, keys: &[&str]) -> Result<Tokens, Fault> {
+        Ok(self.count(keys)?.unwrap_or_default())
+    }
+
+    /// An amount that is written in units of `unit`.
+    pub fn usd(&self, keys: &[&str], unit: Usd) -> Result<Option<Usd>, Fault> {
+        self.parsed(keys, "a cost", |text| steps(text.parse().ok()?, unit.0, Usd::MAX.0).map(Usd))
+    }
+
+    /// A span of time that is written in units of `unit`.
+    pub fn duration(&self, keys: &[&str], unit: Nanos) -> Result<Option<Nanos>, Fault> {
+        self.parsed(keys, "a duration", |text| steps(text.parse().ok()?, unit.0, Nanos::MAX.0).map(Nanos))
+    }
+
+    pub fn time(&self, keys: &[&str]) -> Result<Option<Nanos>, Fault> {
+        self.parsed(keys, "a time such as 2026-01-31T09:30:00Z", time::instant)
+    }
+}
+
+/// So many units in steps, if that is from zero to `most`.
+pub fn steps(units: f64, unit: i64, most: i64) -> Option<i64> {
+    let steps = (units * unit as f64).round();
+    (0.0..=most as f64).contains(&steps).then_some(steps as i64)
+}
+
+impl<'de> Deserialize<'de> for Object<'de> {
+    fn deserialize<D: Deserializer<'de>>(text: D) -> Result<Self, D::Error> {
+        text.deserialize_map(Entries { is_record: true })
+    }
+}
+
+struct Entries {
+    /// Whether it stands where an envelope could.
+    is_record: bool,
+}
+
+impl<'de> Visitor<'de> for Entries {
+    type Value = Object<'de>;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+        let mut object = Object(Vec::with_capacity(16));
+        while let Some(key) = map.next_key::<Text>()? {
+            // A record that has said what it is may use an envelope's keys for its own ends.
+            let is_known =
+                || ["parentUuid", "sessionId", "session_id", "request_id"].iter().any(|key| object.has(key));
+            if self.is_record && is_envelope_key(&key.0) && !is_known() {
+                map.next_value::<NoList>()?;
+            } else {
+                object.0.push((key, map.next_value()?));
+            }
+        }
+        Ok(object)
+    }
+}
+
+/// A value that is skipped, unless it is a list or directly wraps one: then parsing stops at once.
+struct NoList;
+
+impl<'de> Deserialize<'de> for NoList {
+    fn deserialize<D: Deserializer<'de>>(text: D) -> Result<Self, D::Error> {
+        text.deserialize_any(Self)
+    }
+}
+
+macro_rules! skip {
+    ($($visit:ident($($value:ty)?)),*) => {
+        $(fn $visit<E>(self $(, _: $value)?) -> Result<Self, E> { Ok(self) })*
+    };
+}
+
+impl<'de> Visitor<'de> for NoList {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("any value")
+    }
+
+    skip!(visit_unit(), visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_f64(f64), visit_str(&str));
+
+    fn visit_seq<A: de::SeqAccess<'de>>(self, _: A) -> Result<Self, A::Error> {
+        Err(de::Error::custom(ENVELOPE))
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self, A::Error> {
+        while let Some(key) = map.next_key::<Text>()? {
+            if is_envelope_key(&key.0) {
+                map.next_value::<Self>()?;
+            } else {
+                map.next_value::<IgnoredAny>()?;
+            }
+        }
+        Ok(self)
+    }
+}

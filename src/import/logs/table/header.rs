@@ -1,0 +1,231 @@
+//! Finding a table's separator, its header, and the columns that matter.
+
+use crate::import::logs::{Fault, LogError, Options, Role};
+use crate::scenario::unknown;
+use csv::{ReaderBuilder, Terminator};
+
+/// How far down the header may be.
+const MOST_TITLE_ROWS: usize = 40;
+
+/// The names that work unasked, best first, in lower case and without punctuation.
+fn usual_names(role: Role) -> &'static str {
+    match role {
+        Role::Input => {
+            "uncachedinputtokens inputuncachedtokens inputtokens inputtoken tokensin intokens tokensinput \
+             numinputtokens inputtokencount usageinputtokens usageinputtokensnocache"
+        }
+        Role::Prompt => {
+            "prompttokens tokensprompt numprompttokens prompttokencount usageprompttokens contexttokens \
+             numprefilltokens prefilltokens requesttokens totalinputtokens"
+        }
+        Role::Output => {
+            "outputtokens outputtoken completiontokens tokensout outtokens tokensoutput tokenscompletion \
+             numoutputtokens outputtokencount usageoutputtokens usagecompletiontokens generatedtokens \
+             numdecodetokens decodetokens responsetokens totaloutputtokens"
+        }
+        Role::CacheRead => {
+            "cachereadtokens cachereadinputtokens cacheread usagecachereadinputtokens usageinputtokenscacheread \
+             cachedtokens cachedinputtokens inputcachedtokens cachedprompttokens tokenscached"
+        }
+        Role::CacheWrite => {
+            "cachewrite5mtokens ephemeral5minputtokens usageinputtokenscachewrite5m cachewritetokens \
+             cachecreationinputtokens cachecreationtokens cachewriteinputtokens cachewrite cachecreation \
+             usagecachecreationinputtokens"
+        }
+        Role::CacheWrite1h => {
+            "cachewrite1htokens cachewrite1h ephemeral1hinputtokens usageinputtokenscachewrite1h"
+        }
+        Role::Cost => "costusd totalcostusd usd spendusd spentusd cost totalcost spend costinusd amountusd",
+        Role::Model => "model modelname modelid modelversion",
+        Role::Worker => "worker workerid agentid threadid taskid sessionid traceid conversationid",
+        Role::Requests => "requests numrequests nummodelrequests apirequests turns numturns",
+        Role::Start => "starttime start startedat timestamp createdat datetime time date",
+        Role::End => "endtime end endedat finishedat",
+        Role::Duration => {
+            "durations durationseconds durationsec durationms latencys latencyseconds latencysec latencyms \
+             apitimes elapseds elapsedms seconds duration latency"
+        }
+    }
+}
+
+/// A name without what people vary: case, spaces and punctuation.
+pub fn plain(name: &str) -> String {
+    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+pub struct Header {
+    pub separator: u8,
+    pub line_end: u8,
+    /// Where it starts in the file.
+    pub offset: usize,
+    pub names: Vec<String>,
+    plain_names: Vec<String>,
+    columns: [Option<usize>; Role::ALL.len()],
+}
+
+impl Header {
+    /// The row near the top, and the separator, that give the most known columns.
+    pub fn find(head: &[u8], options: &Options) -> Result<Self, LogError> {
+        let line_end = if head.contains(&b'\n') { b'\n' } else { b'\r' };
+        let starts = head
+            .split_inclusive(|&byte| byte == line_end)
+            .scan(0, |offset, line| Some((std::mem::replace(offset, *offset + line.len()), line)));
+        let starts =
+            starts.filter(|(_, line)| line.iter().any(u8::is_ascii_alphanumeric)).take(MOST_TITLE_ROWS);
+        let mut best: Option<((usize, usize), Self)> = None;
+        for (offset, _) in starts {
+            // With one column there is no separator, and a comma is part of a number.
+            for separator in *b";,\t|" {
+                let Some(Ok(row)) =
+                    dialect(separator, line_end).from_reader(&head[offset..]).byte_records().next()
+                else {
+                    continue;
+                };
+                let names = row.iter().map(|name| String::from_utf8_lossy(name).trim().to_owned());
+                let header = Self::of(separator, line_end, offset, names.collect(), options);
+                let known = header.columns.iter().flatten().count();
+                let score = (known, header.names.len());
+                if best.as_ref().is_none_or(|(most, _)| score > *most) {
+                    best = Some((score, header));
+                }
+            }
+        }
+        let (_, header) = best.ok_or_else(|| LogError::not_a_log("it is empty".into()))?;
+        header.check(options)?;
+        Ok(header)
+    }
+
+    fn of(separator: u8, line_end: u8, offset: usize, mut names: Vec<String>, options: &Options) -> Self {
+        names.truncate(names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1));
+        let plain_names = names.iter().map(|name| plain(name)).collect();
+        let mut header =
+            Self { separator, line_end, offset, names, plain_names, columns: Default::default() };
+        for column in &options.columns {
+            header.columns[column.role as usize] =
+                column.names.first().and_then(|name| header.position(name));
+        }
+        let is_given = |role| options.names_of(role).is_some();
+        let gave_input = [Role::Input, Role::Prompt].iter().any(|&role| header.column(role).is_some());
+        for (role, _) in Role::ALL {
+            if !(is_given(role) || gave_input && matches!(role, Role::Input | Role::Prompt)) {
+                let free =
+                    |name| header.plain_position(name).filter(|at| !header.columns.contains(&Some(*at)));
+                header.columns[role as usize] = usual_names(role).split(' ').find_map(free);
+            }
+        }
+        // Alone, `input` and `output` may be columns of text; beside no other counts they are the counts.
+        if let [Some(input), Some(output)] = ["input", "output"].map(|name| header.plain_position(name))
+            && [Role::Input, Role::Prompt, Role::Output, Role::Cost]
+                .iter()
+                .all(|&role| header.column(role).is_none() && !is_given(role))
+        {
+            (header.columns[Role::Input as usize], header.columns[Role::Output as usize]) =
+                (Some(input), Some(output));
+        }
+        // Where cached tokens have OpenAI's name, `input_tokens` has OpenAI's meaning and includes them.
+        let says =
+            |role, word: &str| header.column(role).is_some_and(|at| header.plain_names[at].contains(word));
+        if !gave_input
+            && says(Role::CacheRead, "cached")
+            && !says(Role::Input, "uncached")
+            && header.column(Role::Input).is_some()
+        {
+            header.columns[Role::Prompt as usize] = header.columns[Role::Input as usize].take();
+        }
+        if header.column(Role::Input).is_some() {
+            header.columns[Role::Prompt as usize] = None;
+        }
+        header
+    }
+
+    fn check(&self, options: &Options) -> Result<(), LogError> {
+        let has = |role| self.column(role).is_some();
+        let has_input = has(Role::Input) || has(Role::Prompt);
+        if !(has_input || has(Role::Output) || has(Role::Cost)) && options.columns.is_empty() {
+            return Err(LogError::not_a_log(format!(
+                "it is not JSON, and has no column of tokens or costs; name them with --column input=NAME \
+                 --column output=NAME, or --column cost=NAME{}",
+                self.listed()
+            )));
+        }
+        let given = options.columns.iter().flat_map(|column| &column.names);
+        if let Some(name) = given.into_iter().find(|name| self.position(name).is_none() && *name != "file") {
+            let error = LogError::whole(self.no_column(name));
+            return Err(if has_input || has(Role::Cost) { error } else { error.unsure() });
+        }
+        if has_input != has(Role::Output) && !has(Role::Cost) || !has_input && !has(Role::Cost) {
+            let role = if has_input { "output" } else { "input" };
+            let message = format!(
+                "it has no column of {role} tokens; name it with --column {role}=NAME{}",
+                self.listed()
+            );
+            return Err(LogError::whole(message));
+        }
+        for &at in self.columns.iter().flatten() {
+            if self.plain_names.iter().filter(|&name| *name == self.plain_names[at]).count() > 1 {
+                return Err(LogError::whole(format!(
+                    "two columns are named `{}`; rename one",
+                    self.names[at]
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn column(&self, role: Role) -> Option<usize> {
+        self.columns[role as usize]
+    }
+
+    pub fn forget(&mut self, role: Role) {
+        self.columns[role as usize] = None;
+    }
+
+    pub fn position(&self, name: &str) -> Option<usize> {
+        self.names.iter().position(|known| known == name).or_else(|| self.plain_position(&plain(name)))
+    }
+
+    fn plain_position(&self, name: &str) -> Option<usize> {
+        self.plain_names.iter().position(|known| known == name && !name.is_empty())
+    }
+
+    pub fn no_column(&self, name: &str) -> Fault {
+        if self.is_names() {
+            unknown("column", name, self.names.iter().map(|name| &name[..]))
+        } else {
+            format!("it has no column `{name}`")
+        }
+    }
+
+    /// Columns that are not read, and whose names say that they count tokens billed at another rate.
+    pub fn overlooked(&self) -> impl Iterator<Item = &str> {
+        let is_overlooked = |at: &usize| {
+            let name = &self.plain_names[*at];
+            !self.columns.contains(&Some(*at))
+                && name.contains("token")
+                && ["cache", "reuse"].iter().any(|word| name.contains(word))
+        };
+        (0..self.names.len()).filter(is_overlooked).map(|at| &self.names[at][..])
+    }
+
+    /// Whether the row reads as names. If not it may be prompts, which are never shown.
+    fn is_names(&self) -> bool {
+        let is_name = |name: &String| {
+            name.len() <= 40
+                && name.split_whitespace().count() <= 3
+                && name.chars().all(|c| c.is_alphanumeric() || " _-.()$/#%".contains(c))
+                && name.parse::<f64>().is_err()
+        };
+        (2..=60).contains(&self.names.len()) && self.names.iter().all(is_name)
+    }
+
+    fn listed(&self) -> String {
+        if self.is_names() { format!(". Its columns are {}", self.names.join(", ")) } else { String::new() }
+    }
+}
+
+/// A reader's settings. A carriage return before a line feed stays in the last cell, so lines count true.
+pub fn dialect(separator: u8, line_end: u8) -> ReaderBuilder {
+    let mut builder = ReaderBuilder::new();
+    builder.has_headers(false).flexible(true).delimiter(separator).terminator(Terminator::Any(line_end));
+    builder
+}

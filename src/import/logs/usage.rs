@@ -1,0 +1,54 @@
+//! Providers' `usage` objects.
+
+use super::object::Object;
+use super::{Counts, Fault};
+use crate::units::Tokens;
+
+impl Counts {
+    /// With `written` tokens of cache writes, of which `for_an_hour` are the one-hour kind.
+    pub(super) fn with_writes(self, written: Tokens, for_an_hour: Tokens) -> Self {
+        let cache_write_1h = for_an_hour.min(written);
+        Self { cache_write_5m: written - cache_write_1h, cache_write_1h, ..self }
+    }
+
+    /// For counts whose `input` is the whole prompt: takes the cached tokens out of it, if they fit.
+    pub(super) fn less_cached(self) -> Option<Self> {
+        let input = self.input - self.cache_write() - self.cache_read;
+        (input >= Tokens::ZERO).then_some(Self { input, ..self })
+    }
+}
+
+/// Anthropic's: cached tokens are outside `input_tokens`.
+pub fn anthropic(usage: &Object) -> Result<Counts, Fault> {
+    let by_lifetime = usage.child("cache_creation");
+    let for_an_hour = by_lifetime.tokens(&["ephemeral_1h_input_tokens"])?;
+    let both = by_lifetime.tokens(&["ephemeral_5m_input_tokens"])? + for_an_hour;
+    let counts = Counts {
+        input: usage.tokens(&["input_tokens"])?,
+        output: usage.tokens(&["output_tokens"])?,
+        cache_read: usage.tokens(&["cache_read_input_tokens"])?,
+        ..Counts::default()
+    };
+    Ok(counts.with_writes(usage.tokens(&["cache_creation_input_tokens"])?.max(both), for_an_hour))
+}
+
+/// Whether Anthropic's usage shows a charge beyond its tokens at standard rates.
+pub fn is_surcharged(usage: &Object) -> bool {
+    let searches = usage.child("server_tool_use").text("web_search_requests");
+    usage.is("speed", "fast") || searches.is_some_and(|searches| searches != "0")
+}
+
+/// OpenAI's, from either of its APIs or from LiteLLM. `input` is still the whole prompt.
+pub fn openai(usage: &Object) -> Result<Counts, Fault> {
+    let is_chat = usage.has("prompt_tokens_details");
+    let details = usage.child(if is_chat { "prompt_tokens_details" } else { "input_tokens_details" });
+    let counts = Counts {
+        input: usage.tokens(&["prompt_tokens", "input_tokens"])?,
+        output: usage.tokens(&["completion_tokens", "output_tokens"])?,
+        cache_read: details.tokens(&["cached_tokens"])?.max(usage.tokens(&["cache_read_input_tokens"])?),
+        ..Counts::default()
+    };
+    let written = details.tokens(&["cache_write_tokens", "cache_creation_tokens"])?;
+    let for_an_hour = details.child("cache_creation_token_details").tokens(&["ephemeral_1h_input_tokens"])?;
+    Ok(counts.with_writes(written.max(usage.tokens(&["cache_creation_input_tokens"])?), for_an_hour))
+}
