@@ -1,9 +1,177 @@
 //! `fansim trace`
 
-/// Not built yet
-#[derive(clap::Args)]
-pub struct Args {}
+use super::folder::Folder;
+use super::input::{Shared, read_grid};
+use super::sweep::default_folder;
+use super::terminal::{progress_bar, say, say_json};
+use anyhow::{Result, anyhow, bail};
+use fansim::report::trace::{Ranking, Trace, replay_command};
+use fansim::report::words::{count, labelled};
+use fansim::report::{json, timeline};
+use fansim::scenario::{Axis, Caps, Grid, Overrides, describe, limit};
+use fansim::sweep::worst::Worst;
+use fansim::sweep::{Sweep, SweepError, plan};
+use fansim::units::{Usd, grouped};
+use std::path::PathBuf;
+use std::process::ExitCode;
 
-pub fn main(_: &Args) -> anyhow::Result<std::process::ExitCode> {
-    anyhow::bail!("`trace` is not built yet")
+/// The most events that are written out: they take about 4 GB.
+const MAX_EVENTS: u64 = 20_000_000;
+
+/// Replay one run, and write its events, a Perfetto trace and a timeline chart
+///
+/// --variant and --set pick the row of the sweep. A swept key that --set leaves open keeps its value from
+/// outside [sweep] with --run, and is searched with --worst.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  fansim trace scenario.toml --run 17 --set max_usd=0.30\n  \
+    fansim trace scenario.toml --worst spent_usd")]
+pub struct Args {
+    /// The scenario file
+    scenario: PathBuf,
+    /// The run's number, as in runs.csv
+    #[arg(long, value_name = "N", default_value_t = 0, value_parser = clap::value_parser!(u64).range(..limit::RUNS))]
+    run: u64,
+    /// Find the run that is worst by a column of runs.csv, such as spent_usd, coverage or outcome
+    #[arg(long, value_name = "COLUMN", conflicts_with = "run")]
+    worst: Option<String>,
+    /// The folder for the files [default: output/, the scenario's name, then trace]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Write the chart, but neither events.csv nor trace.json
+    #[arg(long)]
+    timeline_only: bool,
+    #[command(flatten)]
+    shared: Shared,
+}
+
+pub fn main(args: &Args) -> Result<ExitCode> {
+    let mut overrides = args.shared.overrides();
+    let mut grid = read_grid(&args.scenario, &overrides)?;
+    let unswept = if args.worst.is_none() { narrow(&mut grid, &mut overrides)? } else { Vec::new() };
+    let sweep = args.shared.sweep(&grid)?;
+    let (phases, searched) = (sweep.phases(), grid.cells() as u64 * sweep.runs());
+    let ranking = args.worst.as_ref().map(|column| Ranking::by(column, &phases)).transpose();
+    let ranking = ranking.map_err(|message| anyhow!("--worst: {message}"))?;
+    let out = args.out.clone().unwrap_or_else(|| default_folder(&args.scenario).join("trace"));
+    let folder = Folder::open(&out, "trace")?;
+
+    let Worst { cell, run, equals } = match &ranking {
+        Some(ranking) => search(sweep, ranking, searched)?,
+        None => Worst { cell: 0, run: args.run, equals: 1 },
+    };
+    let plan = plan(&grid, cell)?;
+    let trace = Trace::of(&plan, run).map_err(|limit| SweepError::too_large(&grid, cell, run, limit))?;
+    let (scenario, settings) = (plan.scenario(), describe(grid.axes(), cell));
+    let which = format!(
+        "Run {run} of seed {}{}{settings}",
+        scenario.seed,
+        if settings.is_empty() { "" } else { ": " }
+    );
+    let files = write(folder, &trace, &which, args.timeline_only)?;
+    let command = replay_command(&grid, &overrides.set, cell, run);
+    let row = json::run(&phases, run, trace.result(), &scenario.caps);
+
+    if args.shared.json {
+        let worst = ranking.map(
+            |ranking| serde_json::json!({ "column": ranking.column, "searched": searched, "equals": equals }),
+        );
+        say_json(&serde_json::json!({
+            "name": scenario.name, "seed": scenario.seed, "settings": json::settings(grid.axes(), cell),
+            "unswept": unswept, "worst": worst, "row": row, "command": command, "files": files,
+        }))?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    let mut about = vec![("limits", limits(&scenario.caps))];
+    if let Some(ranking) = &ranking {
+        let value = row[&ranking.column].to_string();
+        about.push(("worst", verdict(ranking, value.trim_matches('"'), equals, searched, grid.cells())));
+    }
+    if !unswept.is_empty() {
+        let keys = unswept.join(", ");
+        about.push(("note", format!("[sweep] is ignored for {keys}; --set KEY=VALUE picks a row of it")));
+    }
+    about.push(("replay", command));
+    let listed: String = files.iter().map(|file| format!("  {file}\n")).collect();
+    let about = labelled("  ", &about);
+    say(&format!("{}\n\n{which}\n{about}\n{}\nWrote\n{listed}", scenario.name, trace.story))?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Leaves the grid one cell. Returns the swept keys that fall back on their values outside `[sweep]`.
+fn narrow(grid: &mut Grid, overrides: &mut Overrides) -> Result<Vec<String>> {
+    let is_open = |axis: &&Axis| axis.values.len() > 1;
+    if let Some(axis) = grid.axes().iter().filter(is_open).find(|axis| axis.setting == "variant") {
+        let names: Vec<&str> = axis.values.iter().map(|value| &value.label[..]).collect();
+        bail!("the scenario has several variants; choose one with --variant:\n  {}", names.join("\n  "));
+    }
+    let open: Vec<String> = grid.axes().iter().filter(is_open).map(|axis| axis.key.clone()).collect();
+    if open.is_empty() {
+        return Ok(open);
+    }
+    // Axes of one value stay, as they are the same in every row.
+    let mut kept = Overrides { ignore_sweep: true, vary: Vec::new(), ..overrides.clone() };
+    for axis in grid.axes().iter().filter(|axis| axis.setting != "variant") {
+        if let [only] = &axis.values[..] {
+            kept.vary.push(format!("{}={}", axis.key, only.label));
+        } else if overrides.vary.iter().any(|flag| flag.split('=').next().map(str::trim) == Some(&axis.key)) {
+            bail!(
+                "one run has one value of {0}: choose it with --set {0}=VALUE, or search with --worst",
+                axis.key
+            );
+        }
+    }
+    *grid = Grid::parse(grid.source().clone(), &kept)?;
+    *overrides = kept;
+    Ok(open)
+}
+
+fn search(sweep: Sweep, ranking: &Ranking, runs: u64) -> Result<Worst> {
+    let bar = progress_bar(runs);
+    Ok(sweep.with_progress(&|runs| bar.inc(runs)).worst(|played| ranking.badness(played))?)
+}
+
+fn write(mut folder: Folder, trace: &Trace, which: &str, timeline_only: bool) -> Result<Vec<String>> {
+    if !timeline_only {
+        if trace.story.events > MAX_EVENTS {
+            let [events, most] = [trace.story.events, MAX_EVENTS].map(grouped);
+            bail!("the run has {events} events, and at most {most} are written; --timeline-only draws it");
+        }
+        folder.stream("events.csv", |out| Ok(trace.write_events(out)?))?;
+        folder.stream("trace.json", |out| Ok(trace.write_perfetto(out)?))?;
+    }
+    let chart = timeline::draw(trace, which);
+    folder.write("timeline.svg", chart.svg.as_bytes())?;
+    folder.write("timeline.png", &chart.png()?)?;
+    Ok(folder.commit()?.iter().map(|path| path.display().to_string()).collect())
+}
+
+/// The caps that the run was under, whatever set them.
+fn limits(caps: &Caps) -> String {
+    let number = |cap: i64| (cap < fansim::budget::UNLIMITED).then(|| grouped(cap));
+    let dollars = |cap: Usd| cap.limited().map(|cap| cap.to_string());
+    let all = [
+        ("max_concurrent", number(caps.limits.max_concurrent)),
+        ("max_workers", number(caps.limits.max_workers)),
+        ("max_usd", dollars(caps.limits.max_usd)),
+        ("max_tokens", number(caps.limits.max_tokens.0)),
+        ("session_usd", dollars(caps.session_usd)),
+    ];
+    let set: Vec<String> = all.into_iter().filter_map(|(key, cap)| Some(format!("{key} {}", cap?))).collect();
+    if set.is_empty() { "none".to_owned() } else { set.join(", ") }
+}
+
+fn verdict(ranking: &Ranking, value: &str, equals: u64, searched: u64, cells: usize) -> String {
+    let mut among = count(searched, "run");
+    if cells > 1 {
+        among += &format!(" in {}", count(cells as u64, "configuration"));
+    }
+    match equals {
+        1 => format!("{} of {among}: {value}", ranking.superlative()),
+        _ if equals == searched => {
+            format!("none: {} is {value} in all {among}, so this is the first", ranking.column)
+        }
+        _ => {
+            format!("{} of {among}: {value}, the first of {} equals", ranking.superlative(), grouped(equals))
+        }
+    }
 }

@@ -56,6 +56,8 @@ pub struct Story<'a> {
     chapters: Vec<Chapter>,
     /// The run's numbers.
     pub result: RunResult,
+    /// How many events it has.
+    pub events: u64,
 }
 
 impl<'a> Story<'a> {
@@ -63,8 +65,12 @@ impl<'a> Story<'a> {
     pub fn of(plan: &'a Plan, run: u64) -> Result<Self, TooLarge> {
         let scenario = plan.scenario();
         let mut chapters: Vec<Chapter> = scenario.phases.iter().map(|_| Chapter::default()).collect();
-        let result = plan.trace(run, |event| chapters[event.who.phase].hear(event))?;
-        Ok(Self { scenario, chapters, result })
+        let mut events = 0;
+        let result = plan.trace(run, |event| {
+            events += 1;
+            chapters[event.who.phase].hear(event);
+        })?;
+        Ok(Self { scenario, chapters, result, events })
     }
 
     fn model(&self, index: usize) -> &str {
@@ -152,7 +158,8 @@ impl<'a> Story<'a> {
         (parts.len() > 1 || totals.requests != self.result.started).then(|| parts.join(", "))
     }
 
-    fn outcome(&self) -> String {
+    /// What came of the run, and why it ended if the platform ended it.
+    pub fn outcome(&self) -> String {
         let (result, phases) = (&self.result, &self.scenario.phases);
         let ending = match result.outcome() {
             Outcome::Complete if result.duration > self.scenario.caps.deadline => {

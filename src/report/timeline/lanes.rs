@@ -1,0 +1,197 @@
+//! A lane for each slot, with its attempts side by side.
+
+use super::Band;
+use super::coverage::{Clock, Coverage, stretches};
+use crate::engine::{Fate, RunResult, Who};
+use crate::report::charts::canvas::{Canvas, Rect};
+use crate::report::charts::font::Font;
+use crate::report::charts::ruler::Tick;
+use crate::report::charts::theme::{self, SERIES, VALUE};
+use crate::report::trace::Trace;
+use crate::report::trace::spans::{Activity, Span};
+use crate::units::grouped;
+use plotters::style::RGBColor;
+use plotters::style::text_anchor::HPos;
+use std::ops::Range;
+
+pub const FAILED: RGBColor = RGBColor(200, 40, 30);
+pub const STOPPED: RGBColor = RGBColor(70, 76, 86);
+pub const WAITING: RGBColor = RGBColor(245, 190, 70);
+
+/// Phases take these in turn. Warm colours are kept for trouble.
+const PHASES: [RGBColor; 4] = [SERIES[0].0, SERIES[2].0, SERIES[3].0, SERIES[5].0];
+/// The layers after those of the phases: first other fates, then what an attempt does besides requests.
+const OTHERS: [(&str, RGBColor); 5] = [
+    ("failed", FAILED),
+    ("timed out", RGBColor(110, 20, 50)),
+    ("stopped", STOPPED),
+    ("waiting to send", WAITING),
+    ("tools, or not polled", RGBColor(205, 214, 224)),
+];
+const FATES: usize = PHASES.len() + 3;
+const LAYERS: usize = PHASES.len() + OTHERS.len();
+
+/// More slots than this share rows.
+const MAX_ROWS: u64 = 80;
+/// Columns are merged until the lanes take no more rectangles than this.
+const MAX_RECTS: usize = 5000;
+/// From this many pixels, an attempt is parted from the one before, and a lane from the next.
+const PARTED: i32 = 5;
+/// From this height, a wait leaves the attempt's colour showing above it.
+const SPLIT_HEIGHT: i32 = 6;
+const LABEL_HEIGHT: i32 = 22;
+const LABEL_WIDTH: i32 = 30;
+/// The least room between two slots' labels, as a share of the plot's height.
+const TICK_ROOM: f64 = 0.04;
+
+fn slots_a_row(peak: u64) -> u64 {
+    peak.div_ceil(MAX_ROWS).max(1)
+}
+
+pub fn ticks(peak: u64, band: &Band) -> impl Iterator<Item = Tick> {
+    let (top, lane) = (band.end, (band.end - band.start) / peak.next_multiple_of(slots_a_row(peak)) as f64);
+    let mut strides = (0..9).flat_map(|exponent| [1, 2, 5].map(|digit| digit * 10_usize.pow(exponent)));
+    let stride = strides.find(|&stride| stride as f64 * lane >= TICK_ROOM).unwrap_or(usize::MAX);
+    let tick = move |slot| Tick::new(top - (slot as f64 + 0.5) * lane, format!("slot {}", grouped(slot)));
+    (0..peak).step_by(stride).map(tick)
+}
+
+pub fn note(result: &RunResult) -> Option<String> {
+    let shared = match slots_a_row(result.peak) {
+        1 => String::new(),
+        slots => format!("Each row stands for {} slots. ", grouped(slots)),
+    };
+    (result.totals.requests.max(result.started) > 100 * result.peak || !shared.is_empty()).then(|| {
+        format!("{shared}Where a lane is too crowded to show everything, it shows what took the most time.")
+    })
+}
+
+fn colour(layer: usize) -> RGBColor {
+    PHASES.get(layer).copied().unwrap_or_else(|| OTHERS[layer - PHASES.len()].1)
+}
+
+#[derive(Clone, Default)]
+struct Row {
+    layers: [Coverage; LAYERS],
+    /// The columns at which wide attempts begin.
+    partings: Vec<usize>,
+}
+
+/// A stretch of one row that one layer has the most of.
+type Bar = (Range<i32>, usize);
+
+impl Row {
+    /// Its bars in the order that they are painted, to the nearest `grain` columns.
+    fn bars(&self, columns: usize, grain: usize) -> Vec<Bar> {
+        let mut cells = vec![[0; LAYERS]; columns.div_ceil(grain)];
+        for (layer, coverage) in self.layers.iter().enumerate() {
+            for (column, part) in coverage.columns().take(columns).enumerate() {
+                cells[column / grain][layer] += part;
+            }
+        }
+        let most = |cell: &[i64; LAYERS], layers: Range<usize>| {
+            layers.max_by_key(|&layer| cell[layer]).filter(|&layer| cell[layer] > 0)
+        };
+        let is_mostly_idle =
+            |cell: &[i64; LAYERS]| 2 * cell[FATES..].iter().sum::<i64>() > cell[..FATES].iter().sum::<i64>();
+        let mut fates: Vec<_> = cells.iter().map(|cell| most(cell, 0..FATES)).collect();
+        let mut idling: Vec<_> =
+            cells.iter().map(|cell| most(cell, FATES..LAYERS).filter(|_| is_mostly_idle(cell))).collect();
+        for &column in self.partings.iter().filter(|_| grain == 1) {
+            (fates[column], idling[column]) = (None, None);
+        }
+        let widen = |column: i32| (column * grain as i32).min(columns as i32);
+        let bars = stretches(&fates).chain(stretches(&idling));
+        bars.map(|(cells, layer)| (widen(cells.start)..widen(cells.end), layer)).collect()
+    }
+}
+
+pub struct Lanes<'a> {
+    trace: &'a Trace<'a>,
+    clock: Clock,
+    panel: Rect,
+    slots_a_row: usize,
+    rows: Vec<Row>,
+    /// The attempts that may have room for their names.
+    wide: Vec<(Bar, Who)>,
+}
+
+impl<'a> Lanes<'a> {
+    pub fn new(trace: &'a Trace<'a>, clock: Clock, panel: Rect) -> Self {
+        let peak = trace.result().peak;
+        let rows = vec![Row::default(); peak.div_ceil(slots_a_row(peak)) as usize];
+        Self { trace, clock, panel, slots_a_row: slots_a_row(peak) as usize, rows, wide: Vec::new() }
+    }
+
+    #[inline]
+    pub fn add(&mut self, Span { from, to, who, activity }: Span) {
+        let layer = match activity {
+            Activity::Queue(_) | Activity::Request(_) => return,
+            Activity::Attempt(Fate::Finished) => who.phase % PHASES.len(),
+            Activity::Attempt(Fate::TimedOut) => PHASES.len() + 1,
+            Activity::Attempt(Fate::Stopped) => PHASES.len() + 2,
+            Activity::Attempt(_) => PHASES.len(),
+            Activity::Delayed(_) | Activity::Held(_) => FATES,
+            Activity::Between => FATES + 1,
+        };
+        let (is_tall, Some(slot)) = (self.height() >= LABEL_HEIGHT, who.slot) else { return };
+        let row = &mut self.rows[slot / self.slots_a_row];
+        row.layers[layer].add(self.clock, from, to);
+        let columns = self.clock.column(from) as i32..self.clock.column(to) as i32;
+        let width = columns.end - columns.start;
+        if layer < FATES && self.slots_a_row == 1 && width >= PARTED {
+            row.partings.extend(Some(columns.start as usize).filter(|&column| column > 0));
+            self.wide.extend((is_tall && width >= LABEL_WIDTH).then_some(((columns, layer), who)));
+        }
+    }
+
+    fn height(&self) -> i32 {
+        self.panel.height() / self.rows.len().max(1) as i32
+    }
+
+    /// Where a bar lies in a row.
+    fn place(&self, row: usize, (columns, layer): &Bar) -> Rect {
+        let edge = |row: usize| self.panel.top + self.panel.height() * row as i32 / self.rows.len() as i32;
+        let gap = if self.height() >= PARTED { 1 + self.height() / 12 } else { 0 };
+        let (mut top, bottom) = (edge(row), edge(row + 1) - gap);
+        if *layer >= FATES && self.height() >= SPLIT_HEIGHT {
+            top = bottom - (bottom - top) * if self.height() >= LABEL_HEIGHT { 2 } else { 3 } / 6;
+        }
+        Rect { left: self.panel.left + columns.start, top, right: self.panel.left + columns.end, bottom }
+    }
+
+    pub fn draw(&self, canvas: &Canvas, legend: Rect) {
+        let at_grain = |grain| self.rows.iter().map(|row| row.bars(self.clock.columns, grain)).collect();
+        let fits = |rows: &Vec<Vec<Bar>>| rows.iter().map(Vec::len).sum::<usize>() <= MAX_RECTS;
+        let rows = [1, 2, 3, 4, 6, 8, 12, 16, 32].into_iter().map(at_grain).find(fits);
+        for (row, bars) in rows.expect("the widest grain leaves few cells").iter().enumerate() {
+            bars.iter().for_each(|bar| canvas.fill(self.place(row, bar), colour(bar.1)));
+        }
+        self.wide.iter().for_each(|(bar, who)| self.name(canvas, bar, *who));
+        let is_used = |&layer: &usize| self.rows.iter().any(|row| !row.layers[layer].is_empty());
+        let mut keys = super::Keys::new(canvas, Rect { top: self.panel.top, ..legend });
+        (0..LAYERS).filter(is_used).for_each(|layer| keys.swatch(&self.label(layer), colour(layer)));
+    }
+
+    /// Writes an attempt's phase and worker on it, or as much as fits.
+    fn name(&self, canvas: &Canvas, bar: &Bar, who: Who) {
+        let rect = self.place(who.slot.unwrap_or_default(), bar);
+        let font = Font { colour: theme::ink_on(colour(bar.1)), ..VALUE };
+        let names = [
+            format!("{} {}", self.trace.scenario().phases[who.phase].name, who.worker),
+            who.worker.to_string(),
+        ];
+        if let Some(name) = names.iter().find(|name| font.width(name) + 10 <= rect.width()) {
+            let y = rect.top + (rect.height() / 3).max(8);
+            canvas.text(name, (rect.left + 6, y), font, HPos::Left);
+        }
+    }
+
+    fn label(&self, layer: usize) -> String {
+        if let Some(other) = layer.checked_sub(PHASES.len()) {
+            return OTHERS[other].0.to_owned();
+        }
+        let phases = self.trace.scenario().phases.iter().skip(layer).step_by(PHASES.len());
+        phases.map(|phase| &phase.name[..]).collect::<Vec<_>>().join(", ")
+    }
+}

@@ -1,0 +1,125 @@
+//! Billed, recorded and held money against the caps.
+
+use super::coverage::Clock;
+use super::lanes::FAILED;
+use super::{Keys, MONEY, panel};
+use crate::engine::{Event, Money};
+use crate::report::charts::canvas::{Canvas, Point, Rect};
+use crate::report::charts::font::Font;
+use crate::report::charts::frame::Frame;
+use crate::report::charts::ruler::Tick;
+use crate::report::charts::scale::{Scale, Unit};
+use crate::report::charts::theme::{GRID, INK, VALUE};
+use crate::report::trace::Trace;
+use crate::scenario::Caps;
+use crate::units::Usd;
+use plotters::style::RGBColor;
+use plotters::style::text_anchor::HPos;
+
+const RECORDED: RGBColor = RGBColor(176, 205, 230);
+const HELD: RGBColor = RGBColor(250, 222, 160);
+/// A cap of more than this many times the money would flatten the curves, and is only noted.
+const CAP_REACH: f64 = 8.0;
+const MAX_TICKS: usize = 6;
+
+/// The dollar scale, and the caps.
+pub struct Axis {
+    scale: Scale,
+    /// From the highest down.
+    drawn: Vec<(String, Usd)>,
+    far: Vec<(String, Usd)>,
+}
+
+impl Axis {
+    pub fn new(caps: &Caps, most: Usd) -> Self {
+        let mut named = [
+            ("max_usd", caps.limits.max_usd),
+            ("session_usd", caps.session_usd),
+            ("intended_usd", caps.intended_usd.unwrap_or(Usd::UNLIMITED)),
+        ];
+        named.sort_by_key(|&(_, cap)| std::cmp::Reverse(cap));
+        let limited = named.into_iter().filter(|(_, cap)| cap.limited().is_some());
+        let (drawn, far): (Vec<_>, _) = limited
+            .map(|(name, cap)| (format!("{name} {cap}"), cap))
+            .partition(|(_, cap)| most == Usd::ZERO || cap.as_f64() <= most.as_f64() * CAP_REACH);
+        let top = drawn.first().map_or(most, |&(_, cap)| cap.max(most));
+        Self { scale: Scale::from_zero(top.as_f64(), Unit::Dollars), drawn, far }
+    }
+
+    pub fn ticks(&self) -> impl Iterator<Item = Tick> {
+        let ticks = self.scale.ticks();
+        let stride = ticks.len().div_ceil(MAX_TICKS).max(1);
+        ticks.into_iter().step_by(stride).map(|tick| Tick { at: tick.at * MONEY.end, ..tick })
+    }
+
+    pub fn note(&self) -> Option<String> {
+        let names: Vec<&str> = self.far.iter().map(|(name, _)| &name[..]).collect();
+        (!names.is_empty()).then(|| format!("Far above the scale: {}.", names.join(", ")))
+    }
+}
+
+/// The money of one column, leaving out running time, which grows between events too.
+#[derive(Clone, Copy, Default)]
+struct Column {
+    last: Money,
+    /// The most that was recorded and held.
+    committed: Usd,
+}
+
+pub struct Ledger<'a> {
+    trace: &'a Trace<'a>,
+    clock: Clock,
+    columns: Vec<Column>,
+}
+
+impl<'a> Ledger<'a> {
+    pub fn new(trace: &'a Trace<'a>, clock: Clock) -> Self {
+        Self { trace, clock, columns: vec![Column::default()] }
+    }
+
+    #[inline]
+    pub fn hear(&mut self, &Event { at, money, .. }: &Event) {
+        let (index, last) = (self.clock.column(at), self.columns[self.columns.len() - 1].last);
+        self.columns.resize(index + 1, Column { last, committed: last.recorded + last.held });
+        let billed = money.billed - self.trace.scenario().platform.running_cost(at);
+        let column = &mut self.columns[index];
+        column.last = Money { billed, ..money };
+        column.committed = column.committed.max(money.recorded + money.held);
+    }
+
+    pub fn draw(&self, canvas: &Canvas, frame: Frame, axis: &Axis) {
+        let (room, platform) = (panel(frame, &MONEY), &self.trace.scenario().platform);
+        let y = |usd: Usd| frame.y(axis.scale.fraction(usd.as_f64()) * MONEY.end);
+        let steps = |amount: &dyn Fn(usize, &Column) -> Usd| -> Vec<Point> {
+            let step = |(index, column)| {
+                [0, 1].map(|side| (room.left + index as i32 + side, y(amount(index, column))))
+            };
+            self.columns.iter().enumerate().flat_map(step).collect()
+        };
+        for tick in axis.ticks().skip(1) {
+            canvas.horizontal(frame.y(tick.at), room.left, room.right, GRID);
+        }
+        let floor = steps(&|_, _| Usd::ZERO);
+        canvas.band(&floor, &steps(&|_, column| column.committed), HELD);
+        canvas.band(&floor, &steps(&|_, column| column.last.recorded), RECORDED);
+        let running =
+            |index| platform.running_cost(self.clock.time(index + 1).min(self.trace.result().duration));
+        canvas.line(&steps(&|index, column| column.last.billed + running(index)), INK, 2);
+
+        // Each cap is named just above its line, and to the right of a name that is in the way.
+        let (font, mut last) = (Font { colour: FAILED, ..VALUE }, None);
+        for (name, cap) in &axis.drawn {
+            canvas.dashes(&[(room.left, y(*cap)), (room.right, y(*cap))], FAILED, 7);
+            let left = match last {
+                Some((right, above)) if y(*cap) - above < font.line_height() => right + 20,
+                _ => room.left + 6,
+            };
+            canvas.text(name, (left, y(*cap) - 10), font, HPos::Left);
+            last = Some((left + font.width(name), y(*cap)));
+        }
+        let mut keys = Keys::new(canvas, Rect { top: room.top, ..frame.legend });
+        keys.line("billed", INK);
+        keys.swatch("held, on top of", HELD);
+        keys.swatch("recorded", RECORDED);
+    }
+}

@@ -1,0 +1,128 @@
+//! The strips above the lanes: when the gate made work wait or said no, and when work was lost.
+//!
+//! A mark shows however rare its event is, which a crowded lane cannot promise.
+
+use super::coverage::{Clock, Coverage, stretches};
+use super::lanes::{FAILED, STOPPED, WAITING};
+use crate::budget::Obstacle;
+use crate::engine::{Delay, Event, Fate, What};
+use crate::report::charts::canvas::{Canvas, Rect};
+use crate::report::charts::frame::Frame;
+use crate::report::charts::ruler::Tick;
+use crate::report::charts::theme::{GRID, INK, NOTE, RULE};
+use crate::report::trace::spans::{Activity, Span};
+use crate::report::words::count;
+use plotters::style::RGBColor;
+use plotters::style::text_anchor::HPos;
+
+/// From one strip to the next, as a share of the plot's height.
+const PITCH: f64 = 0.036;
+const HALF_HEIGHT: i32 = 6;
+const LEAST_MARK_WIDTH: i32 = 2;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Strip {
+    Slots,
+    Holds,
+    PlanB,
+    Refused,
+    TurnedAway,
+    Failed,
+    Stopped,
+}
+
+/// Each strip's label, what it counts, and its colour.
+const LOOKS: [(&str, &str, RGBColor); 7] = [
+    ("no free slot", "wait", RULE),
+    ("budget held", "wait", WAITING),
+    ("to plan B", "refusal", INK),
+    ("refused", "refusal", INK),
+    ("429 or outage", "request", WAITING),
+    ("failed", "attempt", FAILED),
+    ("stopped", "worker", STOPPED),
+];
+
+impl Strip {
+    fn of_wait(obstacle: Obstacle) -> Self {
+        if obstacle == Obstacle::Slots { Self::Slots } else { Self::Holds }
+    }
+
+    /// The strip that an event belongs to, and how many it counts for.
+    fn of(event: &Event) -> Option<(Self, u32)> {
+        Some(match event.what {
+            What::Waits(obstacle) => (Self::of_wait(obstacle), 1),
+            What::Refused { workers, fallback: Some(_), .. } => (Self::PlanB, workers),
+            What::Refused { workers, .. } => (Self::Refused, workers),
+            What::Delayed(Delay::RateLimited(_) | Delay::Outage) => (Self::TurnedAway, 1),
+            What::Ended(Fate::Stopped) => (Self::Stopped, 1),
+            What::Dropped(workers) => (Self::Stopped, workers),
+            What::Ended(fate) if fate != Fate::Finished => (Self::Failed, 1),
+            _ => return None,
+        })
+    }
+}
+
+/// How much each strip has to show. One with nothing is left out.
+#[derive(Clone, Copy, Default)]
+pub struct Counts([u64; LOOKS.len()]);
+
+impl Counts {
+    pub fn hear(&mut self, event: &Event) {
+        if let Some((strip, times)) = Strip::of(event) {
+            self.0[strip as usize] += u64::from(times);
+        }
+    }
+
+    /// Each strip that is shown, and the height of its middle.
+    fn shown(self) -> impl Iterator<Item = (usize, f64)> {
+        let strips = (0..LOOKS.len()).filter(move |&strip| self.0[strip] > 0);
+        strips.enumerate().map(|(place, strip)| (strip, 1.0 - PITCH * (place as f64 + 0.5)))
+    }
+
+    /// The height below which the plot is free.
+    pub fn bottom(self) -> f64 {
+        self.shown().last().map_or(1.0, |(_, middle)| middle - PITCH * 1.3)
+    }
+
+    pub fn ticks(self) -> impl Iterator<Item = Tick> {
+        self.shown().map(|(strip, middle)| Tick::new(middle, LOOKS[strip].0.to_owned()))
+    }
+}
+
+pub struct Strips {
+    counts: Counts,
+    clock: Clock,
+    marks: [Coverage; LOOKS.len()],
+}
+
+impl Strips {
+    pub fn new(counts: Counts, clock: Clock) -> Self {
+        Self { counts, clock, marks: Default::default() }
+    }
+
+    pub fn hear(&mut self, event: &Event) {
+        if let Some((strip, _)) = Strip::of(event) {
+            self.marks[strip as usize].add(self.clock, event.at, event.at);
+        }
+    }
+
+    pub fn add(&mut self, span: Span) {
+        if let Activity::Queue(obstacle) = span.activity {
+            self.marks[Strip::of_wait(obstacle) as usize].add(self.clock, span.from, span.to);
+        }
+    }
+
+    pub fn draw(&self, canvas: &Canvas, frame: Frame) {
+        for (strip, middle) in self.counts.shown() {
+            let (y, left, (_, noun, colour)) = (frame.y(middle), frame.plot.left, LOOKS[strip]);
+            canvas.horizontal(y, left, frame.plot.right, GRID);
+            let cells: Vec<_> = self.marks[strip].columns().map(|part| (part > 0).then_some(())).collect();
+            for (columns, ()) in stretches(&cells) {
+                let right = left + columns.end.max(columns.start + LEAST_MARK_WIDTH);
+                let (top, bottom) = (y - HALF_HEIGHT, y + HALF_HEIGHT);
+                canvas.fill(Rect { left: left + columns.start, top, right, bottom }, colour);
+            }
+            canvas.text(&count(self.counts.0[strip], noun), (frame.legend.left, y), NOTE, HPos::Left);
+        }
+    }
+}

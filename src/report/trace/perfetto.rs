@@ -1,0 +1,182 @@
+//! `trace.json`, in the Trace Event format: a thread for the gate and one for each slot, and counters.
+//!
+//! Slices are `B` and `E` pairs rather than `X` events. Their order then says how they nest, even where
+//! a request is exactly as long as its attempt, and no viewer has to add up rounded times.
+
+use super::spans::{Activity, Span, Spans};
+use super::{Trace, reasons};
+use crate::engine::{Event, Fate, Money, What};
+use crate::units::{Nanos, Usd, write_decimal};
+use serde_json::Value;
+use std::io::{self, Write};
+
+/// Viewers take thread 0 for the kernel's idle task.
+const GATE: usize = 1;
+/// Times are in microseconds.
+const TIME_PLACES: u32 = 3;
+const FLUSH_BYTES: usize = 1 << 16;
+
+fn thread(slot: Option<usize>) -> usize {
+    slot.map_or(GATE, |slot| GATE + 1 + slot)
+}
+
+/// One value among an event's arguments.
+#[derive(Clone, Copy)]
+enum Arg<'a> {
+    Count(i64),
+    Dollars(Usd),
+    Text(&'a str),
+}
+use Arg::{Count, Dollars, Text};
+
+/// Events as text, a line each.
+struct Lines(Vec<u8>);
+
+impl Lines {
+    fn push(&mut self, text: &str) {
+        self.0.extend_from_slice(text.as_bytes());
+    }
+
+    fn value(&mut self, value: Arg) {
+        match value {
+            Count(count) => self.push(itoa::Buffer::new().format(count)),
+            Dollars(usd) => write_decimal(&mut self.0, usd.0, Usd::PLACES),
+            Text(text) => serde_json::to_writer(&mut self.0, text).expect("memory takes any text"),
+        }
+    }
+
+    /// An event of this kind, which the format calls its phase. An `E` needs no name.
+    #[inline]
+    fn event(&mut self, kind: &str, thread: usize, at: Nanos, name: &str, args: &[(&str, Arg)]) {
+        self.push(",\n{\"ph\":\"");
+        self.push(kind);
+        self.push("\",\"pid\":1,\"tid\":");
+        self.value(Count(thread as i64));
+        self.push(",\"ts\":");
+        write_decimal(&mut self.0, at.0, TIME_PLACES);
+        if kind != "E" {
+            self.push(",\"name\":");
+            self.value(Text(name));
+        }
+        for (index, &(key, value)) in args.iter().enumerate() {
+            self.push(if index == 0 { ",\"args\":{\"" } else { ",\"" });
+            self.push(key);
+            self.push("\":");
+            self.value(value);
+        }
+        self.push(if args.is_empty() { "}" } else { "}}" });
+    }
+
+    fn name_thread(&mut self, thread: usize, name: &str) {
+        self.event("M", thread, Nanos::ZERO, "thread_name", &[("name", Text(name))]);
+        self.event("M", thread, Nanos::ZERO, "thread_sort_index", &[("sort_index", Count(thread as i64))]);
+    }
+
+    fn money(&mut self, at: Nanos, Money { billed, recorded, held }: Money) {
+        let amounts = [("billed", Dollars(billed)), ("recorded", Dollars(recorded)), ("held", Dollars(held))];
+        self.event("C", GATE, at, "USD", &amounts);
+    }
+
+    /// A span that `cause` has just ended, if an event did.
+    fn span(&mut self, Span { from, to, who, activity }: Span, cause: Option<What>) {
+        let track = if let Activity::Queue(_) = activity { GATE } else { thread(who.slot) };
+        let mut begin = |name: &str, args: &[(&str, Arg)]| self.event("B", track, from, name, args);
+        match (activity, cause) {
+            (Activity::Attempt(fate), _) => {
+                let reason = reasons::of_fate(fate);
+                if fate != Fate::Finished {
+                    self.event("i", track, to, reason.words, &[]);
+                }
+                return self.event("E", track, to, "", &[("fate", Text(reason.cause))]);
+            }
+            (Activity::Request(What::Sent { turn, prompt, output, .. }), Some(What::Billed(bill))) => {
+                let args = [
+                    ("turn", Count(turn.into())),
+                    ("usd", Dollars(bill.usd)),
+                    ("prompt", Count((prompt.uncached + prompt.read + prompt.written).0)),
+                    ("output", Count(output.0)),
+                    ("cache_read", Count(prompt.read.0)),
+                    ("cache_write", Count(prompt.written.0)),
+                ];
+                begin("request", if prompt.read.0 + prompt.written.0 > 0 { &args } else { &args[..4] });
+            }
+            (Activity::Queue(obstacle) | Activity::Held(obstacle), _) => {
+                begin(&format!("waits: {}", reasons::of_obstacle(obstacle).words), &[]);
+            }
+            (Activity::Delayed(delay), _) => {
+                begin(&format!("waits: {}", reasons::of_delay(delay).words), &[])
+            }
+            (_, Some(What::Ended(Fate::Finished | Fate::Failed))) => begin("until the next poll", &[]),
+            _ => begin("between requests", &[]),
+        }
+        self.event("E", track, to, "", &[]);
+    }
+
+    /// What an event shows of itself, apart from the spans that it ends.
+    fn moment(&mut self, Event { at, who, what, .. }: Event, trace: &Trace) {
+        let (scenario, track) = (trace.scenario(), thread(who.slot));
+        let phase = &scenario.phases[who.phase].name;
+        let (worker, model) =
+            (("worker", Count(who.worker.into())), ("model", Text(&scenario.models[who.model].name)));
+        let group =
+            |workers: u32| [("phase", Text(phase)), worker, ("workers", Count(workers.into())), model];
+        match what {
+            What::Started(need) => {
+                let attempt = ("attempt", Count(who.attempt.into()));
+                self.event("B", track, at, phase, &[worker, attempt, model, ("need_usd", Dollars(need.usd))]);
+            }
+            What::Refused { refusal, workers, fallback } => {
+                let mut args = group(workers).to_vec();
+                args.extend(fallback.map(|model| ("fallback", Text(&scenario.models[model].name))));
+                self.event("i", track, at, &format!("refused: {refusal}"), &args);
+            }
+            What::Dropped(workers) => self.event("i", track, at, "stopped in the queue", &group(workers)),
+            What::Halted(stop) => self.event("i", track, at, reasons::of_stop(stop).words, &[]),
+            _ => {}
+        }
+    }
+}
+
+pub fn write(trace: &Trace, out: &mut dyn Write) -> io::Result<()> {
+    let (scenario, result) = (trace.scenario(), trace.result());
+    let name = Value::from(format!("{}, run {} of seed {}", scenario.name, trace.run, scenario.seed));
+    let mut lines = Lines(Vec::new());
+    lines.push("{\"traceEvents\":[\n");
+    lines.push(&format!(
+        r#"{{"ph":"M","pid":1,"tid":1,"ts":0,"name":"process_name","args":{{"name":{name}}}}}"#
+    ));
+    lines.name_thread(GATE, "gate");
+    let caps = [("max_usd", scenario.caps.limits.max_usd), ("session_usd", scenario.caps.session_usd)];
+    for (name, cap) in caps.into_iter().filter(|(_, cap)| cap.limited().is_some()) {
+        for at in [Nanos::ZERO, result.duration] {
+            lines.event("C", GATE, at, "USD", &[(name, Dollars(cap))]);
+        }
+    }
+
+    let (mut spans, mut named_slots) = (Spans::default(), 0);
+    let (mut now, mut money, mut shown) = (Nanos::ZERO, Money::default(), None);
+    trace.try_replay(|event| {
+        // A counter has one value at each instant: the last.
+        if event.at > now && shown.replace(money) != Some(money) {
+            lines.money(now, money);
+        }
+        (now, money) = (event.at, event.money);
+        if event.who.slot == Some(named_slots) {
+            lines.name_thread(thread(event.who.slot), &format!("slot {named_slots}"));
+            named_slots += 1;
+        }
+        spans.hear(&event, |span| lines.span(span, Some(event.what)));
+        lines.moment(event, trace);
+        if lines.0.len() >= FLUSH_BYTES {
+            out.write_all(&lines.0)?;
+            lines.0.clear();
+        }
+        Ok(())
+    })?;
+    if let Some(span) = spans.finish() {
+        lines.span(span, None);
+    }
+    lines.money(now, money);
+    lines.push("\n]}\n");
+    out.write_all(&lines.0)
+}

@@ -1,0 +1,80 @@
+//! What makes one run worse than another.
+
+use crate::report::run_columns::{self, Field};
+use crate::scenario::unknown;
+use crate::sweep::{Figure, Played};
+
+/// What `summary.csv` puts after the name of a column of `runs.csv`.
+const STATISTICS: [&str; 8] = ["_mean", "_max", "_p05", "_p50", "_p95", "_p99", "_lo", "_hi"];
+/// Shares in `summary.csv`, and the column of `runs.csv` behind each.
+const SHARES: [(&str, &str); 7] = [
+    ("overshoot_prob", "overshoot_usd"),
+    ("complete_prob", "outcome"),
+    ("halted_prob", "stop"),
+    ("refusal_rate", "refused"),
+    ("failure_rate", "failed"),
+    ("stopped_rate", "stopped"),
+    ("fallback_rate", "fallbacks"),
+];
+
+/// An order of runs, by one column of `runs.csv`.
+#[derive(Clone, Debug)]
+pub struct Ranking {
+    /// The column's name.
+    pub column: String,
+    index: usize,
+    more_is_better: bool,
+}
+
+impl Ranking {
+    /// By this column of `runs.csv`, or by the one that this column of `summary.csv` sums up.
+    pub fn by(name: &str, phases: &[String]) -> Result<Self, String> {
+        let names: Vec<String> = run_columns::names(phases).collect();
+        // The first column is the run's number, which says nothing of how it went.
+        let position = |name: &str| names.iter().position(|known| known == name).filter(|&index| index > 0);
+        let name = name.trim();
+        let stem = STATISTICS.iter().find_map(|suffix| name.strip_suffix(suffix)).unwrap_or(name);
+        let behind = SHARES.iter().find(|(share, _)| *share == stem).map_or(stem, |(_, column)| column);
+        let Some(index) = position(name).or_else(|| position(behind)) else {
+            return Err(match stem {
+                "on_time_prob" => "a run can be incomplete or late: choose `outcome` or `duration_s`".into(),
+                _ => unknown("column", name, names[1..].iter().map(String::as_str)),
+            });
+        };
+        let column = names[index].clone();
+        let more_is_better = matches!(&column[..], "coverage" | "finished" | "cache_read_tokens")
+            || column.ends_with(".finished");
+        Ok(Self { column, index, more_is_better })
+    }
+
+    /// What the worst run has: `the lowest coverage`.
+    pub fn superlative(&self) -> String {
+        let most = match &self.column[..] {
+            "outcome" | "stop" => "worst",
+            _ if self.more_is_better => "lowest",
+            _ => "highest",
+        };
+        format!("the {most} {}", self.column)
+    }
+
+    /// A number that is higher for a worse run.
+    pub fn badness(&self, played: Played) -> i64 {
+        let (mut index, mut found) = (0, Field::Word(""));
+        run_columns::fields(played.run, played.result, played.caps, |field| {
+            if index == self.index {
+                found = field;
+            }
+            index += 1;
+        });
+        let amount = match found {
+            Field::Word(_) if self.column == "outcome" => played.result.outcome() as i64,
+            Field::Word(_) => (played.result.totals.stop != Default::default()).into(),
+            Field::Number(Figure::Usd(usd)) => usd.0,
+            Field::Number(Figure::Time(time)) => time.0,
+            Field::Number(Figure::Count(count)) => count as i64,
+            // To the places that `runs.csv` has, so that shares that read the same there are equal.
+            Field::Number(Figure::Share(share) | Figure::Mean(share)) => (share * 1e12 + 0.5) as i64,
+        };
+        if self.more_is_better { -amount } else { amount }
+    }
+}
