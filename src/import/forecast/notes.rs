@@ -1,0 +1,93 @@
+//! What a fitted scenario has measured, and what it assumes.
+
+use super::text::ASSUMED_DURATION;
+use super::{Fit, Holds, Latency, Phase};
+use crate::import::logs::{Kind, Output};
+use crate::units::grouped;
+
+/// With fewer workers than this, intervals hold less often than they say.
+const SMALL_SAMPLE: usize = 30;
+
+fn workers(count: usize) -> String {
+    format!("{} worker{}", grouped(count), if count == 1 { "" } else { "s" })
+}
+
+impl Fit<'_> {
+    fn any(&self, holds: impl Fn(&Holds) -> bool) -> bool {
+        self.phases.iter().any(|phase| holds(&phase.holds))
+    }
+
+    /// The phrase if it is true of some phase, with their names unless it is of all.
+    fn where_true(&self, is_true: impl Fn(&Phase) -> bool, phrase: &str) -> Option<String> {
+        let names: Vec<&str> =
+            self.phases.iter().filter(|phase| is_true(phase)).map(|phase| &phase.name[..]).collect();
+        match names.len() {
+            0 => None,
+            all if all == self.phases.len() => Some(phrase.to_owned()),
+            _ => Some(format!("in {}: {phrase}", names.join(", "))),
+        }
+    }
+
+    fn has_own_times(&self) -> bool {
+        self.log.records().any(|record| record.duration.is_some() && self.latency(&record).is_none())
+    }
+}
+
+pub fn measured(fit: &Fit) -> Vec<String> {
+    let amounts = match (fit.any(|holds| !holds.models.is_empty()), fit.any(|holds| holds.costs)) {
+        (true, true) => "tokens or costs",
+        (true, false) => "tokens",
+        (false, _) => "costs",
+    };
+    let detail = if fit.any(|holds| holds.turns && !holds.totals && !holds.costs) {
+        ", request by request"
+    } else {
+        ""
+    };
+    let timed: usize = fit.latencies.iter().flatten().map(|latency| latency.requests).sum();
+    let notes = [
+        Some(format!("the {amounts} of {}{detail}", workers(fit.log.workers().len()))),
+        fit.where_true(|phase| phase.holds.cached, "what was read from the cache and written to it"),
+        (timed > 0).then(|| format!("model speed, from {} timed requests", grouped(timed))),
+        fit.has_own_times().then(|| "logged times, which stay the same on any model".to_owned()),
+        fit.where_true(|phase| phase.holds.gaps, "the gaps between a worker's requests"),
+        fit.where_true(|phase| phase.drift.is_some(), "drift: the mean cost wanders as the log goes on"),
+    ];
+    notes.into_iter().flatten().collect()
+}
+
+pub fn assumed(fit: &Fit) -> Vec<String> {
+    let mut is_untimed = vec![false; fit.log.models.len()];
+    for worker in fit.log.workers() {
+        let has_whole_time =
+            worker.records().any(|record| record.kind != Kind::Request && record.duration.is_some());
+        for record in worker.records().filter(|record| record.duration.is_none() && !has_whole_time) {
+            super::model_of(&record)
+                .into_iter()
+                .for_each(|model| is_untimed[model] = fit.latencies[model].is_none());
+        }
+    }
+    let untimed: Vec<&str> =
+        fit.models().filter(|&model| is_untimed[model]).map(|model| &fit.model_names[model][..]).collect();
+    let Latency { first_token, tokens_per_second, .. } = Latency::ASSUMED;
+    let outputs = fit.log.records().filter(|record| record.output == Output::Assumed).count();
+    let notes = [
+        Some("the job's workers are like the logged ones; no failures, limits or quotas beyond the log's".to_owned()),
+        (fit.phases.len() > 1).then(|| "the phases run one after another, in the order that they began".to_owned()),
+        fit.where_true(|phase| phase.logged.len() == 1, "every worker is the same, as one shows no spread: trust no interval"),
+        fit.where_true(
+            |phase| (2..SMALL_SAMPLE).contains(&phase.logged.len()),
+            &format!("fewer than {SMALL_SAMPLE} workers show the spread: intervals are wide, and may still be too narrow"),
+        ),
+        (outputs > 0).then(|| format!("the output that you gave, for {} requests with placeholders", grouped(outputs))),
+        (!untimed.is_empty()).then(|| {
+            format!("{first_token} to the first token and {tokens_per_second} tokens a second on {}", untimed.join(", "))
+        }),
+        fit.where_true(|phase| phase.holds.is_timeless(), &format!("a worker takes {ASSUMED_DURATION}, as the log has no times")),
+        fit.where_true(|phase| phase.holds.turns && !phase.holds.gaps && !phase.holds.totals, "no time between a worker's requests"),
+        fit.where_true(|phase| phase.holds.totals, "a total is so many equal requests, none with a long prompt"),
+        fit.where_true(|phase| phase.holds.could_cache(), "no prompt caching, as the log shows none"),
+        fit.where_true(|phase| phase.holds.costs, "costs as the log states them, which no other model can reprice"),
+    ];
+    notes.into_iter().flatten().collect()
+}

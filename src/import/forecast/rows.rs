@@ -1,0 +1,108 @@
+//! A phase's samples file.
+
+use super::{Fit, Phase, model_of};
+use crate::import::logs::{Kind, Record};
+use crate::units::{Nanos, Tokens, Usd, write_decimal};
+use crate::workload::round_time;
+
+/// All that can stand in a row.
+struct Row<'a> {
+    worker: usize,
+    model: &'a str,
+    record: Record,
+    duration: Option<Nanos>,
+    gap: Option<Nanos>,
+}
+
+type Cell = fn(&Row, &mut Vec<u8>);
+
+fn count(row: &Row, out: &mut Vec<u8>, tokens: Tokens) {
+    if row.record.kind != Kind::CostOnly {
+        write_decimal(out, tokens.0, 0);
+    }
+}
+
+/// To the millisecond.
+fn seconds(out: &mut Vec<u8>, time: Option<Nanos>) {
+    time.into_iter().for_each(|time| write_decimal(out, (time.0 + 500_000) / 1_000_000, 3));
+}
+
+/// Only the columns that the phase has a use for. No cell needs quotes, as names have been made safe.
+fn columns(phase: &Phase, has_durations: bool) -> Vec<(&'static str, Cell)> {
+    let (holds, has_tokens) = (&phase.holds, !phase.holds.models.is_empty());
+    // Without these columns the cache is simulated, unless the scenario turns it off.
+    let states_cache = holds.cached || holds.totals && holds.turns;
+    let all: [(bool, &str, Cell); 11] = [
+        (holds.turns, "worker", |row, out| write_decimal(out, row.worker as i64, 0)),
+        (has_tokens && holds.is_as_logged(), "model", |row, out| out.extend(row.model.bytes())),
+        (holds.totals, "requests", |row, out| {
+            out.extend(if row.record.kind == Kind::Total { "unknown" } else { "1" }.bytes())
+        }),
+        (has_tokens, "input_tokens", |row, out| count(row, out, row.record.counts.input)),
+        (states_cache, "cache_read_tokens", |row, out| count(row, out, row.record.counts.cache_read)),
+        (states_cache, "cache_write_tokens", |row, out| count(row, out, row.record.counts.cache_write_5m)),
+        (holds.hour_writes, "cache_write_1h_tokens", |row, out| {
+            count(row, out, row.record.counts.cache_write_1h)
+        }),
+        (has_tokens, "output_tokens", |row, out| count(row, out, row.record.counts.output)),
+        (holds.costs, "cost_usd", |row, out| {
+            if row.record.kind == Kind::CostOnly {
+                write_decimal(out, row.record.stated.unwrap_or_default().0, Usd::PLACES);
+            }
+        }),
+        (has_durations, "duration_s", |row, out| seconds(out, row.duration)),
+        (holds.gaps, "gap_s", |row, out| seconds(out, row.gap)),
+    ];
+    all.into_iter().filter(|column| column.0).map(|(_, name, cell)| (name, cell)).collect()
+}
+
+pub fn csv(fit: &Fit, phase: &Phase) -> String {
+    let records = || phase.logged.iter().flat_map(|worker| worker.records());
+    // A request on a model whose speed was fitted gets its time from that, so that the speed can be changed.
+    let own_time = |record: &Record| record.duration.filter(|_| fit.latency(record).is_none());
+    let columns = columns(phase, records().any(|record| own_time(&record).is_some()));
+    let usual_cost_time =
+        mean(records().filter(|record| record.kind == Kind::CostOnly).filter_map(|record| record.duration));
+    let mut out = columns.iter().map(|column| column.0).collect::<Vec<_>>().join(",").into_bytes();
+    for (index, worker) in phase.logged.iter().enumerate() {
+        // Of several totals for one worker, one carries the time of all.
+        let is_timed =
+            worker.records().any(|record| record.kind != Kind::Request && record.duration.is_some());
+        let mut last_end = None;
+        for record in worker.records() {
+            let duration = own_time(&record).or(match record.kind {
+                Kind::Total | Kind::CostOnly if is_timed => Some(Nanos::ZERO),
+                Kind::CostOnly => usual_cost_time,
+                _ => None,
+            });
+            let gap = record.start.zip(last_end).map(|(start, end)| between(end, start));
+            last_end = record.start.map(|start| Nanos(start.0.saturating_add(time_of(fit, &record).0)));
+            let model = model_of(&record).map_or("", |model| &fit.model_names[model]);
+            let row = Row { worker: index + 1, model, record, duration, gap };
+            for (place, (_, cell)) in columns.iter().enumerate() {
+                out.push(if place == 0 { b'\n' } else { b',' });
+                cell(&row, &mut out);
+            }
+        }
+    }
+    out.push(b'\n');
+    String::from_utf8(out).expect("names and digits are text")
+}
+
+fn between(end: Nanos, start: Nanos) -> Nanos {
+    Nanos(start.0.saturating_sub(end.0).clamp(0, Nanos::MAX.0))
+}
+
+/// How long a record took, or else how long the scenario will have it take.
+fn time_of(fit: &Fit, record: &Record) -> Nanos {
+    let latency = fit.latency(record).unwrap_or(super::Latency::ASSUMED);
+    record
+        .duration
+        .unwrap_or_else(|| round_time(latency.seconds(record.counts.output) * Nanos::SECOND.0 as f64))
+}
+
+fn mean(times: impl Iterator<Item = Nanos>) -> Option<Nanos> {
+    let (sum, count) =
+        times.fold((0, 0), |(sum, count): (i128, i128), time| (sum + i128::from(time.0), count + 1));
+    Some(Nanos(sum.checked_div(count)? as i64))
+}
