@@ -67,6 +67,7 @@ impl Reader {
             }
         });
         let format = format.map_err(|error| LogError { file: name.to_owned(), ..error })?;
+        self.collector.reading.names.push(name.to_owned());
         *self.collector.reading.files.entry(format).or_default() += 1;
         Ok(format)
     }

@@ -84,7 +84,8 @@ pub fn needs_output(log: &Log) -> Option<String> {
             Output::Assumed => {}
         }
     }
-    let hint = (measured > 0).then(|| {
+    // A few true counts are those of last requests, which are far longer than the rest.
+    let hint = (measured as u64 >= placeholders.max(1)).then(|| {
         format!(
             " (the {} with a true count: {} on average)",
             count(measured as u64, "request"),

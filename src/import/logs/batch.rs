@@ -16,7 +16,10 @@ pub fn read(entry: &Object, collector: &mut Collector) -> Result<(), Fault> {
     let is_anthropic = entry.has("result");
     let (succeeded, reply) = if is_anthropic {
         let result = entry.object("result")?;
-        let outcome = result.text("type").ok_or("`result` has no `type`")?;
+        let outcome = result.text("type").unwrap_or_default();
+        if !["succeeded", "errored", "canceled", "cancelled", "expired"].contains(&&*outcome) {
+            return Err("the result's `type` is not succeeded, errored, canceled or expired".into());
+        }
         (outcome == "succeeded", result.object("message")?)
     } else {
         let response = entry.object("response")?;
@@ -28,8 +31,11 @@ pub fn read(entry: &Object, collector: &mut Collector) -> Result<(), Fault> {
         return Ok(());
     }
     let logged = reply.object("usage")?;
+    if !is_anthropic {
+        usage::require(&logged, &["prompt_tokens", "input_tokens"])?;
+    }
     let counts = if is_anthropic {
-        usage::anthropic(&logged)?
+        usage::of_message(&logged)?
     } else {
         usage::openai(&logged)?.less_cached().ok_or("there are more cached tokens than prompt tokens")?
     };

@@ -83,7 +83,7 @@ impl Sessions {
 
         let message = entry.object("message")?;
         let logged = message.object("usage")?;
-        let counts = usage::anthropic(&logged)?;
+        let counts = usage::of_message(&logged)?;
         let output =
             if message.raw("stop_reason").is_some() { Output::Measured } else { Output::Placeholder };
         let id = message.text("id").or_else(|| entry.text("requestId"));

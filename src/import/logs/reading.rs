@@ -15,6 +15,8 @@ pub struct Reading {
     pub workers: u64,
     /// How many files there were of each format.
     pub files: BTreeMap<Format, u64>,
+    /// Their names.
+    pub names: Vec<String>,
     /// How many records were left out, for each reason.
     pub dropped: BTreeMap<Dropped, u64>,
     /// The Managed Agents runs that the threads belong to.

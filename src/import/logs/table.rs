@@ -14,6 +14,7 @@ use std::io::Read;
 
 /// More than a model takes in one request: a table with such a row holds sums.
 const LONGEST_PROMPT: Tokens = Tokens(1_100_000);
+const YEAR_2001: Nanos = Nanos::seconds(1_000_000_000);
 const COUNTS: [Role; 6] =
     [Role::Input, Role::Prompt, Role::Output, Role::CacheRead, Role::CacheWrite, Role::CacheWrite1h];
 
@@ -21,11 +22,22 @@ const COUNTS: [Role; 6] =
 pub fn read(head: &[u8], rest: impl Read, collector: &mut Collector) -> Result<Format, LogError> {
     if head.starts_with(b"\x1f\x8b")
         || head.starts_with(b"PK\x03\x04")
-        || head.iter().take(512).any(|&byte| byte == 0)
+        || head.iter().take(1024).filter(|&&byte| byte == 0).count() > 8
     {
         return Err(LogError::not_a_log("it is not text; unpack it, or save it as CSV in UTF-8".into()));
     }
-    let mut table = Table::new(Header::find(head, &collector.options)?, head, collector)?;
+    let header = Header::find(head, &collector.options).map_err(|error| {
+        let has_json = head
+            .split(|&byte| byte == b'\n')
+            .take(5)
+            .any(|line| line.starts_with(b"{\"") || matches!(line.trim_ascii(), b"{" | b"["));
+        if has_json {
+            LogError::at(1, "this is not JSON, though later lines are; remove it".into()).unsure()
+        } else {
+            error
+        }
+    })?;
+    let mut table = Table::new(header, head, collector)?;
     let Header { separator, line_end, offset, .. } = table.header;
     let line_ends = |text: &[u8]| text.iter().filter(|&&byte| byte == line_end).count() as u64;
     // A row that needs this extra line end to finish had none of its own.
@@ -123,15 +135,18 @@ impl Table {
         let Some(at) = self.header.column(role).filter(|_| collector.options.names_of(role).is_none()) else {
             return;
         };
-        let times = sample.iter().take(20).map(|cells| self.view(cells).time(role));
-        if !times.into_iter().any(|time| matches!(time, Ok(Some(_)))) {
-            collector.reading.warnings.push(format!(
-                "{}: `{}` is not read, as its times are not like 2026-01-31 09:30:00 and day and month could be \
-                 swapped; rows stay in the file's order",
+        let first = || sample.iter().take(20).map(|cells| self.view(cells).time(role));
+        match first().find_map(|time| time.ok().flatten()) {
+            // Under such a name, a small number may be a duration or a position.
+            Some(time) if time < YEAR_2001 && ["time", "start", "end"].contains(&&*plain(&self.header.names[at])) => {}
+            Some(_) => return,
+            None if first().all(|time| time.is_ok()) => {}
+            None => collector.reading.warnings.push(format!(
+                "{}: `{}` is not read, as its times are not like 2026-01-31 09:30:00; rows stay in the file's order",
                 collector.file, self.header.names[at]
-            ));
-            self.header.forget(role);
+            )),
         }
+        self.header.forget(role);
     }
 
     fn row(&mut self, cells: &ByteRecord, collector: &mut Collector) -> Result<(), Fault> {
@@ -141,7 +156,7 @@ impl Table {
         if !first.starts_with(|c: char| c.is_ascii_digit()) {
             let is_header =
                 || cells.iter().map(text).zip(&self.header.names).all(|(cell, name)| cell == *name);
-            let is_comment = first.starts_with('#')
+            let is_comment = first.starts_with(['#', '`'])
                 && (is_ragged || cells.iter().skip(1).all(|cell| text(cell).is_empty()));
             if is_comment || is_header() {
                 return Ok(());
@@ -228,6 +243,13 @@ impl Table {
             Some(format!("{role_name}={column}{}", if is_bare { " (in seconds)" } else { "" }))
         });
         collector.note(format!("columns: {}", used.collect::<Vec<_>>().join(", ")));
+        if self.has_reads && name(Role::Prompt).is_some() && name(Role::CacheWrite).is_none() {
+            collector
+                .note("the table has no cache writes, so the rest of each prompt pays the input rate".into());
+        }
+        if name(Role::Worker).is_none() {
+            collector.note("each row is a worker; --column worker=NAME joins rows".into());
+        }
         if collector.options.totals || self.longest_prompt > LONGEST_PROMPT {
             collector.make_totals(first);
             if !collector.options.totals {

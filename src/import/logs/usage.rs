@@ -32,6 +32,19 @@ pub fn anthropic(usage: &Object) -> Result<Counts, Fault> {
     Ok(counts.with_writes(usage.tokens(&["cache_creation_input_tokens"])?.max(both), for_an_hour))
 }
 
+/// Anthropic's for one message, which has both main counts if it has any.
+pub fn of_message(usage: &Object) -> Result<Counts, Fault> {
+    require(usage, &["input_tokens"])?;
+    require(usage, &["output_tokens"])?;
+    anthropic(usage)
+}
+
+/// Fails if a usage that is not empty lacks the count that goes by these names.
+pub fn require(usage: &Object, keys: &[&str]) -> Result<(), Fault> {
+    let is_there = usage.0.is_empty() || keys.iter().any(|key| usage.raw(key).is_some());
+    if is_there { Ok(()) } else { Err(format!("the usage has no `{}`", keys.join("` or `"))) }
+}
+
 /// Whether Anthropic's usage shows a charge beyond its tokens at standard rates.
 pub fn is_surcharged(usage: &Object) -> bool {
     let searches = usage.child("server_tool_use").text("web_search_requests");

@@ -25,7 +25,8 @@ fn usual_names(role: Role) -> &'static str {
         }
         Role::CacheRead => {
             "cachereadtokens cachereadinputtokens cacheread usagecachereadinputtokens usageinputtokenscacheread \
-             cachedtokens cachedinputtokens inputcachedtokens cachedprompttokens tokenscached"
+             cachedtokens cachedinputtokens inputcachedtokens cachedprompttokens tokenscached \
+             reusedtokens prefixreusedtokens reusedprefixtokens cachedprefixtokens"
         }
         Role::CacheWrite => {
             "cachewrite5mtokens ephemeral5minputtokens usageinputtokenscachewrite5m cachewritetokens \
@@ -122,11 +123,11 @@ impl Header {
             (header.columns[Role::Input as usize], header.columns[Role::Output as usize]) =
                 (Some(input), Some(output));
         }
-        // Where cached tokens have OpenAI's name, `input_tokens` has OpenAI's meaning and includes them.
+        // Tokens that are called cached, as OpenAI does, or reused are part of `input_tokens`.
         let says =
             |role, word: &str| header.column(role).is_some_and(|at| header.plain_names[at].contains(word));
         if !gave_input
-            && says(Role::CacheRead, "cached")
+            && (says(Role::CacheRead, "cached") || says(Role::CacheRead, "reused"))
             && !says(Role::Input, "uncached")
             && header.column(Role::Input).is_some()
         {
