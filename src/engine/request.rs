@@ -230,6 +230,8 @@ impl Run {
         let need = cx.plan.phases[phase].needs.of_request(model, self.requests.latest(slot))?;
         self.keep_for_phases_after(cx, phase);
         let Some(obstacle) = self.core.gate.request_obstacle(need) else {
+            // Its next request may wait for the same reason, which is then news again.
+            self.requests.last_shown_wait.take_if(|(who, _)| who.slot == Some(slot));
             self.flights[slot].hold = self.core.gate.hold(need);
             self.phases[phase].committed += self.flights[slot].hold.amount();
             self.send(cx, slot)?;
