@@ -1,7 +1,7 @@
 //! `fansim trace`
 
 use super::folder::Folder;
-use super::input::{Shared, read_grid};
+use super::input::{Shared, parse_grid, read_grid};
 use super::sweep::default_folder;
 use super::terminal::{progress_bar, say, say_json};
 use anyhow::{Result, anyhow, bail};
@@ -12,7 +12,7 @@ use fansim::scenario::{Axis, Caps, Grid, Overrides, describe, limit};
 use fansim::sweep::worst::Worst;
 use fansim::sweep::{Sweep, SweepError, plan};
 use fansim::units::{Usd, grouped};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 /// The most events that are written out: they take about 4 GB.
@@ -47,7 +47,8 @@ pub struct Args {
 pub fn main(args: &Args) -> Result<ExitCode> {
     let mut overrides = args.shared.overrides();
     let mut grid = read_grid(&args.scenario, &overrides)?;
-    let unswept = if args.worst.is_none() { narrow(&mut grid, &mut overrides)? } else { Vec::new() };
+    let unswept =
+        if args.worst.is_none() { narrow(&args.scenario, &mut grid, &mut overrides)? } else { Vec::new() };
     let sweep = args.shared.sweep(&grid)?;
     let (phases, searched) = (sweep.phases(), grid.cells() as u64 * sweep.runs());
     let ranking = args.worst.as_ref().map(|column| Ranking::by(column, &phases)).transpose();
@@ -61,12 +62,8 @@ pub fn main(args: &Args) -> Result<ExitCode> {
     };
     let plan = plan(&grid, cell)?;
     let trace = Trace::of(&plan, run).map_err(|limit| SweepError::too_large(&grid, cell, run, limit))?;
-    let (scenario, settings) = (plan.scenario(), describe(grid.axes(), cell));
-    let which = format!(
-        "Run {run} of seed {}{}{settings}",
-        scenario.seed,
-        if settings.is_empty() { "" } else { ": " }
-    );
+    let scenario = plan.scenario();
+    let which = format!("Run {run} of seed {}{}", scenario.seed, settings(&grid, cell, &overrides.set));
     let files = write(folder, &trace, &which, args.timeline_only)?;
     let command = replay_command(&grid, &overrides.set, cell, run);
     let row = json::run(&phases, run, trace.result(), &scenario.caps);
@@ -90,6 +87,12 @@ pub fn main(args: &Args) -> Result<ExitCode> {
         let keys = unswept.join(", ");
         about.push(("note", format!("[sweep] is ignored for {keys}; --set KEY=VALUE picks a row of it")));
     }
+    if run >= scenario.runs {
+        about.push((
+            "note",
+            format!("a sweep of {} ends at run {}", count(scenario.runs, "run"), scenario.runs - 1),
+        ));
+    }
     about.push(("replay", command));
     let listed: String = files.iter().map(|file| format!("  {file}\n")).collect();
     let about = labelled("  ", &about);
@@ -98,7 +101,7 @@ pub fn main(args: &Args) -> Result<ExitCode> {
 }
 
 /// Leaves the grid one cell. Returns the swept keys that fall back on their values outside `[sweep]`.
-fn narrow(grid: &mut Grid, overrides: &mut Overrides) -> Result<Vec<String>> {
+fn narrow(file: &Path, grid: &mut Grid, overrides: &mut Overrides) -> Result<Vec<String>> {
     let is_open = |axis: &&Axis| axis.values.len() > 1;
     if let Some(axis) = grid.axes().iter().filter(is_open).find(|axis| axis.setting == "variant") {
         let names: Vec<&str> = axis.values.iter().map(|value| &value.label[..]).collect();
@@ -111,18 +114,36 @@ fn narrow(grid: &mut Grid, overrides: &mut Overrides) -> Result<Vec<String>> {
     // Axes of one value stay, as they are the same in every row.
     let mut kept = Overrides { ignore_sweep: true, vary: Vec::new(), ..overrides.clone() };
     for axis in grid.axes().iter().filter(|axis| axis.setting != "variant") {
+        let names_it = |flag: &String| flag.split('=').next().map(str::trim) == Some(&axis.key);
         if let [only] = &axis.values[..] {
-            kept.vary.push(format!("{}={}", axis.key, only.label));
-        } else if overrides.vary.iter().any(|flag| flag.split('=').next().map(str::trim) == Some(&axis.key)) {
+            // The value comes by a pin, since `--vary` would take a list of fallbacks for several values.
+            kept.vary.push(format!("{}=0", axis.key));
+            if !overrides.set.iter().any(names_it) {
+                kept.set.push(format!("{}={}", axis.key, only.label));
+            }
+        } else if overrides.vary.iter().any(names_it) {
             bail!(
                 "one run has one value of {0}: choose it with --set {0}=VALUE, or search with --worst",
                 axis.key
             );
         }
     }
-    *grid = Grid::parse(grid.source().clone(), &kept)?;
+    *grid = parse_grid(grid.source().clone(), file.parent().unwrap_or(file), &kept)?;
     *overrides = kept;
     Ok(open)
+}
+
+/// `: big readers, max_usd = 0.30`: the cell's values, then what else `--set` changed.
+fn settings(grid: &Grid, cell: usize, set: &[String]) -> String {
+    let is_told =
+        |key: &str| ["seed", "runs"].contains(&key) || grid.axes().iter().any(|axis| axis.key == key);
+    let others = set.iter().filter_map(|flag| flag.split_once('=')).filter(|(key, _)| !is_told(key.trim()));
+    let mut all: Vec<String> =
+        others.map(|(key, value)| format!("{} = {}", key.trim(), value.trim())).collect();
+    if !grid.axes().is_empty() {
+        all.insert(0, describe(grid.axes(), cell));
+    }
+    if all.is_empty() { String::new() } else { format!(": {}", all.join(", ")) }
 }
 
 fn search(sweep: Sweep, ranking: &Ranking, runs: u64) -> Result<Worst> {

@@ -1,5 +1,6 @@
 //! One run, told in words.
 
+use super::trace::reasons;
 use super::words::{count, held_back, labelled, lost_to_429};
 use crate::budget::Refusal;
 use crate::engine::{Event, Fate, Outcome, Plan, RunResult, Stop, TooLarge, What};
@@ -32,21 +33,12 @@ impl Chapter {
                     u64::from(workers);
             }
             What::Started(_) => *self.starts.entry(event.who.model).or_default() += 1,
-            What::Ended(fate) if fate != Fate::Finished => *self.losses.entry(loss(fate)).or_default() += 1,
+            What::Ended(fate) if fate != Fate::Finished => {
+                *self.losses.entry(reasons::of_fate(fate).words).or_default() += 1
+            }
             What::Dropped(workers) => self.dropped += u64::from(workers),
             _ => {}
         }
-    }
-}
-
-fn loss(fate: Fate) -> &'static str {
-    match fate {
-        Fate::Finished | Fate::Failed => "failed",
-        Fate::TooLong => "had a prompt too long for the model's context",
-        Fate::TimedOut => "timed out",
-        Fate::RateLimited => "ran out of retries on a 429",
-        Fate::Outage => "ran out of retries in an outage",
-        Fate::Stopped => "stopped midway",
     }
 }
 

@@ -88,10 +88,14 @@ pub fn draw(trace: &Trace, which: &str) -> Chart {
         Ruler { ticks: ticks.map(|tick| Tick { is_pinned: true, ..tick }).collect(), ..Ruler::default() };
     let time = Ruler::of(Scale::linear(0.0, end.as_f64(), Unit::Seconds), "Time since the start of the run");
     let notes = [survey.refusal_note(trace), dollars.note(), lanes::note(result)];
+    let over = match scenario.caps.overshoot(result.spent) {
+        Usd::ZERO => String::new(),
+        over => format!(" ({over} over)"),
+    };
     let heading = Heading {
         title: format!("{}: timeline of one run", scenario.name),
         subtitle: format!(
-            "{which}. Billed {} in {}; {}.",
+            "{which}. Billed {}{over} in {}; {}.",
             result.spent,
             result.duration,
             trace.story.outcome()

@@ -6,7 +6,7 @@ mod command;
 mod events;
 mod perfetto;
 mod ranking;
-mod reasons;
+pub(super) mod reasons;
 pub(super) mod spans;
 
 pub use command::replay_command;

@@ -3,7 +3,7 @@
 
 use crate::support::{Sandbox, read, repo};
 
-fn compare(committed: &str, made: &[u8]) {
+pub fn compare(committed: &str, made: &[u8]) {
     if std::env::var_os("FANSIM_BLESS").is_some() {
         std::fs::write(repo(committed), made).unwrap();
     }

@@ -4,7 +4,7 @@ use crate::units::Nanos;
 use std::ops::Range;
 
 /// Steps in a column.
-const STEPS: i64 = 1 << 20;
+pub const STEPS: i64 = 1 << 20;
 
 /// Lays the time from zero to an end over so many columns.
 #[derive(Clone, Copy)]

@@ -1,7 +1,7 @@
 //! A lane for each slot, with its attempts side by side.
 
 use super::Band;
-use super::coverage::{Clock, Coverage, stretches};
+use super::coverage::{Clock, Coverage, STEPS, stretches};
 use crate::engine::{Fate, RunResult, Who};
 use crate::report::charts::canvas::{Canvas, Rect};
 use crate::report::charts::font::Font;
@@ -10,8 +10,8 @@ use crate::report::charts::theme::{self, SERIES, VALUE};
 use crate::report::trace::Trace;
 use crate::report::trace::spans::{Activity, Span};
 use crate::units::grouped;
-use plotters::style::RGBColor;
 use plotters::style::text_anchor::HPos;
+use plotters::style::{Color, RGBColor};
 use std::ops::Range;
 
 pub const FAILED: RGBColor = RGBColor(200, 40, 30);
@@ -26,7 +26,7 @@ const OTHERS: [(&str, RGBColor); 5] = [
     ("timed out", RGBColor(110, 20, 50)),
     ("stopped", STOPPED),
     ("waiting to send", WAITING),
-    ("tools, or not polled", RGBColor(205, 214, 224)),
+    ("between requests", RGBColor(205, 214, 224)),
 ];
 const FATES: usize = PHASES.len() + 3;
 const LAYERS: usize = PHASES.len() + OTHERS.len();
@@ -39,6 +39,7 @@ const MAX_RECTS: usize = 5000;
 const PARTED: i32 = 5;
 /// From this height, a wait leaves the attempt's colour showing above it.
 const SPLIT_HEIGHT: i32 = 6;
+const PALE: f64 = 0.35;
 const LABEL_HEIGHT: i32 = 22;
 const LABEL_WIDTH: i32 = 30;
 /// The least room between two slots' labels, as a share of the plot's height.
@@ -59,7 +60,7 @@ pub fn ticks(peak: u64, band: &Band) -> impl Iterator<Item = Tick> {
 pub fn note(result: &RunResult) -> Option<String> {
     let shared = match slots_a_row(result.peak) {
         1 => String::new(),
-        slots => format!("Each row stands for {} slots. ", grouped(slots)),
+        slots => format!("Each row stands for {} slots, and is pale where most are free. ", grouped(slots)),
     };
     (result.totals.requests.max(result.started) > 100 * result.peak || !shared.is_empty()).then(|| {
         format!("{shared}Where a lane is too crowded to show everything, it shows what took the most time.")
@@ -73,36 +74,47 @@ fn colour(layer: usize) -> RGBColor {
 #[derive(Clone, Default)]
 struct Row {
     layers: [Coverage; LAYERS],
-    /// The columns at which wide attempts begin.
-    partings: Vec<usize>,
+    /// The columns at which wide attempts begin, and their phases.
+    partings: Vec<(usize, usize)>,
 }
 
 /// A stretch of one row that one layer has the most of.
-type Bar = (Range<i32>, usize);
+struct Bar {
+    columns: Range<i32>,
+    layer: usize,
+    is_pale: bool,
+}
 
 impl Row {
-    /// Its bars in the order that they are painted, to the nearest `grain` columns.
-    fn bars(&self, columns: usize, grain: usize) -> Vec<Bar> {
+    /// Its bars in the order that they are painted, to the nearest `grain` columns. They are pale where
+    /// less than `solid` of a column is covered.
+    fn bars(&self, columns: usize, grain: usize, solid: i64) -> Vec<Bar> {
         let mut cells = vec![[0; LAYERS]; columns.div_ceil(grain)];
         for (layer, coverage) in self.layers.iter().enumerate() {
             for (column, part) in coverage.columns().take(columns).enumerate() {
                 cells[column / grain][layer] += part;
             }
         }
+        let busy = |cell: &[i64; LAYERS]| cell[..FATES].iter().sum::<i64>();
         let most = |cell: &[i64; LAYERS], layers: Range<usize>| {
-            layers.max_by_key(|&layer| cell[layer]).filter(|&layer| cell[layer] > 0)
+            let layer = layers.max_by_key(|&layer| cell[layer]).filter(|&layer| cell[layer] > 0)?;
+            Some((layer, busy(cell) < solid * grain as i64))
         };
-        let is_mostly_idle =
-            |cell: &[i64; LAYERS]| 2 * cell[FATES..].iter().sum::<i64>() > cell[..FATES].iter().sum::<i64>();
+        let is_mostly_idle = |cell: &[i64; LAYERS]| 2 * cell[FATES..].iter().sum::<i64>() > busy(cell);
         let mut fates: Vec<_> = cells.iter().map(|cell| most(cell, 0..FATES)).collect();
         let mut idling: Vec<_> =
             cells.iter().map(|cell| most(cell, FATES..LAYERS).filter(|_| is_mostly_idle(cell))).collect();
-        for &column in self.partings.iter().filter(|_| grain == 1) {
+        for &(column, _) in self.partings.iter().filter(|_| grain == 1) {
             (fates[column], idling[column]) = (None, None);
         }
         let widen = |column: i32| (column * grain as i32).min(columns as i32);
         let bars = stretches(&fates).chain(stretches(&idling));
-        bars.map(|(cells, layer)| (widen(cells.start)..widen(cells.end), layer)).collect()
+        bars.map(|(cells, (layer, is_pale))| Bar {
+            columns: widen(cells.start)..widen(cells.end),
+            layer,
+            is_pale,
+        })
+        .collect()
     }
 }
 
@@ -114,13 +126,24 @@ pub struct Lanes<'a> {
     rows: Vec<Row>,
     /// The attempts that may have room for their names.
     wide: Vec<(Bar, Who)>,
+    /// For each phase, its wide attempts less its narrow ones.
+    roominess: Vec<i64>,
 }
 
 impl<'a> Lanes<'a> {
     pub fn new(trace: &'a Trace<'a>, clock: Clock, panel: Rect) -> Self {
         let peak = trace.result().peak;
         let rows = vec![Row::default(); peak.div_ceil(slots_a_row(peak)) as usize];
-        Self { trace, clock, panel, slots_a_row: slots_a_row(peak) as usize, rows, wide: Vec::new() }
+        let roominess = vec![0; trace.scenario().phases.len()];
+        Self {
+            trace,
+            clock,
+            panel,
+            slots_a_row: slots_a_row(peak) as usize,
+            rows,
+            wide: Vec::new(),
+            roominess,
+        }
     }
 
     #[inline]
@@ -139,9 +162,15 @@ impl<'a> Lanes<'a> {
         row.layers[layer].add(self.clock, from, to);
         let columns = self.clock.column(from) as i32..self.clock.column(to) as i32;
         let width = columns.end - columns.start;
-        if layer < FATES && self.slots_a_row == 1 && width >= PARTED {
-            row.partings.extend(Some(columns.start as usize).filter(|&column| column > 0));
-            self.wide.extend((is_tall && width >= LABEL_WIDTH).then_some(((columns, layer), who)));
+        if layer >= FATES || self.slots_a_row > 1 {
+            return;
+        }
+        self.roominess[who.phase] += if width >= PARTED { 1 } else { -1 };
+        if width >= PARTED && columns.start > 0 {
+            row.partings.push((columns.start as usize, who.phase));
+        }
+        if is_tall && width >= LABEL_WIDTH {
+            self.wide.push((Bar { columns, layer, is_pale: false }, who));
         }
     }
 
@@ -150,7 +179,7 @@ impl<'a> Lanes<'a> {
     }
 
     /// Where a bar lies in a row.
-    fn place(&self, row: usize, (columns, layer): &Bar) -> Rect {
+    fn place(&self, row: usize, Bar { columns, layer, .. }: &Bar) -> Rect {
         let edge = |row: usize| self.panel.top + self.panel.height() * row as i32 / self.rows.len() as i32;
         let gap = if self.height() >= PARTED { 1 + self.height() / 12 } else { 0 };
         let (mut top, bottom) = (edge(row), edge(row + 1) - gap);
@@ -160,12 +189,21 @@ impl<'a> Lanes<'a> {
         Rect { left: self.panel.left + columns.start, top, right: self.panel.left + columns.end, bottom }
     }
 
-    pub fn draw(&self, canvas: &Canvas, legend: Rect) {
-        let at_grain = |grain| self.rows.iter().map(|row| row.bars(self.clock.columns, grain)).collect();
+    pub fn draw(mut self, canvas: &Canvas, legend: Rect) {
+        // Among narrow attempts, the parting of a rare wide one would look like a pause.
+        for row in &mut self.rows {
+            row.partings.retain(|&(_, phase)| self.roominess[phase] > 0);
+        }
+        let solid = if self.slots_a_row > 1 { STEPS * self.slots_a_row as i64 / 2 } else { 0 };
+        let at_grain =
+            |grain| self.rows.iter().map(|row| row.bars(self.clock.columns, grain, solid)).collect();
         let fits = |rows: &Vec<Vec<Bar>>| rows.iter().map(Vec::len).sum::<usize>() <= MAX_RECTS;
         let rows = [1, 2, 3, 4, 6, 8, 12, 16, 32].into_iter().map(at_grain).find(fits);
         for (row, bars) in rows.expect("the widest grain leaves few cells").iter().enumerate() {
-            bars.iter().for_each(|bar| canvas.fill(self.place(row, bar), colour(bar.1)));
+            for bar in bars {
+                canvas
+                    .fill(self.place(row, bar), colour(bar.layer).mix(if bar.is_pale { PALE } else { 1.0 }));
+            }
         }
         self.wide.iter().for_each(|(bar, who)| self.name(canvas, bar, *who));
         let is_used = |&layer: &usize| self.rows.iter().any(|row| !row.layers[layer].is_empty());
@@ -176,7 +214,7 @@ impl<'a> Lanes<'a> {
     /// Writes an attempt's phase and worker on it, or as much as fits.
     fn name(&self, canvas: &Canvas, bar: &Bar, who: Who) {
         let rect = self.place(who.slot.unwrap_or_default(), bar);
-        let font = Font { colour: theme::ink_on(colour(bar.1)), ..VALUE };
+        let font = Font { colour: theme::ink_on(colour(bar.layer)), ..VALUE };
         let names = [
             format!("{} {}", self.trace.scenario().phases[who.phase].name, who.worker),
             who.worker.to_string(),

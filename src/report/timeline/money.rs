@@ -77,10 +77,16 @@ impl<'a> Ledger<'a> {
         Self { trace, clock, columns: vec![Column::default()] }
     }
 
+    /// A column in which nothing more has happened.
+    fn latest(&self) -> Column {
+        let last = self.columns[self.columns.len() - 1].last;
+        Column { last, committed: last.recorded + last.held }
+    }
+
     #[inline]
     pub fn hear(&mut self, &Event { at, money, .. }: &Event) {
-        let (index, last) = (self.clock.column(at), self.columns[self.columns.len() - 1].last);
-        self.columns.resize(index + 1, Column { last, committed: last.recorded + last.held });
+        let index = self.clock.column(at);
+        self.columns.resize(index + 1, self.latest());
         let billed = money.billed - self.trace.scenario().platform.running_cost(at);
         let column = &mut self.columns[index];
         column.last = Money { billed, ..money };
@@ -90,11 +96,14 @@ impl<'a> Ledger<'a> {
     pub fn draw(&self, canvas: &Canvas, frame: Frame, axis: &Axis) {
         let (room, platform) = (panel(frame, &MONEY), &self.trace.scenario().platform);
         let y = |usd: Usd| frame.y(axis.scale.fraction(usd.as_f64()) * MONEY.end);
+        // The final amounts run on to the edge, where they can be read.
+        let end = self.latest();
         let steps = |amount: &dyn Fn(usize, &Column) -> Usd| -> Vec<Point> {
+            let after = std::iter::repeat(&end);
             let step = |(index, column)| {
                 [0, 1].map(|side| (room.left + index as i32 + side, y(amount(index, column))))
             };
-            self.columns.iter().enumerate().flat_map(step).collect()
+            self.columns.iter().chain(after).take(self.clock.columns).enumerate().flat_map(step).collect()
         };
         for tick in axis.ticks().skip(1) {
             canvas.horizontal(frame.y(tick.at), room.left, room.right, GRID);
@@ -119,7 +128,7 @@ impl<'a> Ledger<'a> {
         }
         let mut keys = Keys::new(canvas, Rect { top: room.top, ..frame.legend });
         keys.line("billed", INK);
-        keys.swatch("held, on top of", HELD);
+        keys.swatch("held (stacked)", HELD);
         keys.swatch("recorded", RECORDED);
     }
 }

@@ -16,7 +16,7 @@ use plotters::style::RGBColor;
 use plotters::style::text_anchor::HPos;
 
 /// From one strip to the next, as a share of the plot's height.
-const PITCH: f64 = 0.036;
+const PITCH: f64 = 0.034;
 const HALF_HEIGHT: i32 = 6;
 const LEAST_MARK_WIDTH: i32 = 2;
 
@@ -26,17 +26,19 @@ enum Strip {
     Holds,
     PlanB,
     Refused,
+    Paced,
     TurnedAway,
     Failed,
     Stopped,
 }
 
 /// Each strip's label, what it counts, and its colour.
-const LOOKS: [(&str, &str, RGBColor); 7] = [
+const LOOKS: [(&str, &str, RGBColor); 8] = [
     ("no free slot", "wait", RULE),
     ("budget held", "wait", WAITING),
     ("to plan B", "refusal", INK),
     ("refused", "refusal", INK),
+    ("quota short", "wait", WAITING),
     ("429 or outage", "request", WAITING),
     ("failed", "attempt", FAILED),
     ("stopped", "worker", STOPPED),
@@ -54,6 +56,7 @@ impl Strip {
             What::Refused { workers, fallback: Some(_), .. } => (Self::PlanB, workers),
             What::Refused { workers, .. } => (Self::Refused, workers),
             What::Delayed(Delay::RateLimited(_) | Delay::Outage) => (Self::TurnedAway, 1),
+            What::Delayed(Delay::Paced(_)) => (Self::Paced, 1),
             What::Ended(Fate::Stopped) => (Self::Stopped, 1),
             What::Dropped(workers) => (Self::Stopped, workers),
             What::Ended(fate) if fate != Fate::Finished => (Self::Failed, 1),
@@ -107,9 +110,13 @@ impl Strips {
     }
 
     pub fn add(&mut self, span: Span) {
-        if let Activity::Queue(obstacle) = span.activity {
-            self.marks[Strip::of_wait(obstacle) as usize].add(self.clock, span.from, span.to);
-        }
+        let strip = match span.activity {
+            Activity::Queue(obstacle) => Strip::of_wait(obstacle),
+            Activity::Delayed(Delay::Paced(_)) => Strip::Paced,
+            Activity::Delayed(Delay::RateLimited(_) | Delay::Outage) => Strip::TurnedAway,
+            _ => return,
+        };
+        self.marks[strip as usize].add(self.clock, span.from, span.to);
     }
 
     pub fn draw(&self, canvas: &Canvas, frame: Frame) {

@@ -47,12 +47,12 @@ pub fn of_delay(delay: Delay) -> Reason {
 pub fn of_fate(fate: Fate) -> Reason {
     reason(match fate {
         Fate::Finished => ("finished", "gave a result"),
-        Fate::Failed => ("failed", "failed after its full time and cost"),
+        Fate::Failed => ("failed", "failed"),
         Fate::TooLong => ("too_long", "had a prompt too long for the model's context"),
         Fate::TimedOut => ("timed_out", "timed out"),
         Fate::RateLimited => ("rate_limited", "ran out of retries on a 429"),
         Fate::Outage => ("outage", "ran out of retries in an outage"),
-        Fate::Stopped => ("stopped", "stopped midway by a budget or the platform"),
+        Fate::Stopped => ("stopped", "stopped midway"),
     })
 }
 
