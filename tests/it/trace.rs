@@ -206,7 +206,7 @@ fn slices_nest_and_the_gate_waits_as_long_as_the_run_says() {
             let at = (event["ts"].as_f64().unwrap() * 1000.0).round() as i64;
             assert!(std::mem::replace(now, at) <= at, "{event} in\n{text}");
             if kind == "B" {
-                attempts += u64::from(thread > 1 && open.is_empty());
+                attempts += u64::from(thread > 2 && open.is_empty());
                 requests += u64::from(event["name"] == "request" && open.len() == 1);
                 open.push(at);
             } else {

@@ -1,4 +1,4 @@
-//! `trace.json`, in the Trace Event format: a thread for the gate and one for each slot, and counters.
+//! `trace.json`, in the Trace Event format: two threads for the gate, one for each slot, and counters.
 //!
 //! Slices are `B` and `E` pairs rather than `X` events. Their order then says how they nest, even where
 //! a request is exactly as long as its attempt, and no viewer has to add up rounded times.
@@ -12,12 +12,13 @@ use std::io::{self, Write};
 
 /// Viewers take thread 0 for the kernel's idle task.
 const GATE: usize = 1;
+const REFUSALS: usize = 2;
 /// Times are in microseconds.
 const TIME_PLACES: u32 = 3;
 const FLUSH_BYTES: usize = 1 << 16;
 
 fn thread(slot: Option<usize>) -> usize {
-    slot.map_or(GATE, |slot| GATE + 1 + slot)
+    slot.map_or(REFUSALS, |slot| REFUSALS + 1 + slot)
 }
 
 /// One value among an event's arguments.
@@ -67,6 +68,12 @@ impl Lines {
         self.push(if args.is_empty() { "}" } else { "}}" });
     }
 
+    /// A slice of no length. Perfetto would nest the `i` events of one instant, each inside the last.
+    fn mark(&mut self, thread: usize, at: Nanos, name: &str, args: &[(&str, Arg)]) {
+        self.event("B", thread, at, name, args);
+        self.event("E", thread, at, "", &[]);
+    }
+
     fn name_thread(&mut self, thread: usize, name: &str) {
         self.event("M", thread, Nanos::ZERO, "thread_name", &[("name", Text(name))]);
         self.event("M", thread, Nanos::ZERO, "thread_sort_index", &[("sort_index", Count(thread as i64))]);
@@ -85,7 +92,7 @@ impl Lines {
             (Activity::Attempt(fate), _) => {
                 let reason = reasons::of_fate(fate);
                 if fate != Fate::Finished {
-                    self.event("i", track, to, reason.words, &[]);
+                    self.mark(track, to, reason.words, &[]);
                 }
                 return self.event("E", track, to, "", &[("fate", Text(reason.cause))]);
             }
@@ -128,10 +135,10 @@ impl Lines {
             What::Refused { refusal, workers, fallback } => {
                 let mut args = group(workers).to_vec();
                 args.extend(fallback.map(|model| ("fallback", Text(&scenario.models[model].name))));
-                self.event("i", track, at, &format!("refused: {refusal}"), &args);
+                self.mark(track, at, &format!("refused: {refusal}"), &args);
             }
-            What::Dropped(workers) => self.event("i", track, at, "stopped in the queue", &group(workers)),
-            What::Halted(stop) => self.event("i", track, at, reasons::of_stop(stop).words, &[]),
+            What::Dropped(workers) => self.mark(track, at, "stopped in the queue", &group(workers)),
+            What::Halted(stop) => self.mark(track, at, reasons::of_stop(stop).words, &[]),
             _ => {}
         }
     }
@@ -145,7 +152,8 @@ pub fn write(trace: &Trace, out: &mut dyn Write) -> io::Result<()> {
     lines.push(&format!(
         r#"{{"ph":"M","pid":1,"tid":1,"ts":0,"name":"process_name","args":{{"name":{name}}}}}"#
     ));
-    lines.name_thread(GATE, "gate");
+    lines.name_thread(GATE, "gate: waits");
+    lines.name_thread(REFUSALS, "gate: refusals");
     let caps = [("max_usd", scenario.caps.limits.max_usd), ("session_usd", scenario.caps.session_usd)];
     for (name, cap) in caps.into_iter().filter(|(_, cap)| cap.limited().is_some()) {
         for at in [Nanos::ZERO, result.duration] {
