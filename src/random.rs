@@ -32,6 +32,7 @@ pub(crate) enum Quantity {
     Backoff = 10,
     Sample = 11,
     Unseen = 12,
+    Split = 13,
 }
 
 /// The luck of one phase in one run.

@@ -1,9 +1,90 @@
 //! `fansim backtest`
 
-/// Not built yet
-#[derive(clap::Args)]
-pub struct Args {}
+use super::folder::Folder;
+use super::logs::Logs;
+use super::terminal::{complain, progress_bar, say, say_json};
+use anyhow::Result;
+use clap::value_parser;
+use fansim::import::backtest::{Backtest, Design};
+use fansim::report::backtest::Report;
+use fansim::scenario::limit;
+use std::path::PathBuf;
+use std::process::ExitCode;
 
-pub fn main(_: &Args) -> anyhow::Result<std::process::ExitCode> {
-    anyhow::bail!("`backtest` is not built yet")
+/// Test how well a log predicts itself: fit on some workers, and forecast the bill of others
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  fansim backtest usage.csv --model claude-sonnet-5-5 --pilot 30 --workers 300"
+)]
+pub struct Args {
+    /// Fit on this many workers [default: 100, or a quarter of a log of under 400]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    pilot: Option<u32>,
+    /// Predict the bill of this many others [default: 300, or all that are left]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=limit::WORKERS as i64))]
+    workers: Option<u32>,
+    /// Trials of each kind of split, in each phase
+    #[arg(long, value_name = "N", default_value_t = 200, value_parser = value_parser!(u32).range(1..=100_000))]
+    trials: u32,
+    /// Runs of each trial's scenario
+    #[arg(long, value_name = "N", default_value_t = 200, value_parser = value_parser!(u64).range(20..=limit::RUNS))]
+    runs: u64,
+    /// The root of the splits and of the runs
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// The folder for trials.csv and the chart
+    #[arg(long, value_name = "DIR", default_value = "output/backtest")]
+    out: PathBuf,
+    /// Write CSV only
+    #[arg(long)]
+    no_charts: bool,
+    /// Spread trials over this many threads; the results are the same
+    #[arg(long, short, value_name = "N", default_value_t = 1, value_parser = value_parser!(u16).range(1..=1024))]
+    jobs: u16,
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten, next_help_heading = "Reading the logs")]
+    logs: Logs,
+}
+
+pub fn main(args: &Args) -> Result<ExitCode> {
+    let (mut reading, skipped) = args.logs.read()?;
+    if let Some(first) = skipped.first() {
+        complain(
+            "warning",
+            &format!("files that are not logs were skipped: {}, such as {first}", skipped.len()),
+        );
+    }
+    for (reason, records) in &reading.dropped {
+        complain("warning", &format!("{records} dropped: {reason}"));
+    }
+    let prices = args.logs.prices(&reading)?;
+    args.logs.complete(&mut reading)?;
+    let [pilot, workers] = [args.pilot, args.workers].map(|size| size.map(|size| size as usize));
+    let design = Design { pilot, workers, trials: args.trials as usize, runs: args.runs, seed: args.seed };
+    let backtest = Backtest::new(&reading.log, &prices, design)?;
+    let mut folder = Folder::open(&args.out, "backtest")?;
+
+    let bar = progress_bar(backtest.schedule().len() as u64 * args.runs);
+    let threads = rayon::ThreadPoolBuilder::new().num_threads(args.jobs.into()).build()?;
+    let trials = threads.install(|| backtest.run(|| bar.inc(args.runs)))?;
+    bar.finish_and_clear();
+
+    let report = Report { backtest: &backtest, trials: &trials };
+    folder.stream("trials.csv", |out| Ok(report.write_csv(out)?))?;
+    if !args.no_charts {
+        let chart = report.chart();
+        folder.write("backtest.svg", chart.svg.as_bytes())?;
+        folder.write("backtest.png", &chart.png()?)?;
+    }
+    let files: Vec<String> = folder.commit()?.iter().map(|path| path.display().to_string()).collect();
+    if args.json {
+        let mut object = report.json();
+        object.insert("files".into(), files.into());
+        say_json(&object.into())?;
+    } else {
+        say(&format!("{}\nWrote\n  {}\n", report.words(), files.join("\n  ")))?;
+    }
+    Ok(ExitCode::SUCCESS)
 }

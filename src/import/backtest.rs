@@ -1,1 +1,219 @@
-//! How well a fitted scenario predicts.
+//! How well a log predicts itself: fit on some of its workers, simulate a job, and compare with others.
+//!
+//! A trial hands [`Forecast::of`] its pilot and nothing else, and plays the resulting scenario as any is
+//! played.
+
+mod score;
+mod split;
+
+pub use score::{Errors, Score};
+pub use split::Split;
+
+use super::forecast::{Forecast, ForecastError, Job, Latency};
+use super::logs::{Log, Worker};
+use super::prices::Prices;
+use crate::scenario::Overrides;
+use crate::sweep::{Spread, Sweep, SweepError};
+use crate::units::{Usd, grouped};
+use rayon::prelude::*;
+
+/// The default pilot and job, where a phase has workers enough.
+const USUAL_SIZES: (usize, usize) = (100, 300);
+/// One worker shows no spread.
+const SMALLEST_PILOT: usize = 2;
+
+/// What to try.
+#[derive(Clone, Copy, Debug)]
+pub struct Design {
+    /// The workers that a trial fits on. Default: 100, or a quarter of a phase of under 400.
+    pub pilot: Option<usize>,
+    /// The other workers, whose bill it predicts. Default: 300, or all that are left.
+    pub workers: Option<usize>,
+    /// Trials of each kind of split, in each phase.
+    pub trials: usize,
+    /// Runs of each trial's scenario.
+    pub runs: u64,
+    /// The root of the splits and of the runs.
+    pub seed: u64,
+}
+
+/// A phase of the log that is large enough to test.
+#[derive(Clone, Debug)]
+pub struct Subject {
+    /// Its position in the log's phases.
+    pub phase: usize,
+    /// The workers that a trial fits on.
+    pub pilot: usize,
+    /// The workers that it predicts.
+    pub workers: usize,
+    /// The positions of its workers in the log, in order.
+    pub positions: Vec<usize>,
+}
+
+/// One forecast, and what came of it.
+#[derive(Clone, Debug)]
+pub struct Trial {
+    /// Its position in [`Backtest::subjects`].
+    pub subject: usize,
+    /// How its workers were chosen.
+    pub split: Split,
+    /// Its number among its subject's trials of that split.
+    pub number: usize,
+    /// The bill, over the scenario's runs.
+    pub forecast: Spread<Usd>,
+    /// What the held-out workers cost.
+    pub real: Usd,
+    /// For each held-out worker with timed requests: their time by the fitted speed ÷ their real time − 1.
+    pub time_errors: Vec<f32>,
+}
+
+/// Why a log cannot be tested.
+#[derive(Debug, thiserror::Error)]
+pub enum BacktestError {
+    /// No phase is large enough.
+    #[error(
+        "a pilot of {} and a job of {} need {} workers, but the most in any phase is {}; lower --pilot or --workers, or log more",
+        grouped(*.pilot), grouped(*.workers), grouped(.pilot + .workers), grouped(*.logged)
+    )]
+    TooFew {
+        /// The pilot that the largest phase would have.
+        pilot: usize,
+        /// And its job.
+        workers: usize,
+        /// Its workers.
+        logged: usize,
+    },
+    /// A pilot gave no scenario.
+    #[error(transparent)]
+    Forecast(#[from] ForecastError),
+    /// A scenario could not be played.
+    #[error(transparent)]
+    Sweep(#[from] SweepError),
+}
+
+/// The trials of one log, ready to play.
+pub struct Backtest<'a> {
+    log: &'a Log,
+    prices: &'a Prices,
+    design: Design,
+    subjects: Vec<Subject>,
+}
+
+impl Design {
+    /// The pilot and the job for a phase of this many workers.
+    fn sizes(&self, logged: usize) -> (usize, usize) {
+        let room = self.workers.map_or(logged / 4, |workers| logged.saturating_sub(workers));
+        let pilot = self.pilot.unwrap_or(room.clamp(SMALLEST_PILOT, USUAL_SIZES.0));
+        (pilot, self.workers.unwrap_or(logged.saturating_sub(pilot).clamp(1, USUAL_SIZES.1)))
+    }
+}
+
+impl<'a> Backtest<'a> {
+    /// Tests each phase by itself, and leaves out those that are too small.
+    pub fn new(log: &'a Log, prices: &'a Prices, design: Design) -> Result<Self, BacktestError> {
+        let mut phases = vec![Vec::new(); log.phases.len()];
+        log.workers().enumerate().for_each(|(position, worker)| phases[worker.phase].push(position));
+        let logged = phases.iter().map(Vec::len).max().unwrap_or(0);
+        let subject = |(phase, positions): (usize, Vec<usize>)| {
+            let (pilot, workers) = design.sizes(positions.len());
+            (pilot + workers <= positions.len()).then_some(Subject { phase, pilot, workers, positions })
+        };
+        let subjects: Vec<Subject> = phases.into_iter().enumerate().filter_map(subject).collect();
+        if subjects.is_empty() {
+            let (pilot, workers) = design.sizes(logged);
+            return Err(BacktestError::TooFew { pilot, workers, logged });
+        }
+        Ok(Self { log, prices, design, subjects })
+    }
+
+    /// The log that it tests.
+    pub fn log(&self) -> &Log {
+        self.log
+    }
+
+    /// The phases that it tests.
+    pub fn subjects(&self) -> &[Subject] {
+        &self.subjects
+    }
+
+    /// Each trial's split, subject and number, in the order that [`Self::run`] gives them.
+    pub fn schedule(&self) -> Vec<(Split, usize, usize)> {
+        let pairs = Split::ALL
+            .into_iter()
+            .flat_map(|split| (0..self.subjects.len()).map(move |subject| (split, subject)));
+        let trials = |(split, subject): (Split, usize)| {
+            (0..split.trials(&self.subjects[subject], &self.design))
+                .map(move |number| (split, subject, number))
+        };
+        pairs.flat_map(trials).collect()
+    }
+
+    /// The positions in the log of a trial's pilot and of its held-out workers, none in both.
+    pub fn workers_of(&self, split: Split, subject: usize, number: usize) -> (Vec<usize>, Vec<usize>) {
+        split.choose(&self.subjects[subject], &self.design, number)
+    }
+
+    /// Plays every trial, on the current rayon pool, and calls `done` after each.
+    pub fn run(&self, done: impl Fn() + Sync) -> Result<Vec<Trial>, BacktestError> {
+        let play =
+            |(index, (split, subject, number))| self.trial(index, split, subject, number).inspect(|_| done());
+        // Collected whole, so that the error is the same on any number of threads.
+        let trials: Vec<_> = self.schedule().into_par_iter().enumerate().map(play).collect();
+        trials.into_iter().collect()
+    }
+
+    fn trial(
+        &self,
+        index: usize,
+        split: Split,
+        subject: usize,
+        number: usize,
+    ) -> Result<Trial, BacktestError> {
+        let (pilot, held_out) = self.workers_of(split, subject, number);
+        let mut known = Log::new(self.log.models.clone(), vec![String::new()]);
+        pilot.into_iter().for_each(|position| known.push(0, self.log.worker(position).records()));
+        let job = Job { workers: Some(held_out.len() as u64), ..Job::default() };
+        let fitted = Forecast::of(&known, self.prices, &job)?;
+        // Each trial has its own luck. A seed in TOML has 63 bits.
+        let seed = (self.design.seed.rotate_left(32) ^ index as u64) & i64::MAX as u64;
+        let set = vec![format!("seed={seed}"), format!("runs={}", self.design.runs)];
+        let overrides = Overrides { set, ignore_sweep: true, ..Overrides::default() };
+        let grid = fitted.grid_with(&overrides).map_err(ForecastError::from)?;
+        let forecast = Sweep::new(&grid).map_err(ForecastError::from)?.run()?.rows[0].spent;
+        let held_out = || held_out.iter().map(|&position| self.log.worker(position));
+        let costs = held_out().flat_map(|worker| worker.records()).map(|record| self.prices.cost(&record));
+        Ok(Trial {
+            subject,
+            split,
+            number,
+            forecast,
+            real: costs.fold(Usd::ZERO, |sum, cost| (sum + cost).min(Usd::UNLIMITED)),
+            time_errors: held_out().filter_map(|worker| time_error(worker, &fitted)).collect(),
+        })
+    }
+}
+
+/// Requests on a model that the pilot did not time are left out of both sums.
+fn time_error(worker: Worker, fitted: &Forecast) -> Option<f32> {
+    let (mut predicted, mut real) = (0.0, 0.0);
+    for record in worker.records() {
+        if let Some((model, seconds)) = Latency::evidence(&record)
+            && let Some(latency) = fitted.latencies[model]
+        {
+            (predicted, real) = (predicted + latency.seconds(record.counts.output), real + seconds);
+        }
+    }
+    (real > 0.0).then(|| (predicted / real - 1.0) as f32)
+}
+
+impl Trial {
+    /// Whether the real bill lay from the forecast's 5th to its 95th percentile.
+    pub fn held(&self) -> bool {
+        (self.forecast.p05..=self.forecast.p95).contains(&self.real)
+    }
+
+    /// The mean forecast ÷ the real bill − 1, unless that bill is zero.
+    pub fn error(&self) -> Option<f64> {
+        (self.real > Usd::ZERO).then(|| self.forecast.mean.as_f64() / self.real.as_f64() - 1.0)
+    }
+}
