@@ -1,5 +1,6 @@
 //! Measured workers, which a phase draws from.
 
+mod cells;
 mod read;
 
 use super::{ScenarioError, Source};

@@ -1,63 +1,81 @@
-//! Numbers in any country's way of writing them.
+//! Numbers as spreadsheets and people write them.
 
-use csv::StringRecord;
-use rust_decimal::Decimal;
-
-/// What stands before the decimals.
+/// What parts a number's whole from its fraction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Mark {
+pub enum DecimalMark {
+    /// `1,234.5`
     Point,
+    /// `1.234,5`
     Comma,
 }
 
-#[derive(Debug, PartialEq, Eq)]
+/// Why a cell has no value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Unreadable {
-    Empty,
-    NoNumber,
+    NotANumber,
+    /// It is one number with a decimal point and another with a decimal comma.
     Ambiguous,
 }
 
-impl Mark {
-    /// The mark of the first number that can be read in only one way.
-    pub fn shown_by(mut rows: impl Iterator<Item = StringRecord>) -> Option<Self> {
-        rows.find_map(|row| {
-            row.iter().find_map(|cell| match (Self::Point.read(cell), Self::Comma.read(cell)) {
-                (Some(_), None) => Some(Self::Point),
-                (None, Some(_)) => Some(Self::Comma),
-                _ => None,
-            })
-        })
-    }
+/// Whether a cell says that there is no value.
+pub fn is_missing(cell: &str) -> bool {
+    ["", "-", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"]
+        .iter()
+        .any(|word| cell.eq_ignore_ascii_case(word))
+}
 
-    fn read(self, text: &str) -> Option<Decimal> {
-        let (mark, other) = if self == Self::Point { ('.', ',') } else { (',', '.') };
-        let text = text.trim().trim_start_matches('$').trim_end_matches('$').trim();
-        let (whole, rest) = text.split_once(mark).unwrap_or((text, "0"));
-        let groups: Vec<&str> = whole.split([other, ' ', '\u{a0}', '\u{202f}', '\'', '’']).collect();
-        let by_thousands = (1..=3).contains(&groups[0].len())
-            && !groups[0].starts_with('0')
-            && groups[1..].iter().all(|group| group.len() == 3);
-        if groups.len() > 1 && !by_thousands || !text.contains(|letter: char| letter.is_ascii_digit()) {
-            return None;
+/// A cell's value under one decimal mark. Thousands may be parted by the other mark, a space or an
+/// apostrophe.
+fn under(cell: &str, mark: DecimalMark) -> Option<f64> {
+    let (decimal, other) = if mark == DecimalMark::Point { ('.', ',') } else { (',', '.') };
+    let cell = cell.trim_start_matches(['\'', '=', '+']).trim_matches('"');
+    let cell = ["US$", "USD", "$"]
+        .iter()
+        .fold(cell, |cell, sign| cell.trim_start_matches(sign).trim_end_matches(sign))
+        .trim();
+    let (whole, rest) = cell.split_at(cell.find([decimal, 'e', 'E']).unwrap_or(cell.len()));
+    let is_digits = |group: &str| group.bytes().all(|byte| byte.is_ascii_digit());
+    if is_digits(whole) && mark == DecimalMark::Point {
+        return cell.parse().ok();
+    }
+    let groups: Vec<&str> =
+        whole.split([other, ' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '’', '_']).collect();
+    let is_grouped = match &groups[..] {
+        // Indian grouping has pairs before the last three.
+        [first, middle @ .., last] => {
+            (1..=3).contains(&first.len())
+                && !first.starts_with('0')
+                && last.len() == 3
+                && [2, 3].iter().any(|&size| middle.iter().all(|group| group.len() == size))
         }
-        let plain = if text.contains(mark) { format!("{}.{rest}", groups.concat()) } else { groups.concat() };
-        plain.parse().or_else(|_| Decimal::from_scientific(&plain)).ok()
+        _ => true,
+    };
+    if !is_grouped || !groups.iter().all(|group| is_digits(group)) || rest.contains(other) {
+        return None;
+    }
+    (groups.concat() + &rest.replacen(decimal, ".", 1)).parse().ok()
+}
+
+/// The decimal mark that a cell proves, if it does. A count proves more, since it is whole.
+pub fn mark_shown(cell: &str, is_count: bool) -> Option<DecimalMark> {
+    let fits = |mark| under(cell, mark).is_some_and(|value| !is_count || value.fract() == 0.0);
+    match (fits(DecimalMark::Point), fits(DecimalMark::Comma)) {
+        (true, false) => Some(DecimalMark::Point),
+        (false, true) => Some(DecimalMark::Comma),
+        _ => None,
     }
 }
 
-/// A number, in a file that has shown this mark.
-pub fn parse(text: &str, mark: Option<Mark>, is_count: bool) -> Result<Decimal, Unreadable> {
-    if text.is_empty() {
-        return Err(Unreadable::Empty);
+/// A cell's value, which is not negative.
+pub fn value(cell: &str, mark: Option<DecimalMark>) -> Result<f64, Unreadable> {
+    if let Ok(whole) = cell.parse::<u32>() {
+        return Ok(whole.into());
     }
-    match (Mark::Point.read(text), Mark::Comma.read(text), mark) {
-        (None, None, _) => Err(Unreadable::NoNumber),
-        (Some(only), None, _) | (None, Some(only), _) => Ok(only),
-        (Some(point), Some(comma), _) if point == comma => Ok(point),
-        (Some(point), _, Some(Mark::Point)) => Ok(point),
-        (_, Some(comma), Some(Mark::Comma)) => Ok(comma),
-        // No count is written with three decimals.
-        (Some(point), Some(comma), None) if is_count => Ok(point.max(comma)),
-        _ => Err(Unreadable::Ambiguous),
+    if let Some(mark) = mark {
+        return under(cell, mark).ok_or(Unreadable::NotANumber);
+    }
+    match (under(cell, DecimalMark::Point), under(cell, DecimalMark::Comma)) {
+        (Some(one), Some(other)) if one != other => Err(Unreadable::Ambiguous),
+        (one, other) => one.or(other).ok_or(Unreadable::NotANumber),
     }
 }

@@ -159,7 +159,7 @@ fn a_file_as_people_save_it_reads_as_a_clean_one() {
         parse("worker,input_tokens,output_tokens,duration_s\na,12500,40,1.5\na,13000,1200,1.125\nb,7,8,\n");
     for saved in [
         "\u{feff}Pilot, by worker\r\n\r\nWorker;Input Tokens;OUTPUT_TOKENS;Duration (s)\r\na;12.500;40;1,5\r\n;;;\r\na;13.000;1.200;1,125\r\nb;7;8;\r\n",
-        "worker,input,output,duration_s,owner\na,\"12,500\",40.0,1.5,x\nb,7,8\na,\"13,000\",1.2e3,1.125\n",
+        "worker,input,output,duration_s,owner\na,\"12,500\",40.0,1.5,x\nb,7,8,,\n# more\na,\"13,000\",1.2e3,1.125,y\n",
         "worker\tinput_tokens\toutput_tokens\tduration_s\na\t12 500\t40\t1.5\na\t13'000\t1200\t1.125\nb\t7\t8\t",
     ] {
         assert_eq!(parse(saved), clean, "{saved}");
@@ -171,10 +171,11 @@ fn a_bad_file_is_refused_with_its_name_and_line() {
     for (csv, words) in [
         ("input_tokens,output_tokens\n1,2\n\n3,x", "workers.csv: line 4: `x` in column `output_tokens`"),
         ("input_tokens,output_tokens\n1,-2", "line 2: `-2` in column `output_tokens` is negative"),
-        ("input_tokens,output_tokens\n1,500,20", "line 2: it has 3 cells"),
+        ("input_tokens,output_tokens\n1,500,20", "line 2: the header has 2 cells, and this row has 3"),
         ("input_tokens,output_tokens\n1,", "line 2: it needs both"),
         ("input_tokens,output_tokens,cache_raed_tokens\n1,2,3", "Did you mean `cache_read_tokens`?"),
-        ("cost_usd\n1,234", "line 2: `1,234` in column `cost_usd` is ambiguous"),
+        ("cost_usd\n1,234", "line 2: `1,234` in column `cost_usd` could have"),
+        ("worker,cost_usd\na,1\nTotal,1", "line 3: `Total` looks like a sum"),
         ("input_tokens,output_tokens\r\n1,2\r\n3,?\r\n4,5\r\n", "line 3: `?`"),
         ("input_tokens,output_tokens\n", "no rows"),
         ("", "needs the columns"),

@@ -1,6 +1,7 @@
 //! What a user can say about their logs.
 
 use crate::scenario::unknown;
+pub use crate::table::DecimalMark;
 use std::str::FromStr;
 
 /// How to read logs. A field is a table's column, a JSON record's key or dotted path, or a span's
@@ -117,15 +118,6 @@ impl FromStr for Filter {
         let (field, value) = text.split_once('=').ok_or("write FIELD=VALUE, such as benchmark=gaia")?;
         Ok(Self { field: field.trim().into(), value: value.trim().into() })
     }
-}
-
-/// What parts a number's whole from its fraction.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum DecimalMark {
-    /// `1,234.5`
-    Point,
-    /// `1.234,5`
-    Comma,
 }
 
 impl FromStr for DecimalMark {

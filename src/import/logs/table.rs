@@ -1,15 +1,15 @@
 //! CSV as people save it: a row a worker, or a row a request with a worker column.
 
 mod header;
-mod number;
 mod row;
 
 use super::collect::{Collector, JOIN, Origin};
 use super::{DecimalMark, Dropped, Fault, Format, Kind, LogError, Options, Role};
+use crate::table::{dialect, is_sum_label, number, plain, text};
 use crate::units::{Nanos, Tokens};
 use csv::ByteRecord;
-use header::{Header, dialect, plain};
-use row::{Row, text};
+use header::Header;
+use row::Row;
 use std::io::Read;
 
 /// More than a model takes in one request: a table with such a row holds sums.
@@ -161,11 +161,7 @@ impl Table {
             if is_comment || is_header() {
                 return Ok(());
             }
-            let label = first.trim_end_matches(':');
-            if ["total", "totals", "grand total", "subtotal", "sum"]
-                .iter()
-                .any(|word| label.eq_ignore_ascii_case(word))
-            {
+            if is_sum_label(&first) {
                 collector.drop(Dropped::SumRow);
                 return Ok(());
             }

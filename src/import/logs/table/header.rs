@@ -2,10 +2,7 @@
 
 use crate::import::logs::{Fault, LogError, Options, Role};
 use crate::scenario::unknown;
-use csv::{ReaderBuilder, Terminator};
-
-/// How far down the header may be.
-const MOST_TITLE_ROWS: usize = 40;
+use crate::table::{Layout, plain};
 
 /// The names that work unasked, best first, in lower case and without punctuation.
 fn usual_names(role: Role) -> &'static str {
@@ -49,11 +46,6 @@ fn usual_names(role: Role) -> &'static str {
     }
 }
 
-/// A name without what people vary: case, spaces and punctuation.
-pub fn plain(name: &str) -> String {
-    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
-}
-
 pub struct Header {
     pub separator: u8,
     pub line_end: u8,
@@ -67,37 +59,15 @@ pub struct Header {
 impl Header {
     /// The row near the top, and the separator, that give the most known columns.
     pub fn find(head: &[u8], options: &Options) -> Result<Self, LogError> {
-        let line_end = if head.contains(&b'\n') { b'\n' } else { b'\r' };
-        let starts = head
-            .split_inclusive(|&byte| byte == line_end)
-            .scan(0, |offset, line| Some((std::mem::replace(offset, *offset + line.len()), line)));
-        let starts =
-            starts.filter(|(_, line)| line.iter().any(u8::is_ascii_alphanumeric)).take(MOST_TITLE_ROWS);
-        let mut best: Option<((usize, usize), Self)> = None;
-        for (offset, _) in starts {
-            // With one column there is no separator, and a comma is part of a number.
-            for separator in *b";,\t|" {
-                let Some(Ok(row)) =
-                    dialect(separator, line_end).from_reader(&head[offset..]).byte_records().next()
-                else {
-                    continue;
-                };
-                let names = row.iter().map(|name| String::from_utf8_lossy(name).trim().to_owned());
-                let header = Self::of(separator, line_end, offset, names.collect(), options);
-                let known = header.columns.iter().flatten().count();
-                let score = (known, header.names.len());
-                if best.as_ref().is_none_or(|(most, _)| score > *most) {
-                    best = Some((score, header));
-                }
-            }
-        }
-        let (_, header) = best.ok_or_else(|| LogError::not_a_log("it is empty".into()))?;
+        let known = |layout: &Layout| Self::of(layout, options).columns.iter().flatten().count();
+        let layout = Layout::find(head, known).ok_or_else(|| LogError::not_a_log("it is empty".into()))?;
+        let header = Self::of(&layout, options);
         header.check(options)?;
         Ok(header)
     }
 
-    fn of(separator: u8, line_end: u8, offset: usize, mut names: Vec<String>, options: &Options) -> Self {
-        names.truncate(names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1));
+    fn of(layout: &Layout, options: &Options) -> Self {
+        let (&Layout { separator, line_end, offset, .. }, names) = (layout, layout.names.clone());
         let plain_names = names.iter().map(|name| plain(name)).collect();
         let mut header =
             Self { separator, line_end, offset, names, plain_names, columns: Default::default() };
@@ -222,11 +192,4 @@ impl Header {
     fn listed(&self) -> String {
         if self.is_names() { format!(". Its columns are {}", self.names.join(", ")) } else { String::new() }
     }
-}
-
-/// A reader's settings. A carriage return before a line feed stays in the last cell, so lines count true.
-pub fn dialect(separator: u8, line_end: u8) -> ReaderBuilder {
-    let mut builder = ReaderBuilder::new();
-    builder.has_headers(false).flexible(true).delimiter(separator).terminator(Terminator::Any(line_end));
-    builder
 }

@@ -1,9 +1,10 @@
 //! One row of a table, as a record.
 
-use super::header::{Header, plain};
-use super::number::{self, Unreadable};
+use super::header::Header;
 use crate::import::logs::object::steps;
 use crate::import::logs::{Counts, DecimalMark, Fault, Kind, Record, Role, time};
+use crate::table::number::{self, Unreadable};
+use crate::table::{plain, text};
 use crate::units::{Nanos, Tokens, Usd};
 use csv::ByteRecord;
 use std::borrow::Cow;
@@ -14,18 +15,6 @@ pub struct Row<'a> {
     pub mark: Option<DecimalMark>,
     /// What a plain number in the duration column counts.
     pub duration_unit: Nanos,
-}
-
-/// A cell without the space around it, or the quotes that a space before them kept.
-pub fn text(cell: &[u8]) -> Cow<'_, str> {
-    match std::str::from_utf8(cell) {
-        Ok(text) => text
-            .trim_matches(|c: char| {
-                c.is_whitespace() || matches!(c, '"' | '\u{feff}' | '\u{200b}' | '\u{1a}' | '\0')
-            })
-            .into(),
-        Err(_) => String::from_utf8_lossy(cell.trim_ascii()),
-    }
 }
 
 /// The unit that a column's name ends in.

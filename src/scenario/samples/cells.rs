@@ -1,0 +1,191 @@
+//! The rows and cells of a samples file. Errors are sentences that begin with the line.
+
+use crate::scenario::error::unknown;
+use crate::table::number::{self, Unreadable};
+use crate::table::{DecimalMark, Layout, dialect, is_sum_label, plain, text};
+use crate::units::grouped;
+use csv::{ByteRecord, Reader};
+use std::borrow::Cow;
+
+/// The decimal mark is judged from this many rows.
+const TELLING_ROWS: usize = 2000;
+
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Column {
+    Worker,
+    Model,
+    Requests,
+    Input,
+    Output,
+    CacheRead,
+    CacheWrite,
+    CacheWriteHour,
+    Cost,
+    Duration,
+    Gap,
+}
+
+/// Each column with its name. The name also works without its unit.
+const COLUMNS: [(Column, &str); 11] = [
+    (Column::Worker, "worker"),
+    (Column::Model, "model"),
+    (Column::Requests, "requests"),
+    (Column::Input, "input_tokens"),
+    (Column::Output, "output_tokens"),
+    (Column::CacheRead, "cache_read_tokens"),
+    (Column::CacheWrite, "cache_write_tokens"),
+    (Column::CacheWriteHour, "cache_write_1h_tokens"),
+    (Column::Cost, "cost_usd"),
+    (Column::Duration, "duration_s"),
+    (Column::Gap, "gap_s"),
+];
+
+fn column_named(name: &str) -> Option<Column> {
+    let name = plain(name);
+    let fits = |known: &str| {
+        plain(known) == name || known.rsplit_once('_').is_some_and(|(bare, _)| plain(bare) == name)
+    };
+    COLUMNS.iter().find(|(_, known)| fits(known)).map(|&(column, _)| column)
+}
+
+/// A file being read row by row.
+pub struct Cells<'a> {
+    file: &'a [u8],
+    layout: Layout,
+    places: [Option<usize>; COLUMNS.len()],
+    mark: Option<DecimalMark>,
+    reader: Reader<&'a [u8]>,
+    row: ByteRecord,
+}
+
+impl<'a> Cells<'a> {
+    pub fn open(file: &'a [u8]) -> Result<Self, String> {
+        const NEEDED: &str = "it needs the columns `input_tokens` and `output_tokens`, or `cost_usd`; \
+                              `fansim fit` makes such a file from a log";
+        let known = |layout: &Layout| layout.names.iter().filter_map(|name| column_named(name)).count();
+        let layout = Layout::find(file, known).filter(|layout| known(layout) > 0).ok_or(NEEDED)?;
+        let reader = dialect(layout.separator, layout.line_end).from_reader(&file[layout.offset..]);
+        let mut cells =
+            Self { file, layout, places: Default::default(), mark: None, reader, row: ByteRecord::new() };
+        cells.read();
+        for (place, name) in cells.layout.names.iter().enumerate() {
+            match column_named(name) {
+                Some(column) if cells.places[column as usize].replace(place).is_some() => {
+                    return Err(cells.error(&format!("`{name}` repeats an earlier column; keep one of them")));
+                }
+                None if could_be_meant(name) => {
+                    let message = unknown("column", name, COLUMNS.map(|(_, known)| known));
+                    return Err(
+                        cells.error(&format!("{message} To have it ignored, begin its name with `note`."))
+                    );
+                }
+                _ => {}
+            }
+        }
+        if cells.has(Column::Input) != cells.has(Column::Output)
+            || !cells.has(Column::Input) && !cells.has(Column::Cost)
+        {
+            return Err(cells.error(NEEDED));
+        }
+        cells.mark = cells.decimal_mark();
+        Ok(cells)
+    }
+
+    /// Among commas it is a point. Otherwise it is the one that some number proves, if any does.
+    fn decimal_mark(&self) -> Option<DecimalMark> {
+        let Layout { separator, line_end, offset, ref names } = self.layout;
+        let reader = dialect(separator, line_end).from_reader(&self.file[offset..]);
+        let rows: Vec<ByteRecord> = reader.into_byte_records().skip(1).take(TELLING_ROWS).flatten().collect();
+        let shown = |is_count: bool| {
+            let is_wanted = |column: Column| column > Column::Model && (column < Column::Cost) == is_count;
+            let places = COLUMNS
+                .iter()
+                .filter(|(column, _)| is_wanted(*column))
+                .filter_map(|&(column, _)| self.places[column as usize]);
+            let cells = places.flat_map(|place| rows.iter().filter_map(move |row| row.get(place)));
+            let mut unusual = cells.filter(|cell| !cell.iter().all(u8::is_ascii_digit));
+            unusual.find_map(|cell| number::mark_shown(&text(cell), is_count))
+        };
+        let has_no_comma = || names.len() == 1 && !self.file[offset..].contains(&b',');
+        let usual = || (separator == b',' || has_no_comma()).then_some(DecimalMark::Point);
+        shown(false).or_else(usual).or_else(|| shown(true))
+    }
+
+    fn read(&mut self) -> bool {
+        self.reader.read_byte_record(&mut self.row).expect("ragged rows of bytes in memory cannot fail")
+    }
+
+    /// Moves to the next row of data. False at the end.
+    pub fn advance(&mut self) -> Result<bool, String> {
+        while self.read() {
+            let cells = || self.row.iter().map(text);
+            let Some(first) = cells().find(|cell| !cell.is_empty()) else { continue };
+            let (found, width) = (self.row.len(), self.layout.names.len());
+            let is_ragged = found < width || cells().skip(width).any(|cell| !cell.is_empty());
+            let is_comment =
+                first.starts_with('#') && (is_ragged || cells().skip(1).all(|cell| cell.is_empty()));
+            if is_comment || cells().zip(&self.layout.names).all(|(cell, name)| cell == *name) {
+                continue;
+            }
+            if is_sum_label(&first) {
+                return Err(self.error(&format!("`{first}` looks like a sum of other rows; remove it")));
+            }
+            if is_ragged {
+                return Err(self.error(&format!("the header has {width} cells, and this row has {found}")));
+            }
+            return Ok(true);
+        }
+        Ok(false)
+    }
+
+    /// A message about the present row.
+    pub fn error(&self, message: &str) -> String {
+        let Layout { line_end, offset, .. } = self.layout;
+        // A row's position is that of any empty lines before it.
+        let from = offset + self.row.position().map_or(0, |position| position.byte() as usize);
+        let empty = self.file[from..].iter().take_while(|&&byte| byte == line_end).count();
+        format!(
+            "line {}: {message}",
+            1 + empty + self.file[..from].iter().filter(|&&byte| byte == line_end).count()
+        )
+    }
+
+    pub fn has(&self, column: Column) -> bool {
+        self.places[column as usize].is_some()
+    }
+
+    /// A cell of the present row; empty if the file has no such column.
+    pub fn text(&self, column: Column) -> Cow<'_, str> {
+        self.places[column as usize].map_or(Cow::Borrowed(""), |place| text(&self.row[place]))
+    }
+
+    /// A cell's number, in steps of which `one` make a unit; where that is 1, the number must be whole.
+    pub fn steps(&self, column: Column, one: i64, most: i64) -> Result<Option<i64>, String> {
+        let cell = self.text(column);
+        if cell.is_empty()
+            || !cell.starts_with(|letter: char| letter.is_ascii_digit()) && number::is_missing(&cell)
+        {
+            return Ok(None);
+        }
+        let fault = match number::value(&cell, self.mark) {
+            Ok(number) if number > (most / one) as f64 => format!("is above {}", grouped(most / one)),
+            Ok(number) if one == 1 && number.fract() != 0.0 => "is not a whole number".to_owned(),
+            Ok(number) => return Ok(Some((number * one as f64).round() as i64)),
+            Err(Unreadable::NotANumber) if cell.starts_with('-') => "is negative".to_owned(),
+            Err(Unreadable::NotANumber) => "is not a number".to_owned(),
+            Err(Unreadable::Ambiguous) => {
+                "could have a decimal mark or a thousands separator; save the file with commas between cells and decimal points".to_owned()
+            }
+        };
+        let shown: String = cell.chars().take(60).collect();
+        Err(self.error(&format!("`{shown}` in column `{}` {fault}", COLUMNS[column as usize].1)))
+    }
+}
+
+/// Other columns are the user's own, but a misspelt one would lower the forecast without a word.
+fn could_be_meant(name: &str) -> bool {
+    let name = plain(name);
+    let is_near = |known: &str| strsim::normalized_damerau_levenshtein(&name, &plain(known)) >= 0.75;
+    let is_telling = name.contains("token") || name.contains("cache");
+    !name.starts_with("note") && (is_telling || COLUMNS.iter().any(|(_, known)| is_near(known)))
+}
