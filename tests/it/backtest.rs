@@ -1,6 +1,7 @@
 //! Scenarios fitted to logs, and how they are tested against the same logs.
 
 use crate::support::{Sandbox, csv_rows, read};
+use fansim::engine::Plan;
 use fansim::import::backtest::{Backtest, Design, Score, Split, Trial};
 use fansim::import::forecast::{Forecast, Job};
 use fansim::import::logs::{Counts, Kind, Log, LoggedModel, ModelId, Record};
@@ -46,6 +47,10 @@ fn fit(log: &Log) -> Forecast {
     Forecast::of(log, &prices(log), &Job::default()).unwrap_or_else(|error| panic!("{error}"))
 }
 
+fn uncapped(fitted: &Forecast) -> Plan {
+    plan(&fitted.grid_with(&Overrides { ignore_sweep: true, ..Overrides::default() }).unwrap(), 0).unwrap()
+}
+
 fn design(pilot: usize, workers: usize, trials: usize) -> Design {
     Design { pilot: Some(pilot), workers: Some(workers), trials, runs: 100, seed: 0 }
 }
@@ -86,8 +91,7 @@ fn the_scenario_prices_any_log_as_the_log_is_priced() {
         }
         let (fitted, prices) = (fit(&log), prices(&log));
         let total: Usd = log.records().map(|record| prices.cost(&record)).sum();
-        let grid = fitted.grid_with(&Overrides { ignore_sweep: true, ..Overrides::default() }).unwrap();
-        let (plan, files) = (plan(&grid, 0).unwrap(), &fitted.files);
+        let (plan, files) = (uncapped(&fitted), &fitted.files);
         assert_eq!(
             plan.estimate(0).usd.0,
             (total.0 + workers - 1) / workers,
@@ -129,7 +133,7 @@ fn a_workers_own_times_and_gaps_are_kept_where_no_speed_can_be_fitted() {
     };
     let mut log = empty_log();
     log.push(0, [timed(1000, 7), timed(1030, 4)]);
-    assert_eq!(plan(&fit(&log).grid, 0).unwrap().run(0).unwrap().duration, Nanos::seconds(34));
+    assert_eq!(uncapped(&fit(&log)).run(0).unwrap().duration, Nanos::seconds(34));
 }
 
 #[test]
