@@ -27,6 +27,7 @@ pub use warnings::Warning;
 
 use crate::engine::{Plan, RunResult, TooLarge};
 use crate::scenario::{Cap, Caps, Grid, Scenario, ScenarioError, describe};
+use crate::units::Usd;
 use batch::Batch;
 use std::io::{self, Write};
 use std::ops::Range;
@@ -110,6 +111,7 @@ pub struct Sweep<'a> {
     warnings: Vec<Warning>,
     threads: Option<rayon::ThreadPool>,
     progress: Progress<'a>,
+    prepaid: Usd,
 }
 
 /// One cell of a grid, ready to run.
@@ -151,6 +153,7 @@ impl<'a> Sweep<'a> {
             warnings: warnings.into_vec(),
             threads: None,
             progress: &|_| {},
+            prepaid: Usd::ZERO,
         })
     }
 
@@ -163,6 +166,11 @@ impl<'a> Sweep<'a> {
     /// Reports progress as it goes.
     pub fn with_progress(self, progress: Progress<'a>) -> Self {
         Self { progress, ..self }
+    }
+
+    /// Adds money that was spent before the job began to each bill in the summaries. No cap sees it.
+    pub fn with_prepaid(self, prepaid: Usd) -> Self {
+        Self { prepaid, ..self }
     }
 
     /// The grid.

@@ -118,7 +118,7 @@ impl Batch {
                 let mut context = Context { plan, draws: &mut draws, observer: None };
                 for lattice in lattices {
                     let played = forks.play(lattice, &mut context, |result, members| {
-                        let sample = Sample::of(result);
+                        let sample = Sample { spent: result.spent + sweep.prepaid, ..Sample::of(result) };
                         single.set_to(result);
                         unreported_runs += members.len() as u64;
                         unreported_workers += result.started + 1;
