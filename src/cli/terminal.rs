@@ -12,7 +12,12 @@ pub fn say(text: &str) -> Result<()> {
 }
 
 pub fn say_json(value: &serde_json::Value) -> Result<()> {
-    print(format!("{value:#}\n").as_bytes())
+    let mut text = String::new();
+    for c in format!("{value:#}\n").chars() {
+        // serde_json escapes only the controls that JSON forbids.
+        if words::steers(c) { text += &format!("\\u{:04x}", u32::from(c)) } else { text.push(c) }
+    }
+    print(text.as_bytes())
 }
 
 pub fn print(bytes: &[u8]) -> Result<()> {

@@ -8,11 +8,13 @@ use crate::units::{Nanos, grouped, percent};
 /// Waiting for less than this share of the time is not worth a word.
 const NOTABLE_WAIT: f64 = 0.05;
 
+/// Whether a character could steer a terminal. A line end cannot.
+pub fn steers(c: char) -> bool {
+    c.is_control() && c != '\n' || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
 /// A user's text with everything that could steer a terminal shown as an escape. Line ends stay.
 pub fn harmless(text: &str) -> String {
-    let steers = |c: char| {
-        c.is_control() && c != '\n' || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
     let mut safe = String::with_capacity(text.len());
     for c in text.chars() {
         if steers(c) { safe.extend(c.escape_default()) } else { safe.push(c) }
