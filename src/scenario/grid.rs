@@ -149,6 +149,18 @@ impl Grid {
         Ok(scenario)
     }
 
+    /// The file with its first variant and `--set` laid over it, and without axes.
+    pub(crate) fn first_table(&self) -> Table {
+        let variant = match self.effects.first() {
+            Some(Effect::Settings(variants)) if self.has_variants => &variants[0][..],
+            _ => &[],
+        };
+        let mut file = Value::Table(self.file.clone());
+        variant.iter().chain(&self.pinned).for_each(|setting| setting.apply(&mut file));
+        let Value::Table(file) = file else { unreachable!("settings lie below the top") };
+        file
+    }
+
     /// The first cell that differs from this one in nothing but caps.
     pub fn family(&self, cell: usize) -> usize {
         let (mut first, mut stride) = (cell, 1);

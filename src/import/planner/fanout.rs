@@ -1,0 +1,129 @@
+//! A proposal as the text of a scenario: one phase, a worker a task.
+
+use super::Proposal;
+use super::sizing::{Additions, Sizing, approximate_tokens};
+use crate::scenario::{Grid, Overrides, ScenarioError, Source};
+use crate::units::{Tokens, Usd};
+use toml::{Table, Value};
+
+/// The scenario that stands in where the user gives none.
+pub const DEFAULTS: &str = include_str!("defaults.toml");
+const SCENARIO_FILE: &str = "scenario.toml";
+const SAMPLES_FILE: &str = "workers.csv";
+/// The keys of a phase that tie it to other phases.
+const LINKS: [&str; 4] = ["fan_in", "workers_per_result", "pipeline", "set_aside"];
+
+/// A proposal, ready to simulate. Only the number and the sizes of its tasks are in the scenario.
+#[derive(Clone, Debug)]
+pub struct FanOut {
+    scenario: String,
+    samples: Option<String>,
+    /// The approximate size of each task.
+    pub task_tokens: Vec<Tokens>,
+    /// The tokens that every worker is given besides.
+    pub context_tokens: Tokens,
+    /// How those enter the prompts.
+    pub sizing: Sizing,
+    /// The name of the platform's preset.
+    pub preset: String,
+    /// What the planner's own call cost, if that is known.
+    pub planner_cost: Option<Usd>,
+}
+
+impl FanOut {
+    /// Takes all but the tasks from the first configuration of `base`, and from its phase of this index.
+    pub fn new(
+        proposal: &Proposal,
+        context_tokens: Tokens,
+        base: &Grid,
+        phase: usize,
+    ) -> Result<Self, ScenarioError> {
+        let (given, mut file) = (base.scenario(0)?, base.first_table());
+        let task_tokens: Vec<Tokens> = proposal.tasks().iter().map(|task| approximate_tokens(task)).collect();
+
+        let mut table = file["phases"][phase].as_table().cloned().unwrap_or_default();
+        table.retain(|key, _| !LINKS.contains(&key));
+        table.insert("workers".into(), (task_tokens.len() as i64).into());
+        if let Some(Value::Table(estimate)) = table.get_mut("estimate") {
+            estimate.remove("input_per_result");
+        }
+        let additions = Additions {
+            tokens: task_tokens.iter().map(|&task| task + context_tokens).collect(),
+            model: &given.models[given.phases[phase].models[0]],
+        };
+        let (sizing, samples) = additions.enter(&given.phases[phase], &mut table);
+        if samples.is_some() {
+            table.insert("samples".into(), SAMPLES_FILE.into());
+        }
+        file.insert("phases".into(), vec![table].into());
+
+        // A requirement on a phase that is left out has no column any more.
+        let others = || given.phases.iter().filter(|other| other.name != given.phases[phase].name);
+        let is_kept =
+            |text: &&String| !others().any(|other| text.trim().starts_with(&format!("{}.", other.name)));
+        if !given.require.is_empty() {
+            file.insert(
+                "require".into(),
+                given.require.iter().filter(is_kept).cloned().collect::<Vec<_>>().into(),
+            );
+        }
+        file.entry("name").or_insert("Planned fan-out".into());
+        let platform = file.entry("platform").or_insert(Table::new().into()).as_table_mut();
+        let preset = platform.map(|platform| platform.entry("preset").or_insert("tmux".into()));
+        let preset = preset.and_then(|name| name.as_str()).unwrap_or_default().to_owned();
+
+        let planner_cost = proposal.planner_cost;
+        let scenario = format!("{}\n{}", heading(planner_cost), laid_out(&file));
+        Ok(Self { scenario, samples, task_tokens, context_tokens, sizing, preset, planner_cost })
+    }
+
+    /// The name and the text of the scenario's file, and of the samples that belong beside it.
+    pub fn files(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        let samples = self.samples.as_deref().map(|text| (SAMPLES_FILE, text));
+        [(SCENARIO_FILE, &self.scenario[..])].into_iter().chain(samples)
+    }
+
+    /// Those files, read as any others are.
+    pub fn grid(&self, overrides: &Overrides) -> Result<Grid, ScenarioError> {
+        let source = |name: &str, text: &str| Source { name: name.to_owned(), text: text.to_owned() };
+        let mut open = |name: &str| Ok(source(name, self.samples.as_deref().unwrap_or_default()));
+        Grid::parse_with(source(SCENARIO_FILE, &self.scenario), overrides, &mut open)
+    }
+}
+
+fn heading(planner_cost: Option<Usd>) -> String {
+    let cost = planner_cost.map(|cost| format!("# The planner's own call, {cost}, is not in it.\n"));
+    format!(
+        "# Written by `fansim plan`: a worker for each task, with the tasks and context added to the prompts.\n{}",
+        cost.unwrap_or_default()
+    )
+}
+
+/// A scenario's table as people write it: distributions stay on their line.
+fn laid_out(file: &Table) -> String {
+    let lines = |table: &Table| -> String {
+        let line = |(key, value): (&String, &Value)| match value {
+            Value::Table(agent) if key == "agent" => {
+                agent.iter().map(|(key, value)| format!("agent.{key} = {value}\n")).collect()
+            }
+            _ => format!("{key} = {value}\n"),
+        };
+        table.iter().map(line).collect()
+    };
+    let mut top = file.clone();
+    let [models, limits, platform, phases] =
+        ["models", "limits", "platform", "phases"].map(|key| top.remove(key));
+    let mut text = lines(&top);
+    let mut section = |heading: &str, table: Option<&Value>| {
+        text.extend(table.and_then(Value::as_table).map(|table| format!("\n{heading}\n{}", lines(table))));
+    };
+    for (name, model) in models.iter().filter_map(Value::as_table).flatten() {
+        // The library knows how to quote a name.
+        let entry = Table::from_iter([(name.clone(), 0.into())]).to_string();
+        section(&format!("[models.{}]", entry.strip_suffix(" = 0\n").unwrap_or(name)), Some(model));
+    }
+    section("[limits]", limits.as_ref());
+    section("[platform]", platform.as_ref());
+    section("[[phases]]", phases.as_ref().and_then(|phases| phases.get(0)));
+    text
+}
