@@ -195,12 +195,17 @@ impl<'a> Sweep<'a> {
 
     /// Plays every run of every cell.
     pub fn run(&self) -> Result<Results, SweepError> {
-        self.run_all(None, &mut |_| Ok(()))
+        self.run_watched(|_, _| {})
+    }
+
+    /// As [`Self::run`], and shows `watch` each cell's tally before it is summed up.
+    pub fn run_watched(&self, mut watch: impl FnMut(usize, &Tally)) -> Result<Results, SweepError> {
+        self.run_all(None, &mut |_| Ok(()), &mut watch)
     }
 
     /// As [`Self::run`], and streams a row for each run to `out`: in grid order, then by run.
     pub fn run_with_rows(&self, format: RowFormat, out: &mut dyn Write) -> Result<Results, SweepError> {
-        self.run_all(Some(format), &mut |rows| out.write_all(rows.unwrap_or_default()))
+        self.run_all(Some(format), &mut |rows| out.write_all(rows.unwrap_or_default()), &mut |_, _| {})
     }
 
     /// Divides cells into batches of bounded memory, with those together that share the most work.
@@ -217,10 +222,17 @@ impl<'a> Sweep<'a> {
         self.play(cells, runs, None, &mut |_| Ok(()))
     }
 
-    fn run_all(&self, format: Option<RowFormat>, keep_rows: RowSink) -> Result<Results, SweepError> {
+    fn run_all(
+        &self,
+        format: Option<RowFormat>,
+        keep_rows: RowSink,
+        watch: &mut dyn FnMut(usize, &Tally),
+    ) -> Result<Results, SweepError> {
         let mut summaries = vec![Summary::default(); self.grid.cells()];
         for cells in self.all_batches(format.is_some()) {
-            self.summarise(&cells, self.play(&cells, 0..self.runs(), format, keep_rows)?, &mut summaries);
+            let tallies = self.play(&cells, 0..self.runs(), format, keep_rows)?;
+            cells.iter().zip(&tallies).for_each(|(&cell, tally)| watch(cell, tally));
+            self.summarise(&cells, tallies, &mut summaries);
         }
         Ok(self.results(summaries))
     }
