@@ -6,13 +6,15 @@ use super::terminal::{progress_bar, say, say_json};
 use anyhow::Result;
 use fansim::report::charts::{self, View};
 use fansim::report::csv::{RunRows, write_summary};
-use fansim::report::findings::{findings, headline};
-use fansim::report::{json, words};
-use fansim::sweep::{Column, Results, SweepError};
+use fansim::report::findings::Findings;
+use fansim::report::{html, json};
+use fansim::scenario::Overrides;
+use fansim::sweep::paired::Kept;
+use fansim::sweep::{Column, Results, Sweep, SweepError};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-/// Simulate every configuration of a grid, and write CSV and charts
+/// Simulate every configuration of a grid, and write CSV, charts and report.html
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  fansim sweep scenario.toml --vary max_concurrent=1..64:x2 --vary max_usd=0.1..0.6:0.05"
@@ -26,7 +28,7 @@ pub struct Args {
     /// Also write runs.csv, with a row for each run
     #[arg(long)]
     per_run: bool,
-    /// Write CSV only
+    /// Write CSV only: no charts and no report
     #[arg(long)]
     no_charts: bool,
     /// The axis along the bottom of the charts [default: a dollar cap]
@@ -40,7 +42,8 @@ pub struct Args {
 }
 
 pub fn main(args: &Args) -> Result<ExitCode> {
-    let grid = read_grid(&args.scenario, &args.shared.overrides())?;
+    let overrides = args.shared.overrides();
+    let grid = read_grid(&args.scenario, &overrides)?;
     let view = View::choose(grid.axes(), args.x.as_deref(), args.y.as_deref())?;
     let sweep = args.shared.sweep(&grid)?;
     let mut folder =
@@ -49,6 +52,7 @@ pub fn main(args: &Args) -> Result<ExitCode> {
     let bar = progress_bar(grid.cells() as u64 * sweep.runs());
     let progress = |runs| bar.inc(runs);
     let sweep = sweep.with_progress(&progress);
+    let mut kept = Kept::default();
     let results = if args.per_run {
         let rows = RunRows::new(grid.axes(), &sweep.phases());
         folder.stream("runs.csv", |out| {
@@ -59,19 +63,44 @@ pub fn main(args: &Args) -> Result<ExitCode> {
             })
         })?
     } else {
-        sweep.run()?
+        sweep.run_watched(|cell, tally| kept.offer(&sweep, cell, tally))?
     };
     bar.finish_and_clear();
 
-    folder.stream("summary.csv", |out| Ok(write_summary(&results, out)?))?;
-    if !args.no_charts {
-        for chart in charts::draw(&results, &view)? {
+    let finished = Finished { sweep: &sweep, overrides: &overrides, results: &results, kept };
+    publish(&finished, (!args.no_charts).then_some(&view), folder, args.shared.json)?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// A sweep and all its results, however they were come by.
+pub struct Finished<'a> {
+    pub sweep: &'a Sweep<'a>,
+    /// What the sweep's grid was read with.
+    pub overrides: &'a Overrides,
+    pub results: &'a Results,
+    /// `Kept::default()` gives the same bytes.
+    pub kept: Kept,
+}
+
+/// Writes the summary and, given a view, the charts and the report. Then prints what was found.
+pub fn publish(finished: &Finished, view: Option<&View>, mut folder: Folder, as_json: bool) -> Result<()> {
+    let Finished { sweep, overrides, results, kept } = finished;
+    folder.stream("summary.csv", |out| Ok(write_summary(results, out)?))?;
+    let is_told = view.is_some() || !as_json;
+    let findings = is_told.then(|| Findings::of(sweep, overrides, results, kept)).transpose()?;
+    if let Some((view, findings)) = view.zip(findings.as_ref()) {
+        let charts = charts::draw(results, view)?;
+        for chart in &charts {
             folder.write(&format!("{}.svg", chart.name), chart.svg.as_bytes())?;
             folder.write(&format!("{}.png", chart.name), &chart.png()?)?;
         }
+        folder.write("report.html", html::page(findings, &charts).as_bytes())?;
     }
-    tell(&results, &folder.commit()?, args.shared.json)?;
-    Ok(ExitCode::SUCCESS)
+    let files: Vec<String> = folder.commit()?.iter().map(|path| path.display().to_string()).collect();
+    match findings.filter(|_| !as_json) {
+        Some(findings) => say(&format!("{}\nWrote\n{}", findings.text(), listed(&files))),
+        None => say_json(&to_json(results, &files)),
+    }
 }
 
 /// `output/STEM`. A stem such as `..` must not lead out of `output`.
@@ -80,22 +109,14 @@ pub fn default_folder(scenario: &Path) -> PathBuf {
     Path::new("output").join(stem.unwrap_or("scenario".as_ref()))
 }
 
-fn tell(results: &Results, files: &[PathBuf], as_json: bool) -> Result<()> {
-    let files: Vec<String> = files.iter().map(|path| path.display().to_string()).collect();
-    if as_json {
-        let columns = Column::all(&results.phases);
-        let rows: Vec<_> = results
-            .rows
-            .iter()
-            .enumerate()
-            .map(|(cell, row)| json::summary(&results.axes, cell, &columns, row))
-            .collect();
-        return say_json(&serde_json::json!({ "name": results.name, "files": files, "rows": rows }));
-    }
-    let listed: String = files
-        .iter()
-        .filter(|file| !file.ends_with(".png"))
-        .map(|file| format!("  {file}{}\n", if file.ends_with(".svg") { " and .png" } else { "" }))
-        .collect();
-    say(&format!("{}\n\n{}\nWrote\n{listed}", headline(results), words::labelled("  ", &findings(results))))
+fn to_json(results: &Results, files: &[String]) -> serde_json::Value {
+    let columns = Column::all(&results.phases);
+    let row = |(cell, row)| json::summary(&results.axes, cell, &columns, row);
+    let rows: Vec<_> = results.rows.iter().enumerate().map(row).collect();
+    serde_json::json!({ "name": results.name, "files": files, "rows": rows })
+}
+
+fn listed(files: &[String]) -> String {
+    let line = |file: &String| format!("  {file}{}\n", if file.ends_with(".svg") { " and .png" } else { "" });
+    files.iter().filter(|file| !file.ends_with(".png")).map(line).collect()
 }

@@ -18,6 +18,7 @@ mod curves;
 mod dimension;
 mod duration;
 mod heatmap;
+pub(super) mod pareto;
 mod placement;
 mod png;
 mod shades;

@@ -1,161 +1,155 @@
-//! What a sweep found, in a few sentences.
+//! What a sweep found: the configurations that stand out, and a few sentences about them.
 
-use super::words::{count, held_back, lost_to_429, share_of_runs, spread};
-use crate::scenario::describe;
-use crate::sweep::{Results, Summary};
-use crate::units::{Usd, grouped, percent};
+mod picks;
+mod replay;
+mod sentences;
+mod variants;
 
-/// A configuration counts as reliable if at least this share of its runs is complete and on time.
-const RELIABLE: f64 = 0.99;
+pub use picks::{RELIABLE, is_reliable, pareto_front};
+pub use replay::Replay;
+pub use variants::{Comparison, Gap, variant_of};
 
-/// `Contract review: 64 configurations × 1,000 runs`.
-pub fn headline(results: &Results) -> String {
-    let runs = results.rows.first().map_or(0, |row| row.runs);
-    format!(
-        "{}: {} × {}",
-        results.name,
-        count(results.rows.len() as u64, "configuration"),
-        count(runs, "run")
-    )
+use super::words::{count, harmless, labelled};
+use crate::scenario::{Grid, Overrides, Scenario, cell_at, describe, position_of};
+use crate::sweep::paired::Kept;
+use crate::sweep::{Results, Summary, Sweep, SweepError, plan};
+use crate::units::{Usd, percent};
+use std::collections::BTreeSet;
+
+/// Up to this many configurations are all shown, one by one.
+pub(crate) const FEW: usize = 12;
+/// The most values of one axis whose scenarios are read for their models and seeds.
+const MOST_NEIGHBOURS: usize = 1000;
+
+/// Dollars to three places, or to three significant digits if that is more.
+pub(crate) fn money(usd: Usd) -> String {
+    let digits = usd.0.unsigned_abs().checked_ilog10().map_or(Usd::PLACES, |log| log + 1);
+    usd.rounded((Usd::PLACES + 3).saturating_sub(digits).clamp(3, Usd::PLACES))
 }
 
-/// The findings, each with a short label.
-pub fn findings(results: &Results) -> Vec<(&'static str, String)> {
-    if let [only] = &results.rows[..] {
-        return spread(only);
+/// A finished sweep, read for what matters. The terminal and `report.html` both tell this.
+pub struct Findings<'a> {
+    /// The sweep.
+    pub sweep: &'a Sweep<'a>,
+    /// Its results.
+    pub results: &'a Results,
+    /// The configurations worth naming, each with a label such as `cheapest`. There is at least one.
+    pub picks: Vec<(&'static str, usize)>,
+    /// The configuration whose dearest run overshoots furthest or, if none does, has the highest bill.
+    pub worst: usize,
+    /// The variants run by run, if there are several.
+    pub comparison: Option<Comparison>,
+    /// The commands that replay its runs.
+    pub replay: Replay<'a>,
+    /// The first pick's scenario, then those that differ from it along one axis.
+    pub(crate) scenarios: Vec<Scenario>,
+    /// Whether the first pick has chance in it.
+    pub(crate) has_chance: bool,
+}
+
+impl<'a> Findings<'a> {
+    /// Reads the results of a sweep whose grid was parsed with `overrides`. To compare variants, it plays
+    /// one cell of each again, unless it is in `kept`.
+    pub fn of(
+        sweep: &'a Sweep<'a>,
+        overrides: &'a Overrides,
+        results: &'a Results,
+        kept: &Kept,
+    ) -> Result<Self, SweepError> {
+        let (grid, picks) = (sweep.grid(), picks::picks(&results.rows));
+        let focus = picks[0].1;
+        let cells = std::iter::once(focus).chain(neighbours(grid, focus));
+        Ok(Self {
+            sweep,
+            results,
+            picks,
+            worst: picks::worst(&results.rows),
+            comparison: Comparison::of(sweep, kept, results, focus)?,
+            replay: Replay::new(grid, overrides),
+            scenarios: cells.map(|cell| grid.scenario(cell)).collect::<Result<_, _>>()?,
+            has_chance: plan(grid, focus)?.has_chance(),
+        })
     }
-    let reader = Reader(results);
-    let mut lines = reader.completion();
-    lines.extend(reader.overshoot());
-    lines.extend(reader.losses());
-    lines
-}
 
-fn cap(row: &Summary) -> Usd {
-    row.intended.unwrap_or(Usd::UNLIMITED)
-}
-
-struct Reader<'a>(&'a Results);
-
-impl Reader<'_> {
-    fn settings(&self, cell: usize) -> String {
-        describe(&self.0.axes, cell)
+    /// The first pick: the cheapest reliable configuration, or else the closest to being reliable.
+    pub fn focus(&self) -> usize {
+        self.picks[0].1
     }
 
-    /// `12 of 64 configurations`.
-    fn how_many(&self, test: impl Fn(&Summary) -> bool) -> String {
+    pub(crate) fn focus_row(&self) -> &'a Summary {
+        &self.results.rows[self.focus()]
+    }
+
+    pub(crate) fn settings(&self, cell: usize) -> String {
+        describe(&self.results.axes, cell)
+    }
+
+    /// `64 configurations × 1,000 runs`.
+    pub fn size(&self) -> String {
         format!(
-            "{} of {} configurations",
-            grouped(self.0.rows.iter().filter(|row| test(row)).count()),
-            grouped(self.0.rows.len())
+            "{} × {}",
+            count(self.results.rows.len() as u64, "configuration"),
+            count(self.sweep.runs(), "run")
         )
     }
 
-    /// The first of the rows that pass `test` with the least `key`.
-    fn least<K: PartialOrd>(
-        &self,
-        test: impl Fn(&Summary) -> bool,
-        key: impl Fn(&Summary) -> K,
-    ) -> Option<(usize, &Summary)> {
-        let rows = self.0.rows.iter().enumerate().filter(|(_, row)| test(row));
-        rows.reduce(|best, next| if key(next.1) < key(best.1) { next } else { best })
+    /// The command that replays a configuration's dearest run.
+    pub fn replay_dearest(&self, cell: usize) -> String {
+        self.replay.command(cell, self.results.rows[cell].dearest_run)
     }
 
-    /// The fastest of those within 1% of the lowest bill: a few cents are no reason to wait an hour.
-    fn cheapest(&self, test: impl Fn(&Summary) -> bool) -> Option<(usize, &Summary)> {
-        let lowest = self.least(&test, |row| row.spent.mean)?.1.spent.mean;
-        let is_cheap = |row: &Summary| test(row) && row.spent.mean <= lowest + Usd(lowest.0 / 100);
-        self.least(is_cheap, |row| (row.duration.mean, row.spent.mean, cap(row), row.peak_max))
-    }
-
-    fn portrait(&self, (cell, row): (usize, &Summary)) -> String {
-        let plan_b = if row.fallback_rate > 0.0 { ", using plan B" } else { "" };
-        format!("{}: median {} in {}{plan_b}", self.settings(cell), row.spent.p50, row.duration.p50)
-    }
-
-    fn completion(&self) -> Vec<(&'static str, String)> {
-        let is_reliable = |row: &Summary| row.on_time.value() >= RELIABLE;
-        let on_time = if self.0.rows.iter().any(|row| row.deadline.is_some()) { " on time" } else { "" };
-        let mut lines = vec![(
-            "complete",
-            format!(
-                "{} finish the whole job{on_time} in at least {} of runs",
-                self.how_many(is_reliable),
-                percent(RELIABLE)
-            ),
-        )];
-        let cheapest = self.cheapest(is_reliable);
-        let fastest =
-            self.least(is_reliable, |row| (row.duration.mean, row.spent.mean, cap(row), row.peak_max));
-        let closest = self
-            .least(|_| true, |row| (-row.on_time.value(), -row.coverage_mean, row.duration.mean, cap(row)));
-        if let Some((cheapest, fastest)) = cheapest.zip(fastest) {
-            lines.push(("  cheapest", self.portrait(cheapest)));
-            let without = self.cheapest(|row| is_reliable(row) && row.fallback_rate == 0.0);
-            lines.extend(
-                without
-                    .filter(|_| cheapest.1.fallback_rate > 0.0)
-                    .map(|best| ("  no plan B", self.portrait(best))),
-            );
-            lines.extend((fastest.0 != cheapest.0).then(|| ("  fastest", self.portrait(fastest))));
-        } else if let Some((cell, row)) = closest {
-            lines.push(("  closest", format!("{}: in {}", self.settings(cell), share_of_runs(row.on_time))));
+    /// Whether the same work is done by different models, across configurations or as a fallback.
+    pub(crate) fn models_differ(&self) -> bool {
+        fn first_models(scenario: &Scenario) -> impl Iterator<Item = &String> {
+            scenario.phases.iter().map(|phase| &scenario.models[phase.models[0]].name)
         }
-        if let Some((cell, row)) = cheapest.or(closest) {
-            let causes = held_back(row.waited_mean, row.duration.mean);
-            lines.extend(causes.map(|causes| ("held back", format!("{}: by {causes}", self.settings(cell)))));
-        }
-        lines
+        self.scenarios.iter().any(|other| first_models(other).ne(first_models(&self.scenarios[0])))
+            || self.results.rows.iter().any(|row| row.fallback_rate > 0.0)
     }
 
-    fn overshoot(&self) -> Vec<(&'static str, String)> {
-        let overshoots = |row: &Summary| row.overshot.hits > 0;
-        let likeliest = self.least(overshoots, |row| (-row.overshot.value(), -row.overshoot.max.0));
-        let Some(((likeliest, often), (largest, far))) =
-            likeliest.zip(self.least(overshoots, |row| -row.overshoot.max.0))
-        else {
-            let text = match self.0.rows.iter().find(|row| row.intended.is_some()) {
-                Some(row) => format!(
-                    "none seen, which leaves a chance of up to {} in each",
-                    percent(row.overshot.interval().1)
-                ),
-                None => "not measured: set max_usd or intended_usd".to_owned(),
-            };
-            return vec![("overshoot", text)];
+    /// All of it, for a terminal.
+    pub fn text(&self) -> String {
+        let mut lines = self.lines();
+        let variants = self.comparison.iter().flat_map(|comparison| comparison.lines(self.results));
+        lines.extend(variants.map(|(label, text)| (label.to_owned(), text)));
+        lines.push(("worst run".to_owned(), self.replay_dearest(self.worst)));
+        let table = if (2..=FEW).contains(&self.results.rows.len()) { self.table() } else { String::new() };
+        format!("{}: {}\n\n{table}{}", self.results.name, self.size(), labelled("  ", &lines))
+    }
+
+    fn table(&self) -> String {
+        let finished = if self.on_time().is_empty() { "complete" } else { "on time" };
+        let heading = ["", "mean bill", "p95 bill", "mean time", finished, "overshoot"].map(str::to_owned);
+        let cells = |(cell, row): (usize, &Summary)| {
+            [
+                harmless(&self.settings(cell)).replace('\n', " "),
+                money(row.spent.mean),
+                money(row.spent.p95),
+                row.duration.mean.to_string(),
+                percent(row.on_time.value()),
+                row.intended.map_or("no cap".to_owned(), |_| percent(row.overshot.value())),
+            ]
         };
-        vec![
-            ("overshoot", format!("{} spend more than intended in some runs", self.how_many(overshoots))),
-            (
-                "  likeliest",
-                format!("{}: in {} of runs", self.settings(likeliest), percent(often.overshot.value())),
-            ),
-            ("  largest", format!("{}: over by {}", self.settings(largest), far.overshoot.max)),
-        ]
-    }
-
-    fn losses(&self) -> Vec<(&'static str, String)> {
-        let loss = |verb: &str, rate: fn(&Summary) -> f64| match self
-            .least(|row| rate(row) > 0.0, |row| -rate(row))
-        {
-            None => "none".to_owned(),
-            Some((cell, row)) => {
-                let (some, worst) = (self.how_many(|row| rate(row) > 0.0), percent(rate(row)));
-                format!("{some} {verb} workers, up to {worst} of them ({})", self.settings(cell))
-            }
+        let rows: Vec<_> =
+            std::iter::once(heading).chain(self.results.rows.iter().enumerate().map(cells)).collect();
+        let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+        let figures = |row: &[String; 6]| {
+            (1..6).map(|column| format!("{:>1$}", row[column], width(column))).collect::<Vec<_>>().join("  ")
         };
-        let mut lines = vec![
-            ("refusals", loss("refuse", |row| row.refusal_rate)),
-            ("failures", loss("lose", |row| row.failure_rate)),
-        ];
-        if self.0.rows.iter().any(|row| row.stopped_rate > 0.0) {
-            lines.push(("stopped", loss("cut off", |row| row.stopped_rate)));
-        }
-        if self.0.rows.iter().any(|row| row.lost_to_429_mean > 0.0) {
-            lines.push((
-                "429s",
-                lost_to_429(&format!("workers in {}", self.how_many(|row| row.lost_to_429_mean > 0.0))),
-            ));
-        }
-        lines
+        labelled("  ", &rows.iter().map(|row| (&row[0], figures(row))).collect::<Vec<_>>()) + "\n"
     }
+}
+
+/// The cells that differ from this one along one axis, in more than caps.
+fn neighbours(grid: &Grid, cell: usize) -> BTreeSet<usize> {
+    let (axes, mut families) = (grid.axes(), BTreeSet::new());
+    for (index, axis) in axes.iter().enumerate() {
+        let mut position = position_of(axes, cell);
+        for value in 0..axis.values.len().min(MOST_NEIGHBOURS) {
+            position[index] = value;
+            families.insert(grid.family(cell_at(axes, &position)));
+        }
+    }
+    families.remove(&grid.family(cell));
+    families
 }

@@ -1,1 +1,125 @@
-//! Variants compared run by run.
+//! Configurations compared run by run.
+//!
+//! Run `n` of every cell has the same luck, so the difference between two cells is far less noisy than
+//! either of them.
+
+use super::{BATCH_RUNS, Sample, Sweep, SweepError, Tally, Z_95};
+use crate::scenario::Axis;
+use crate::units::{Nanos, Usd};
+use std::collections::BTreeMap;
+
+/// With more cells than this for each variant, playing one of them again is a small part of the sweep.
+const MOST_KEPT_PER_VARIANT: usize = 64;
+
+/// How many variants a grid has. They are its first axis.
+pub fn variants(axes: &[Axis]) -> usize {
+    axes.first().filter(|axis| axis.setting == "variant").map_or(0, |axis| axis.values.len())
+}
+
+/// One cell's quantity minus another's, over the same runs.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Difference<T> {
+    /// The mean, to the nearest step of the unit.
+    pub mean: T,
+    /// The mean's 95% Student's t interval. One run has none.
+    pub interval: Option<(T, T)>,
+    /// Runs in which the difference is below zero.
+    pub lower: u64,
+    /// Runs in which it is above zero.
+    pub higher: u64,
+}
+
+impl<T> Difference<T> {
+    fn of(differences: impl ExactSizeIterator<Item = i64> + Clone, unit: fn(i64) -> T) -> Self {
+        let runs = differences.len() as i128;
+        let mean = (differences.clone().map(i128::from).sum::<i128>() + runs / 2).div_euclid(runs) as i64;
+        let interval = (runs > 1).then(|| {
+            let squares: f64 = differences.clone().map(|one| (one - mean) as f64).map(|off| off * off).sum();
+            let (runs, freedom) = (runs as f64, runs as f64 - 1.0);
+            let half = ((t_95(freedom) * (squares / freedom / runs).sqrt()) as i64).min(i64::MAX / 4);
+            (unit(mean - half), unit(mean + half))
+        });
+        let runs_with = |sign: i64| differences.clone().filter(|one| one.signum() == sign).count() as u64;
+        Self { mean: unit(mean), interval, lower: runs_with(-1), higher: runs_with(1) }
+    }
+}
+
+/// The 97.5th percentile of Student's t: from tables, then by its expansion in 1 ÷ `freedom`.
+fn t_95(freedom: f64) -> f64 {
+    const FIRST: [f64; 9] = [12.7062, 4.3027, 3.1824, 2.7764, 2.5706, 2.4469, 2.3646, 2.3060, 2.2622];
+    let expansion = || Z_95 + (2.372_27 + (2.8225 + 2.5558 / freedom) / freedom) / freedom;
+    FIRST.get(freedom as usize - 1).copied().unwrap_or_else(expansion)
+}
+
+/// A cell against a baseline.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Pair {
+    /// The cell's number in the grid.
+    pub cell: usize,
+    /// Its bill minus the baseline's.
+    pub spent: Difference<Usd>,
+    /// Its time minus the baseline's.
+    pub duration: Difference<Nanos>,
+}
+
+/// Runs kept from a sweep, so that comparing need not play them again. It never changes an answer.
+#[derive(Clone, Debug, Default)]
+pub struct Kept(BTreeMap<usize, Vec<Sample>>);
+
+impl Kept {
+    /// Keeps a cell's runs, if that is likely to save much work. It suits [`Sweep::run_watched`].
+    pub fn offer(&mut self, sweep: &Sweep, cell: usize, tally: &Tally) {
+        let (variants, cells) = (variants(sweep.grid().axes()), sweep.grid().cells());
+        let has_room = (self.0.len() as u64 + 1) * sweep.runs() <= BATCH_RUNS;
+        if variants > 1 && cells / variants <= MOST_KEPT_PER_VARIANT && has_room {
+            self.0.insert(cell, tally.samples().to_vec());
+        }
+    }
+
+    fn samples(&self, sweep: &Sweep, cell: usize) -> Result<Vec<Sample>, SweepError> {
+        match self.0.get(&cell) {
+            Some(samples) => Ok(samples.clone()),
+            None => Ok(sweep.tally(&[cell], 0..sweep.runs())?.remove(0).samples),
+        }
+    }
+}
+
+/// Compares each of `cells` with `baseline`, over all the sweep's runs.
+pub fn compare(
+    sweep: &Sweep,
+    kept: &Kept,
+    baseline: usize,
+    cells: &[usize],
+) -> Result<Vec<Pair>, SweepError> {
+    let baseline = kept.samples(sweep, baseline)?;
+    let pair = |&cell: &usize| {
+        let samples = kept.samples(sweep, cell)?;
+        let runs = || samples.iter().zip(&baseline);
+        Ok(Pair {
+            cell,
+            spent: Difference::of(runs().map(|(own, base)| own.spent.0 - base.spent.0), Usd),
+            duration: Difference::of(runs().map(|(own, base)| own.duration.0 - base.duration.0), Nanos),
+        })
+    };
+    cells.iter().map(pair).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn t_matches_the_tables() {
+        for (freedom, t) in [(1.0, 12.706), (9.0, 2.262), (10.0, 2.228), (30.0, 2.042), (1000.0, 1.962)] {
+            assert!((t_95(freedom) - t).abs() < 1e-3, "{freedom}");
+        }
+    }
+
+    #[test]
+    fn a_small_case_by_hand() {
+        // The standard deviation is 2,000, so half the interval is 4.3027 × 2,000 ÷ √3.
+        let difference = Difference::of([-1000, 1000, 3000].into_iter(), |steps| steps);
+        assert_eq!(difference, Difference { mean: 1000, interval: Some((-3968, 5968)), lower: 1, higher: 2 });
+        assert_eq!(Difference::of([-7].into_iter(), |steps| steps).interval, None);
+    }
+}

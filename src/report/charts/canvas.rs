@@ -130,6 +130,10 @@ impl<'a> Canvas<'a> {
         self.draw(&Polygon::new(outline, colour.filled()));
     }
 
+    pub fn dot(&self, at: Point, radius: i32, colour: RGBColor) {
+        self.draw(&Circle::new(at, radius, colour.filled()));
+    }
+
     pub fn marker(&self, (x, y): Point, marker: Marker, colour: RGBColor, hollow: bool) {
         let inside = if hollow { theme::PAPER } else { colour };
         let corners: Vec<Point> = marker.corners().iter().map(|(dx, dy)| (x + dx, y + dy)).collect();

@@ -1,0 +1,73 @@
+//! The command that replays a run of a sweep, for a POSIX shell.
+
+use crate::report::words::harmless;
+use crate::scenario::{Axis, AxisValue, Grid, Overrides, position_of};
+
+/// One word that a shell passes on unchanged.
+fn quoted(word: &str) -> String {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-+=.,/:@%".contains(c);
+    if word.chars().all(is_plain) && !word.is_empty() && !word.starts_with('=') {
+        return word.to_owned();
+    }
+    let inside = |c: char| match c.to_string() {
+        _ if c == '\'' => r"'\''".to_owned(),
+        text if harmless(&text) == text => text,
+        // Such a character would not survive being shown and pasted.
+        text => {
+            let octal: String = text.bytes().map(|byte| format!("\\{byte:03o}")).collect();
+            format!("'\"$(printf '{octal}')\"'")
+        }
+    };
+    format!("'{}'", word.chars().map(inside).collect::<String>())
+}
+
+/// A flag and its value, after a space.
+fn flag(name: &str, value: &str) -> String {
+    format!(" {name}{}{}", if value.starts_with('-') { '=' } else { ' ' }, quoted(value))
+}
+
+/// The parts of `fansim trace` commands for one sweep.
+pub struct Replay<'a> {
+    grid: &'a Grid,
+    overrides: &'a Overrides,
+}
+
+impl<'a> Replay<'a> {
+    /// For a grid that was read with these overrides.
+    pub fn new(grid: &'a Grid, overrides: &'a Overrides) -> Self {
+        Self { grid, overrides }
+    }
+
+    /// The command for one run of one cell.
+    pub fn command(&self, cell: usize, run: u64) -> String {
+        let axes = self.grid.axes();
+        let flags =
+            axes.iter().zip(position_of(axes, cell)).map(|(axis, at)| self.pick(axis, &axis.values[at]));
+        format!("{}{run}{}{}", self.before_run(), self.own_flags(), flags.collect::<String>())
+    }
+
+    pub(crate) fn before_run(&self) -> String {
+        let file = &self.grid.source().name;
+        format!("fansim trace {}{} --run ", if file.starts_with('-') { "./" } else { "" }, quoted(file))
+    }
+
+    /// The sweep's own `--set`, which also stands for its `--seed` and `--runs`.
+    pub(crate) fn own_flags(&self) -> String {
+        self.overrides.set.iter().map(|setting| flag("--set", setting)).collect()
+    }
+
+    /// The flag that picks this value of an axis.
+    pub(crate) fn pick(&self, axis: &Axis, AxisValue { label, .. }: &AxisValue) -> String {
+        if axis.setting == "variant" {
+            return flag("--variant", label);
+        }
+        // `--set` would trim a model's name, or read one such as `4.5` as a number.
+        let is_misread = || label.trim() != label || label.parse::<toml::Value>().is_ok();
+        let setting = match axis.setting.ends_with(".model") && is_misread() {
+            true => format!("{}={}", axis.key, toml::Value::from(label.as_str())),
+            false => format!("{}={label}", axis.key),
+        };
+        let is_pinned = axis.values.len() == 1 && self.overrides.set.contains(&setting);
+        if is_pinned { String::new() } else { flag("--set", &setting) }
+    }
+}

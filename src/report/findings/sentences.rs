@@ -1,0 +1,190 @@
+//! The findings as labelled lines. A label that starts with spaces belongs to the line above.
+
+use super::picks::{is_reliable, least};
+use super::{Findings, RELIABLE, money};
+use crate::report::words::{count, held_back, lost_to_429, share_of_runs, spread};
+use crate::sweep::{Proportion, Summary};
+use crate::units::{grouped, percent};
+
+type Lines = Vec<(String, String)>;
+
+fn line(label: &str, text: impl Into<String>) -> (String, String) {
+    (label.to_owned(), text.into())
+}
+
+impl Findings<'_> {
+    /// ` on time`, if there is a deadline.
+    pub(crate) fn on_time(&self) -> &'static str {
+        if self.results.rows.iter().any(|row| row.deadline.is_some()) { " on time" } else { "" }
+    }
+
+    /// The answer, in two or three sentences.
+    pub fn verdict(&self) -> String {
+        let (row, settings, on_time) = (self.focus_row(), self.settings(self.focus()), self.on_time());
+        let lead = match (self.results.rows.len(), is_reliable(row)) {
+            (1, _) => "A run".to_owned(),
+            (_, true) => format!(
+                "The cheapest configuration that reliably finishes the job{on_time} is “{settings}”. It"
+            ),
+            (_, false) => format!(
+                "No configuration reliably finishes the job{on_time}. The closest is “{settings}”. It"
+            ),
+        };
+        let average = if self.has_chance { " on average" } else { "" };
+        let (bill, time) = (money(row.spent.mean), row.duration.mean);
+        format!("{lead} costs {bill} and takes {time}{average}{}. It {}.", plan_b(row), self.risks())
+    }
+
+    /// What the sweep found, but for the comparison of variants.
+    pub fn lines(&self) -> Vec<(String, String)> {
+        let mut lines = match &self.results.rows[..] {
+            [only] if self.has_chance => {
+                spread(only).into_iter().map(|(label, text)| line(label, text)).collect()
+            }
+            [only] => {
+                let run = format!("{} in {}{}", money(only.spent.mean), only.duration.mean, plan_b(only));
+                let mut lines = vec![line("every run", run), line("", format!("it {}", self.risks()))];
+                let is_plain =
+                    |label: &str| !["bill", "time", "complete", "on time", "overshoot"].contains(&label);
+                let rest = spread(only).into_iter().filter(|(label, _)| is_plain(label));
+                lines.extend(rest.map(|(label, text)| line(label, text)));
+                lines
+            }
+            _ => [self.completion(), self.overshoot(), self.losses()].concat(),
+        };
+        if self.models_differ() {
+            lines.push(line(
+                "quality",
+                "answer quality is not modelled: a cheaper model may give worse answers",
+            ));
+        }
+        lines
+    }
+
+    /// How the first pick can go wrong, as words to follow `it`.
+    fn risks(&self) -> String {
+        let row = self.focus_row();
+        let on_time = row.deadline.map(|deadline| format!(" within {deadline}")).unwrap_or_default();
+        let mut text = match (self.has_chance, row.on_time.hits) {
+            (true, _) => format!("is complete{on_time} in {}", share_of_runs(row.on_time)),
+            (false, 0) => format!("is not complete{on_time}"),
+            (false, _) => format!("is complete{on_time}"),
+        };
+        if let Some(intended) = row.intended {
+            let (by, often) = (money(row.overshoot.max), percent(row.overshot.value()));
+            text += &match (self.has_chance, row.overshot.hits) {
+                (true, 0) => format!(", and no run passed the {intended} intended"),
+                (true, _) => format!(", and passes the {intended} intended in {often}, by up to {by}"),
+                (false, 0) => format!(", and stays within the {intended} intended"),
+                (false, _) => format!(", and passes the {intended} intended by {by}"),
+            };
+        }
+        text
+    }
+
+    /// `12 of 64 configurations`, with the verb that agrees.
+    fn how_many(&self, test: impl Fn(&Summary) -> bool, [one, many]: [&str; 2]) -> String {
+        let rows = &self.results.rows;
+        let some = rows.iter().filter(|row| test(row)).count();
+        format!(
+            "{} of {} configurations {}",
+            grouped(some),
+            grouped(rows.len()),
+            if some == 1 { one } else { many }
+        )
+    }
+
+    fn completion(&self) -> Lines {
+        let focus = self.focus_row();
+        let often = match focus.runs > 1 && (self.has_chance || self.any_varies()) {
+            true => format!(" in at least {} of runs", percent(RELIABLE)),
+            false => String::new(),
+        };
+        let some = self.how_many(is_reliable, ["finishes", "finish"]);
+        let mut lines = vec![line("complete", format!("{some} the whole job{}{often}", self.on_time()))];
+        for &(label, cell) in &self.picks {
+            let row = &self.results.rows[cell];
+            let (bill, time) = (money(row.spent.mean), row.duration.mean);
+            let average = if varies(row) { " on average" } else { "" };
+            let text = format!("{}: {bill} in {time}{average}{}", self.settings(cell), plan_b(row));
+            lines.push((format!("  {label}"), text));
+            if cell == self.focus() {
+                lines.push(line("", format!("it {}", self.risks())));
+                let causes = held_back(row.waited_mean, row.duration.mean);
+                lines.extend(causes.map(|causes| line("", format!("it is held back by {causes}"))));
+            }
+        }
+        let flawless = Proportion { hits: focus.runs, runs: focus.runs };
+        if self.has_chance && is_reliable(focus) && flawless.interval().0 < RELIABLE {
+            let (runs, share) = (count(focus.runs, "run"), percent(RELIABLE));
+            lines.push(line("  caution", format!("{runs} cannot show a chance of {share}: try --runs 1000")));
+        }
+        lines
+    }
+
+    fn any_varies(&self) -> bool {
+        self.results.rows.iter().any(varies)
+    }
+
+    fn overshoot(&self) -> Lines {
+        let rows = &self.results.rows;
+        let overshoots = |row: &Summary| row.overshot.hits > 0;
+        let Some(likeliest) = least(rows, overshoots, |row| (-row.overshot.value(), -row.overshoot.max.0))
+        else {
+            let text = match rows.iter().find(|row| row.intended.is_some()) {
+                Some(_) if !self.has_chance && !self.any_varies() => "none".to_owned(),
+                Some(row) => format!(
+                    "none seen, which leaves a chance of up to {} in each",
+                    percent(row.overshot.interval().1)
+                ),
+                None => "not measured: set max_usd or intended_usd".to_owned(),
+            };
+            return vec![line("overshoot", text)];
+        };
+        let often = |cell: usize| format!("in {} of runs", percent(rows[cell].overshot.value()));
+        let largest =
+            format!("{}: over by up to {}", self.settings(self.worst), money(rows[self.worst].overshoot.max));
+        let some = self.how_many(overshoots, ["spends", "spend"]);
+        let mut lines = vec![line("overshoot", format!("{some} more than intended in at least one run"))];
+        if likeliest != self.worst {
+            lines.push(line("  likeliest", format!("{}: {}", self.settings(likeliest), often(likeliest))));
+        }
+        lines.push(line("  largest", format!("{largest}, and over {}", often(self.worst))));
+        lines
+    }
+
+    fn losses(&self) -> Lines {
+        let rows = &self.results.rows;
+        let loss = |label: &str, what: &str, rate: fn(&Summary) -> f64| {
+            let cell = least(rows, |row| rate(row) > 0.0, |row| -rate(row))?;
+            let (some, worst) =
+                (self.how_many(|row| rate(row) > 0.0, ["has", "have"]), percent(rate(&rows[cell])));
+            Some(line(
+                label,
+                format!("{some} workers {what}, at worst {worst} of them ({})", self.settings(cell)),
+            ))
+        };
+        let mut lines = vec![
+            loss("refusals", "that never start", |row| row.refusal_rate)
+                .unwrap_or_else(|| line("refusals", "no worker is refused outright")),
+            loss("failures", "that fail for good", |row| row.failure_rate)
+                .unwrap_or_else(|| line("failures", "no worker fails for good")),
+        ];
+        lines.extend(loss("stopped", "that are cut off", |row| row.stopped_rate));
+        let loses = |row: &Summary| row.lost_to_429_mean > 0.0;
+        if rows.iter().any(loses) {
+            let some = self.how_many(loses, ["", ""]);
+            lines.push(line("429s", lost_to_429(&format!("workers in {}", some.trim_end()))));
+        }
+        lines
+    }
+}
+
+/// Whether its runs were seen to differ.
+fn varies(row: &Summary) -> bool {
+    row.spent.mean != row.spent.max || row.duration.mean != row.duration.max
+}
+
+fn plan_b(row: &Summary) -> &'static str {
+    if row.fallback_rate > 0.0 { ", using plan B (a fallback model)" } else { "" }
+}
