@@ -71,8 +71,8 @@ fn finding(findings: &Findings) -> Markup {
     let (row, warnings) = (findings.focus_row(), findings.sweep.warnings());
     let finished = if row.deadline.is_some() { "Complete on time" } else { "Complete" };
     let overshoot = match row.intended {
-        Some(intended) => (percent(row.overshot.value()), format!("of runs pass {intended}")),
-        None => ("–".to_owned(), "no cap to pass".to_owned()),
+        Some(intended) => (percent(row.overshot.value()), format!("of runs exceed {intended}")),
+        None => ("–".to_owned(), "no cap to exceed".to_owned()),
     };
     let tiles = [
         ("Mean bill", (money(row.spent.mean), format!("p95 {}", money(row.spent.p95)))),
@@ -89,7 +89,7 @@ fn finding(findings: &Findings) -> Markup {
             p .warning { strong { "Warning: " } (words::warning(warning, &findings.results.axes)) }
         }
         dl .facts {
-            @for (label, text) in findings.lines() {
+            @for (label, text) in findings.details() {
                 @if !label.is_empty() { dt .under[label.starts_with(' ')] { (label.trim()) } }
                 dd .quiet[label.is_empty()] { (text) }
             }
@@ -108,8 +108,8 @@ fn figure(chart: &Chart) -> Markup {
 fn trade_off(pareto: &Chart) -> Markup {
     html! {
         p .quiet {
-            "Each mark is a configuration. From one on the Pareto front, no other reliable one saves money "
-            "without taking longer, or time without costing more."
+            "Each mark is a configuration. On the Pareto front are the reliable ones that no other beats on both "
+            "cost and time. The one called cheapest is the fastest of those within 1% of the lowest bill."
         }
         (figure(pareto))
     }
@@ -119,6 +119,7 @@ fn table(shown: usize, all: usize) -> Markup {
     html! {
         p .quiet {
             "Choose a heading to sort by it, and a row for the command that replays its dearest run. "
+            "Refused, failed and stopped are shares of workers; plan B is the share of attempts on a fallback model. "
             @if shown < all {
                 "Of " (grouped(all)) " configurations, these are the " (grouped(shown))
                 " that the charts and the finding show. summary.csv has them all."

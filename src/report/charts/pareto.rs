@@ -43,7 +43,7 @@ impl Kind {
         match self {
             Self::Front => "Pareto front",
             Self::Reliable => "Reliable",
-            Self::PlanB => "Reliable, using plan B",
+            Self::PlanB => "Reliable, plan B",
             Self::Unreliable => "Not reliable",
         }
     }

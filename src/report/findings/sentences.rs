@@ -6,6 +6,8 @@ use crate::report::words::{count, held_back, lost_to_429, share_of_runs, spread}
 use crate::sweep::{Proportion, Summary};
 use crate::units::{grouped, percent};
 
+const QUALITY: &str = "answer quality is not modelled: a cheaper or fallback model may give worse answers";
+
 type Lines = Vec<(String, String)>;
 
 fn line(label: &str, text: impl Into<String>) -> (String, String) {
@@ -32,7 +34,11 @@ impl Findings<'_> {
         };
         let average = if self.has_chance { " on average" } else { "" };
         let (bill, time) = (money(row.spent.mean), row.duration.mean);
-        format!("{lead} costs {bill} and takes {time}{average}{}. It {}.", plan_b(row), self.risks())
+        format!(
+            "{lead} costs {bill} and takes {time}{average}{}. It {}.",
+            plan_b(row),
+            self.risks().join(", and ")
+        )
     }
 
     /// What the sweep found, but for the comparison of variants.
@@ -43,7 +49,7 @@ impl Findings<'_> {
             }
             [only] => {
                 let run = format!("{} in {}{}", money(only.spent.mean), only.duration.mean, plan_b(only));
-                let mut lines = vec![line("every run", run), line("", format!("it {}", self.risks()))];
+                let mut lines = [vec![line("every run", run)], self.risk_lines()].concat();
                 let is_plain =
                     |label: &str| !["bill", "time", "complete", "on time", "overshoot"].contains(&label);
                 let rest = spread(only).into_iter().filter(|(label, _)| is_plain(label));
@@ -53,33 +59,38 @@ impl Findings<'_> {
             _ => [self.completion(), self.overshoot(), self.losses()].concat(),
         };
         if self.models_differ() {
-            lines.push(line(
-                "quality",
-                "answer quality is not modelled: a cheaper model may give worse answers",
-            ));
+            lines.push(line("quality", QUALITY));
         }
         lines
     }
 
+    /// The lines, less those that the verdict has said.
+    pub fn details(&self) -> Vec<(String, String)> {
+        let said = self.risk_lines();
+        self.lines().into_iter().filter(|line| !said.contains(line)).collect()
+    }
+
+    fn risk_lines(&self) -> Lines {
+        self.risks().iter().map(|risk| line("", format!("it {risk}"))).collect()
+    }
+
     /// How the first pick can go wrong, as words to follow `it`.
-    fn risks(&self) -> String {
+    fn risks(&self) -> Vec<String> {
         let row = self.focus_row();
         let on_time = row.deadline.map(|deadline| format!(" within {deadline}")).unwrap_or_default();
-        let mut text = match (self.has_chance, row.on_time.hits) {
+        let completion = match (self.has_chance, row.on_time.hits) {
             (true, _) => format!("is complete{on_time} in {}", share_of_runs(row.on_time)),
             (false, 0) => format!("is not complete{on_time}"),
             (false, _) => format!("is complete{on_time}"),
         };
-        if let Some(intended) = row.intended {
-            let (by, often) = (money(row.overshoot.max), percent(row.overshot.value()));
-            text += &match (self.has_chance, row.overshot.hits) {
-                (true, 0) => format!(", and no run passed the {intended} intended"),
-                (true, _) => format!(", and passes the {intended} intended in {often}, by up to {by}"),
-                (false, 0) => format!(", and stays within the {intended} intended"),
-                (false, _) => format!(", and passes the {intended} intended by {by}"),
-            };
-        }
-        text
+        let (by, often) = (money(row.overshoot.max), percent(row.overshot.value()));
+        let overshoot = row.intended.map(|intended| match (self.has_chance, row.overshot.hits) {
+            (true, 0) => format!("stayed within the {intended} intended in every run"),
+            (true, _) => format!("exceeds the {intended} intended in {often} of runs, by up to {by}"),
+            (false, 0) => format!("stays within the {intended} intended"),
+            (false, _) => format!("exceeds the {intended} intended by {by}"),
+        });
+        std::iter::once(completion).chain(overshoot).collect()
     }
 
     /// `12 of 64 configurations`, with the verb that agrees.
@@ -109,9 +120,9 @@ impl Findings<'_> {
             let text = format!("{}: {bill} in {time}{average}{}", self.settings(cell), plan_b(row));
             lines.push((format!("  {label}"), text));
             if cell == self.focus() {
-                lines.push(line("", format!("it {}", self.risks())));
+                lines.extend(self.risk_lines());
                 let causes = held_back(row.waited_mean, row.duration.mean);
-                lines.extend(causes.map(|causes| line("", format!("it is held back by {causes}"))));
+                lines.extend(causes.map(|causes| line("", format!("it waits for {causes}"))));
             }
         }
         let flawless = Proportion { hits: focus.runs, runs: focus.runs };
@@ -142,35 +153,34 @@ impl Findings<'_> {
             return vec![line("overshoot", text)];
         };
         let often = |cell: usize| format!("in {} of runs", percent(rows[cell].overshot.value()));
-        let largest =
-            format!("{}: over by up to {}", self.settings(self.worst), money(rows[self.worst].overshoot.max));
+        let largest = format!("{}: by {}", self.settings(self.worst), money(rows[self.worst].overshoot.max));
         let some = self.how_many(overshoots, ["spends", "spend"]);
         let mut lines = vec![line("overshoot", format!("{some} more than intended in at least one run"))];
         if likeliest != self.worst {
             lines.push(line("  likeliest", format!("{}: {}", self.settings(likeliest), often(likeliest))));
         }
-        lines.push(line("  largest", format!("{largest}, and over {}", often(self.worst))));
+        lines.push(line("  largest", format!("{largest}; it overshoots {}", often(self.worst))));
         lines
     }
 
     fn losses(&self) -> Lines {
         let rows = &self.results.rows;
         let loss = |label: &str, what: &str, rate: fn(&Summary) -> f64| {
-            let cell = least(rows, |row| rate(row) > 0.0, |row| -rate(row))?;
-            let (some, worst) =
+            let Some(cell) = least(rows, |row| rate(row) > 0.0, |row| -rate(row)) else {
+                return vec![line(label, format!("no run has workers that {what}"))];
+            };
+            let (some, most) =
                 (self.how_many(|row| rate(row) > 0.0, ["has", "have"]), percent(rate(&rows[cell])));
-            Some(line(
-                label,
-                format!("{some} workers {what}, at worst {worst} of them ({})", self.settings(cell)),
-            ))
+            vec![
+                line(label, format!("{some} workers that {what}")),
+                line("  most", format!("{}: {most} of workers", self.settings(cell))),
+            ]
         };
-        let mut lines = vec![
-            loss("refusals", "that never start", |row| row.refusal_rate)
-                .unwrap_or_else(|| line("refusals", "no worker is refused outright")),
-            loss("failures", "that fail for good", |row| row.failure_rate)
-                .unwrap_or_else(|| line("failures", "no worker fails for good")),
-        ];
-        lines.extend(loss("stopped", "that are cut off", |row| row.stopped_rate));
+        let mut lines = loss("refusals", "never start", |row| row.refusal_rate);
+        lines.extend(loss("failures", "fail for good", |row| row.failure_rate));
+        if rows.iter().any(|row| row.stopped_rate > 0.0) {
+            lines.extend(loss("stopped", "are cut off", |row| row.stopped_rate));
+        }
         let loses = |row: &Summary| row.lost_to_429_mean > 0.0;
         if rows.iter().any(loses) {
             let some = self.how_many(loses, ["", ""]);
@@ -186,5 +196,5 @@ fn varies(row: &Summary) -> bool {
 }
 
 fn plan_b(row: &Summary) -> &'static str {
-    if row.fallback_rate > 0.0 { ", using plan B (a fallback model)" } else { "" }
+    if row.fallback_rate > 0.0 { ", using plan B" } else { "" }
 }

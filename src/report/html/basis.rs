@@ -152,7 +152,7 @@ fn assumptions(scenario: &Scenario) -> Vec<(&'static str, String)> {
 fn pace(model: &Model) -> String {
     let Model { name, first_token, tokens_per_second, quotas, .. } = model;
     let mut text = format!(
-        "{name}: {first_token} to the first token, then {tokens_per_second} a second, unless a phase sets its duration"
+        "{name}: {first_token} to the first token, then {tokens_per_second} tokens a second, unless a phase sets its duration"
     );
     let kinds = quotas.per_minute.iter().zip(["requests", "input tokens", "output tokens"]);
     let limits: Vec<String> =
