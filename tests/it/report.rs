@@ -73,7 +73,7 @@ fn few_runs_and_no_reliable_configuration_are_owned_up_to() {
     let (told, page) = swept(JOB, "--vary max_usd=0.1,0.2");
     assert_has(&told, &["20 runs cannot show a chance of 99%"]);
     assert!(!told.contains("quality") && page.contains("20 runs cannot show"));
-    let (_, page) = swept(JOB, "--vary max_usd=0.0001,0.01");
+    let (_, page) = swept(JOB, "--vary max_usd=0.0001,0.01 --set small.context=100");
     assert_has(&page, &["No configuration reliably finishes", "there is no front", "Warning: "]);
 }
 
@@ -88,7 +88,7 @@ fn running_time_and_built_in_prices_are_shown() {
 #[test]
 fn the_front_is_what_no_finishing_configuration_beats() {
     for seed in 0..5 {
-        let axes = "[sweep]\nmax_concurrent = [1, 3, 9, 30, 60]\nmax_usd = [0.01, 0.03, 0.5, 1]";
+        let axes = "[sweep]\nmax_concurrent = [1, 3, 9, 30, 60]\nmax_usd = [0.0001, 0.01, 0.03, 0.5, 1]";
         let rows =
             results(&format!("seed = {seed}\n{JOB}[platform]\nusd_per_hour = {}\n{axes}", seed % 2)).rows;
         let point = |row: &Summary| (row.spent.mean, row.duration.mean);

@@ -17,6 +17,9 @@ use std::collections::BTreeSet;
 const TITLE: &str = "Cost against duration";
 /// Of the marks of one kind in a square of this many pixels, one is drawn.
 const CROWD: i32 = 5;
+const MANY_MARKS: usize = 300;
+/// Up to this many configurations are each named.
+const MOST_NAMED: usize = 4;
 /// The least ratio of the largest value to the smallest that calls for a log scale.
 const MIN_LOG_RATIO: f64 = 15.0;
 
@@ -30,12 +33,12 @@ enum Kind {
 }
 
 impl Kind {
-    fn draw(self, canvas: &Canvas, at: Point) {
+    fn draw(self, canvas: &Canvas, at: Point, is_crowded: bool) {
         match self {
             Self::Front => canvas.marker(at, Marker::Diamond, SERIES[1].0, false),
             Self::Reliable => canvas.dot(at, 4, SERIES[0].0),
             Self::PlanB => canvas.fill(Rect::around(at, 3, 3), SERIES[5].0),
-            Self::Unreliable => canvas.dot(at, 2, RULE),
+            Self::Unreliable => canvas.dot(at, if is_crowded { 2 } else { 4 }, RULE),
         }
     }
 
@@ -100,30 +103,38 @@ pub fn draw(findings: &Findings, front: &[usize]) -> Chart {
             .collect();
         marks.sort_by_key(|mark| mark.0);
         marks.iter().for_each(|&(_, cell)| canvas.region(Rect::around(at(cell), 8, 8), cell));
+        let is_crowded = marks.len() > MANY_MARKS;
         let on_top = marks.partition_point(|mark| mark.0 == Kind::Front);
-        marks[on_top..].iter().rev().for_each(|&(kind, cell)| kind.draw(canvas, at(cell)));
+        marks[on_top..].iter().rev().for_each(|&(kind, cell)| kind.draw(canvas, at(cell), is_crowded));
         if front.len() > 1 {
             canvas.line(&front.iter().map(|&cell| at(cell)).collect::<Vec<_>>(), SERIES[1].0, 2);
         }
-        marks[..on_top].iter().for_each(|&(kind, cell)| kind.draw(canvas, at(cell)));
-        if rows.len() > 1 {
-            label_picks(canvas, frame.plot, findings.picks.iter().map(|&(label, cell)| (label, at(cell))));
-        }
+        marks[..on_top].iter().for_each(|&(kind, cell)| kind.draw(canvas, at(cell), is_crowded));
+        let names: Vec<(String, Point)> = match rows.len() {
+            1 => Vec::new(),
+            ..=MOST_NAMED => {
+                (0..rows.len()).map(|cell| (brief(&findings.settings(cell)), at(cell))).collect()
+            }
+            _ => findings.picks.iter().map(|&(label, cell)| (label.to_owned(), at(cell))).collect(),
+        };
+        label_marks(canvas, frame.plot, &names);
 
         let mut legend = Legend::new(canvas, frame.legend);
         for alike in marks.chunk_by(|a, b| a.0 == b.0) {
-            legend.entry(alike[0].0.label(), |at| alike[0].0.draw(canvas, at));
+            legend.entry(alike[0].0.label(), |at| alike[0].0.draw(canvas, at, is_crowded));
         }
     })
 }
 
-/// Names each pick above its mark, and higher where another's name is in the way.
-fn label_picks<'a>(canvas: &Canvas, plot: Rect, picks: impl Iterator<Item = (&'a str, Point)>) {
+/// Sets each name above its mark, and higher where another's name is in the way.
+fn label_marks(canvas: &Canvas, plot: Rect, names: &[(String, Point)]) {
     let mut plates: Vec<Rect> = Vec::new();
-    for (label, (x, y)) in picks {
+    for &(ref label, (x, y)) in names {
         let reach = LABEL.width(label) / 2 + 5;
-        let step = if y - plot.top < 80 { 24 } else { -24 };
-        let plate = |steps: i32| Rect::around((x.max(plot.left + reach), y + steps * step), reach, 10);
+        let step = if y - plot.top < 100 { 24 } else { -24 };
+        let plate = |steps: i32| {
+            Rect::around((x.max(plot.left + reach).min(plot.right + 24 - reach), y + steps * step), reach, 10)
+        };
         let is_clear = |new: &Rect| {
             let misses = |old: &Rect| {
                 new.right < old.left || old.right < new.left || new.bottom < old.top || old.bottom < new.top

@@ -20,14 +20,16 @@ pub struct Share {
 #[derive(Clone, Copy, Debug)]
 pub struct Reading {
     pub value: f64,
-    /// The 95% interval, where the share is a probability.
+    /// The 95% interval, where the share is a probability over several runs.
     pub interval: Option<(f64, f64)>,
 }
 
 impl Reading {
     fn of(proportion: Proportion) -> Option<Self> {
-        (proportion.runs > 0)
-            .then(|| Self { value: proportion.value(), interval: Some(proportion.interval()) })
+        (proportion.runs > 0).then(|| Self {
+            value: proportion.value(),
+            interval: (proportion.runs > 1).then(|| proportion.interval()),
+        })
     }
 }
 

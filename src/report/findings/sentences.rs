@@ -165,9 +165,9 @@ impl Findings<'_> {
 
     fn losses(&self) -> Lines {
         let rows = &self.results.rows;
-        let loss = |label: &str, what: &str, rate: fn(&Summary) -> f64| {
+        let loss = |label: &str, [what, none]: [&str; 2], rate: fn(&Summary) -> f64| {
             let Some(cell) = least(rows, |row| rate(row) > 0.0, |row| -rate(row)) else {
-                return vec![line(label, format!("no run has workers that {what}"))];
+                return vec![line(label, none)];
             };
             let (some, most) =
                 (self.how_many(|row| rate(row) > 0.0, ["has", "have"]), percent(rate(&rows[cell])));
@@ -176,15 +176,16 @@ impl Findings<'_> {
                 line("  most", format!("{}: {most} of workers", self.settings(cell))),
             ]
         };
-        let mut lines = loss("refusals", "never start", |row| row.refusal_rate);
-        lines.extend(loss("failures", "fail for good", |row| row.failure_rate));
+        let mut lines =
+            loss("refusals", ["never start", "no worker is refused outright"], |row| row.refusal_rate);
+        lines.extend(loss("failures", ["fail for good", "no worker fails for good"], |row| row.failure_rate));
         if rows.iter().any(|row| row.stopped_rate > 0.0) {
-            lines.extend(loss("stopped", "are cut off", |row| row.stopped_rate));
+            lines.extend(loss("stopped", ["are cut off", "no worker is cut off"], |row| row.stopped_rate));
         }
         let loses = |row: &Summary| row.lost_to_429_mean > 0.0;
         if rows.iter().any(loses) {
             let some = self.how_many(loses, ["", ""]);
-            lines.push(line("429s", lost_to_429(&format!("workers in {}", some.trim_end()))));
+            lines.push(line("429s", format!("in {}, {}", some.trim_end(), lost_to_429("workers"))));
         }
         lines
     }

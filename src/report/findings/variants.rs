@@ -123,6 +123,7 @@ impl Comparison {
     pub(super) fn lines(&self, results: &Results) -> Vec<(&'static str, String)> {
         let caveat = |who: &str, cell: usize| match results.rows[cell].complete.value() {
             share if share >= super::RELIABLE => String::new(),
+            0.0 => format!("; {who} is never complete"),
             share => format!("; {who} is complete in only {} of runs", percent(share)),
         };
         let line = |pair: &Pair| {
