@@ -54,6 +54,7 @@ impl Limits {
 
 /// How the gate treats what workers in flight are about to spend.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Policy {
     /// Holds each worker's need, and makes a worker wait if it fits only without the holds.

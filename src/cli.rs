@@ -10,6 +10,7 @@ mod input;
 mod logs;
 mod plan;
 mod run;
+mod schema;
 mod solve;
 mod sweep;
 mod terminal;
@@ -40,6 +41,7 @@ enum Command {
     Fit(fit::Args),
     Backtest(backtest::Args),
     Plan(plan::Args),
+    Schema(schema::Args),
     Completions(completions::Args),
 }
 
@@ -47,6 +49,7 @@ pub fn main() -> ExitCode {
     let done = match Cli::parse().command {
         Command::Init(args) => init::main(&args),
         Command::Completions(args) => completions::main(&args, Cli::command()),
+        Command::Schema(_) => schema::main(),
         Command::Run(args) => run::main(&args),
         Command::Sweep(args) => sweep::main(&args),
         Command::Solve(args) => solve::main(&args),

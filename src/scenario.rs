@@ -16,6 +16,8 @@ mod range;
 mod resolve;
 pub(crate) mod samples;
 pub(crate) mod scalar;
+#[cfg(feature = "schema")]
+mod schema;
 mod setting;
 mod spec;
 
@@ -25,6 +27,8 @@ pub use caps::{Cap, Caps};
 pub use error::{ScenarioError, Source, unknown};
 pub use grid::{Grid, Overrides};
 pub use samples::{AS_LOGGED, OpenSamples, SampledRequest, Samples, SamplesFile};
+#[cfg(feature = "schema")]
+pub use schema::json_schema;
 pub use spec::{
     Agent, Estimate, KeptBack, Model, Outage, Phase, Platform, Quotas, RateLimited, Rates, Resampled,
     Scenario, Scope, SettleFailures, Width, Work,

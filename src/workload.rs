@@ -226,7 +226,7 @@ impl Workload {
     }
 
     /// An attempt's first request. `given` is the prompt tokens that its results add.
-    #[inline]
+    #[inline(always)]
     pub fn opening(&mut self, recipe: &Recipe, id: AttemptId, given: Tokens) -> Opening {
         let (lane, drift) = (id.worker as usize % BLOCK, self.drift);
         let attempts = self.attempts(recipe, id);
@@ -244,7 +244,7 @@ impl Workload {
     }
 
     /// The request of turn `turn`, which follows `previous`.
-    #[inline]
+    #[inline(always)]
     pub fn following(&mut self, recipe: &Recipe, id: AttemptId, turn: u32, previous: &Request) -> Request {
         if let Some(position) = previous.position() {
             return self.measured_turn(recipe, id, turn, position + 1, previous.tool_tokens);
@@ -267,7 +267,7 @@ impl Workload {
         sampled::request(&work.samples, position, given, self.drift, latency)
     }
 
-    #[inline]
+    #[inline(always)]
     fn turn(&mut self, recipe: &Recipe, id: AttemptId, turn: u32, prompt: Tokens) -> Request {
         let part = turn / TURNS_A_BLOCK as u32;
         let key = Key { part, ..self.luck.key(Quantity::Turns, id.attempt, id.worker) };

@@ -36,6 +36,12 @@ enum Stage {
 struct Conversation {
     /// The request of this turn.
     request: Request,
+    /// Its time, and the noise in that.
+    time: Nanos,
+    noise: f64,
+    truncated: bool,
+    /// The model that it goes to, by its place in the scenario.
+    provider: u32,
     /// Its bill, once the provider has accepted it.
     due: Usage,
     spent: Usd,
@@ -54,6 +60,20 @@ struct Conversation {
     billed: bool,
     staggered: bool,
     in_line: bool,
+}
+
+impl Conversation {
+    /// Makes this the request of the turn. Its time is worked out now, so that sending need not wait for it.
+    #[inline(always)]
+    fn take_up(&mut self, plan: &Plan, flight: &Flight, mut request: Request) {
+        let phase = usize::from(flight.phase);
+        let (offer, max_output) =
+            (plan.phases[phase].needs.offer(flight.model, &request), plan.scenario.phases[phase].max_output);
+        (self.truncated, request.output) = (request.output > max_output, request.output.min(max_output));
+        self.noise = offer.tariff.noise(&request);
+        (self.time, self.provider) = (offer.tariff.time(&request, self.noise), offer.provider as u32);
+        (self.request, self.rejections) = (request, 0);
+    }
 }
 
 /// A place in a line. An attempt that ends leaves its place behind, to be skipped.
@@ -104,6 +124,12 @@ impl Requests {
         self.shared_entries.clone_from(&other.shared_entries);
     }
 
+    /// The model that a slot's latest request goes to, by its place in the scenario.
+    #[inline(always)]
+    pub fn provider(&self, slot: usize) -> usize {
+        self.conversations[slot].provider as usize
+    }
+
     /// A slot's latest request.
     pub fn latest(&self, slot: usize) -> &Request {
         &self.conversations[slot].request
@@ -126,17 +152,17 @@ impl Run {
             return Err(TooLarge::Turns);
         }
         flight.fate = if opening.fails { Fate::Failed } else { Fate::Finished };
-        let conversation = Conversation {
-            request: opening.request,
+        let conversations = &mut self.requests.conversations;
+        if slot == conversations.len() {
+            conversations.push(Conversation::default());
+        }
+        conversations[slot] = Conversation {
             turns: opening.turns,
             timeout_at: self.core.now + cx.plan.scenario.phases[phase].timeout,
             ticket: self.core.gate.starts(),
             ..Conversation::default()
         };
-        match self.requests.conversations.get_mut(slot) {
-            Some(place) => *place = conversation,
-            None => self.requests.conversations.push(conversation),
-        }
+        conversations[slot].take_up(cx.plan, flight, opening.request);
         self.send(cx, slot)
     }
 
@@ -279,9 +305,8 @@ impl Run {
         }
         let (workload, recipe) = (&mut cx.draws.phases[phase].workload, &cx.plan.phases[phase].recipe);
         let next_at = self.core.now + conversation.request.tool_time;
-        conversation.request =
-            workload.following(recipe, flight.id, conversation.turn, &conversation.request);
-        conversation.rejections = 0;
+        let next = workload.following(recipe, flight.id, conversation.turn, &conversation.request);
+        conversation.take_up(cx.plan, flight, next);
         self.wake(slot, Stage::UsingTool, next_at);
         Ok(())
     }
@@ -318,7 +343,7 @@ impl Run {
     /// The attempt is over, though the parent may not notice until it next polls.
     fn end(&mut self, cx: &mut Context, slot: usize, fate: Fate) -> Result<(), TooLarge> {
         self.flights[slot].fate = fate;
-        self.leave_line(cx, slot);
+        self.leave_line(slot);
         let noticed = cx.plan.scenario.platform.noticed(self.core.now);
         if noticed == self.core.now {
             return self.notice(cx, slot);

@@ -381,7 +381,7 @@ impl Run {
             let Flight { id, phase, model, .. } = self.flights[slot];
             let mut who = Who { slot: Some(slot), ..cx.plan.who(phase.into(), id, model) };
             if matches!(what, What::Sent { .. } | What::Delayed(_) | What::Billed(_)) {
-                who.model = self.provider(cx, slot);
+                who.model = self.requests.provider(slot);
             }
             self.show(cx, who, what);
         }

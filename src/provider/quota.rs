@@ -31,14 +31,28 @@ impl Quota {
 
 #[derive(Clone, Copy, Debug)]
 struct Limit {
-    quota: Quota,
     steps_a_nano: i64,
     capacity: i128,
 }
 
-/// The sizes and speeds of a model's buckets.
+impl Limit {
+    /// How much has flowed in since time zero.
+    #[inline(always)]
+    fn refill(&self, now: Nanos) -> i128 {
+        i128::from(self.steps_a_nano) * i128::from(now.0)
+    }
+
+    /// When that much will have flowed in, or else just beyond the longest run.
+    #[cold]
+    fn time_of(&self, refill: i128) -> Nanos {
+        let speed = i128::from(self.steps_a_nano);
+        Nanos::checked((refill + speed - 1) / speed).unwrap_or(Nanos::MAX + Nanos::SECOND)
+    }
+}
+
+/// The sizes and speeds of a model's buckets, for each [`Quota`].
 #[derive(Clone, Debug)]
-pub struct Meter(Vec<Limit>);
+pub struct Meter([Option<Limit>; 3]);
 
 /// How full a model's buckets are: each is full once the refill since time zero reaches its mark.
 #[derive(Clone, Copy, Debug, Default)]
@@ -49,44 +63,48 @@ impl Meter {
     pub fn of(quotas: &Quotas) -> Option<Self> {
         let mut others = quotas.other_traffic;
         others.rescale(6);
-        let limit = |quota: Quota| {
-            let steps_a_nano =
-                quotas.per_minute[quota as usize]? as i64 * (MILLION - others.mantissa() as i64);
-            Some(Limit {
-                quota,
-                steps_a_nano,
-                capacity: i128::from(steps_a_nano) * i128::from(quotas.burst.0),
-            })
-        };
-        let limits: Vec<Limit> = Quota::ALL.into_iter().filter_map(limit).collect();
-        (!limits.is_empty()).then_some(Self(limits))
+        let limits = quotas.per_minute.map(|per_minute| {
+            let steps_a_nano = per_minute? as i64 * (MILLION - others.mantissa() as i64);
+            Some(Limit { steps_a_nano, capacity: i128::from(steps_a_nano) * i128::from(quotas.burst.0) })
+        });
+        limits.iter().any(Option::is_some).then_some(Self(limits))
     }
 
     /// If these amounts, one for each quota, do not fit now: when they will, and which is the last to.
-    #[inline]
+    #[inline(always)]
     pub fn shortage(&self, buckets: &Buckets, now: Nanos, amounts: [i64; 3]) -> Option<(Nanos, Quota)> {
         let mut latest = None;
-        for limit in &self.0 {
+        for quota in Quota::ALL {
+            let Some(limit) = &self.0[quota as usize] else { continue };
             // An amount larger than the whole bucket goes when the bucket is full.
-            let spare = (limit.capacity - i128::from(amounts[limit.quota as usize]) * STEPS).max(0);
-            let (refill_needed, speed) =
-                (buckets.0[limit.quota as usize] - spare, i128::from(limit.steps_a_nano));
-            if refill_needed > speed * i128::from(now.0) {
-                let when =
-                    Nanos::checked((refill_needed + speed - 1) / speed).unwrap_or(Nanos::MAX + Nanos::SECOND);
-                latest = latest.filter(|&(other, _)| other >= when).or(Some((when, limit.quota)));
+            let spare = (limit.capacity - i128::from(amounts[quota as usize]) * STEPS).max(0);
+            let refill_needed = buckets.0[quota as usize] - spare;
+            if refill_needed > limit.refill(now) {
+                let when = limit.time_of(refill_needed);
+                latest = latest.filter(|&(other, _)| other >= when).or(Some((when, quota)));
             }
         }
         latest
     }
 
     /// Takes these amounts, whether or not they fit.
-    #[inline]
-    pub fn take(&self, buckets: &mut Buckets, now: Nanos, amounts: [i64; 3]) {
-        for limit in &self.0 {
-            let mark = &mut buckets.0[limit.quota as usize];
-            let refilled = i128::from(limit.steps_a_nano) * i128::from(now.0);
-            *mark = (*mark).max(refilled) + i128::from(amounts[limit.quota as usize]) * STEPS;
+    #[inline(always)]
+    pub fn take(&self, buckets: &mut Buckets, now: Nanos, [requests, input, output]: [i64; 3]) {
+        self.take_one(buckets, now, Quota::Requests, requests);
+        self.take_one(buckets, now, Quota::InputTokens, input);
+        if output > 0 {
+            self.take_one(buckets, now, Quota::OutputTokens, output);
+        }
+    }
+
+    /// Takes from one bucket, whether or not the amount fits.
+    #[inline(always)]
+    pub fn take_one(&self, buckets: &mut Buckets, now: Nanos, quota: Quota, amount: i64) {
+        if let Some(limit) = &self.0[quota as usize] {
+            let mark = &mut buckets.0[quota as usize];
+            // A bucket is full about as often as not, so a branch would often be mispredicted.
+            let unused = limit.refill(now) - *mark;
+            *mark += (unused & !(unused >> 127)) + i128::from(amount) * STEPS;
         }
     }
 }

@@ -15,6 +15,7 @@ type Retries = Whole<0, { limit::RETRIES }>;
 
 /// A fansim scenario.
 #[derive(Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct ScenarioFile {
     /// What reports call the job. Default: the file's name.
@@ -25,6 +26,7 @@ pub struct ScenarioFile {
     pub runs: Option<Whole<1, { limit::RUNS }>>,
     /// What `solve` and `check` ask of a configuration, such as "complete_prob >= 0.99".
     #[serde(default, deserialize_with = "one_or_more")]
+    #[cfg_attr(feature = "schema", schemars(schema_with = "super::schema::one_or_more"))]
     pub require: Vec<String>,
     /// Models by name. A built-in model's name overrides single keys of it.
     #[serde(default)]
@@ -40,9 +42,11 @@ pub struct ScenarioFile {
     pub phases: Vec<PhaseTable>,
     /// Named plans: one more axis of the sweep.
     #[serde(default, rename = "variants")]
+    #[cfg_attr(feature = "schema", schemars(with = "Vec<VariantTable>"))]
     _variants: IgnoredAny,
     /// Axes: for each key, a list of values or "FROM..TO[:STEP]".
     #[serde(default, rename = "sweep")]
+    #[cfg_attr(feature = "schema", schemars(schema_with = "super::schema::settings"))]
     _sweep: IgnoredAny,
 }
 
@@ -57,17 +61,20 @@ pub struct GridFile {
 
 /// A named plan.
 #[derive(Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, expecting = "a table with name and set")]
 pub struct VariantTable {
     /// What reports call it.
     pub name: String,
     /// The settings that it changes, by key.
     #[serde(default, rename = "set")]
+    #[cfg_attr(feature = "schema", schemars(schema_with = "super::schema::settings"))]
     _set: toml::Table,
 }
 
 /// A model's prices, speed and quotas.
 #[derive(Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, expecting = "a table of a model's keys")]
 pub struct ModelTable {
     /// USD per million uncached prompt tokens.
@@ -111,6 +118,7 @@ pub struct ModelTable {
 
 /// What a request with a long prompt pays, on all its tokens. A price left out is the usual one.
 #[derive(Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, expecting = "a table with above and prices")]
 pub struct LongPromptTable {
     /// The longest prompt, cached tokens included, that pays the usual prices.
@@ -127,6 +135,7 @@ pub struct LongPromptTable {
 
 /// The client's gate. Each cap is optional, and `inf` also means no limit.
 #[derive(Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, expecting = "a table of limits")]
 pub struct LimitsTable {
     /// Workers in flight at once.
@@ -153,6 +162,7 @@ pub struct LimitsTable {
 
 /// The server and the client's runtime.
 #[derive(Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, expecting = "a table of platform keys")]
 pub struct PlatformTable {
     /// Defaults for this table and for every phase.
@@ -180,6 +190,7 @@ pub struct PlatformTable {
 
 /// A real platform's defaults.
 #[derive(Clone, Copy, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Preset {
     /// Claude Managed Agents.
@@ -192,6 +203,7 @@ pub enum Preset {
 
 /// A span in which requests fail.
 #[derive(Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, expecting = "a table with from and to")]
 pub struct OutageTable {
     /// Its start.
@@ -202,6 +214,7 @@ pub struct OutageTable {
 
 /// One step of the job.
 #[derive(Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, expecting = "a table of a phase's keys")]
 pub struct PhaseTable {
     /// What keys and reports call it.
@@ -231,6 +244,7 @@ pub struct PhaseTable {
     pub duration: Option<Dist<Duration>>,
     /// Plan B: the models to try, in order, on a refusal.
     #[serde(default, deserialize_with = "one_or_more")]
+    #[cfg_attr(feature = "schema", schemars(schema_with = "super::schema::one_or_more"))]
     pub fallback: Vec<String>,
     /// The chance that an attempt fails, after its full time and cost. Default 0.
     pub failure_rate: Option<Dist<Share>>,
@@ -238,6 +252,7 @@ pub struct PhaseTable {
     pub retries: Option<Retries>,
     /// True keeps this phase's needs from earlier phases; a number keeps that many dollars.
     #[serde(default, deserialize_with = "flag_or_dollars")]
+    #[cfg_attr(feature = "schema", schemars(schema_with = "super::schema::flag_or_dollars"))]
     pub set_aside: Option<KeptBack>,
     /// Prompt tokens that all its workers share.
     pub shared_prefix: Option<TokenCount>,
@@ -258,6 +273,7 @@ pub struct PhaseTable {
 
 /// What the gate believes of one worker, over all its requests.
 #[derive(Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, expecting = "a table such as { input = 6000, output = 600 }")]
 pub struct EstimateTable {
     /// Prompt tokens.
@@ -270,6 +286,7 @@ pub struct EstimateTable {
 
 /// A worker of several requests in a row.
 #[derive(Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, expecting = "a table with turns, prompt and output")]
 pub struct AgentTable {
     /// Requests in an attempt; at least 1.

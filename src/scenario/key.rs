@@ -8,15 +8,17 @@ use toml::{Table, Value};
 
 const TOP_KEYS: &[&str] = &["name", "seed", "runs", "require"];
 
+/// The other names of the four limits.
+pub const ALIASES: [(&str, &str); 4] = [
+    ("maxConcurrent", "max_concurrent"),
+    ("maxWorkers", "max_workers"),
+    ("maxUsd", "max_usd"),
+    ("maxTokens", "max_tokens"),
+];
+
 /// The name that fansim uses for a key that has two.
 pub fn canonical(key: &str) -> &str {
-    match key {
-        "maxConcurrent" => "max_concurrent",
-        "maxWorkers" => "max_workers",
-        "maxUsd" => "max_usd",
-        "maxTokens" => "max_tokens",
-        other => other,
-    }
+    ALIASES.iter().find(|(alias, _)| *alias == key).map_or(key, |(_, name)| name)
 }
 
 /// The keys of a table, as its `Deserialize` declares them.

@@ -40,6 +40,7 @@ pub struct Scenario {
 
 /// What the gate's dollar and token steps come before.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Scope {
     /// Each attempt, as a whole.
@@ -51,6 +52,7 @@ pub enum Scope {
 
 /// What the gate records for a failed attempt. The bill is the actual usage in any case.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum SettleFailures {
     /// The estimate, without the margin.
@@ -272,6 +274,7 @@ pub struct Platform {
 
 /// What the client does with a request that does not fit a quota.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum RateLimited {
     /// Sends it, gets a 429, and tries again after the retry-after.

@@ -29,7 +29,7 @@ impl Turns {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn request(&self, lane: usize, prompt: Tokens) -> Request {
         Request {
             prompt,

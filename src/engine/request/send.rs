@@ -1,6 +1,6 @@
 //! Getting one request accepted: stagger, pacing, outages and 429s.
 
-use super::{Stage, Waiter};
+use super::{Conversation, Stage, Waiter};
 use crate::engine::offer::length;
 use crate::engine::run::{Context, Flight, Run};
 use crate::engine::{Bottleneck, Delay, Fate, TooLarge, What};
@@ -25,13 +25,6 @@ impl Run {
             Some(_) => self.send_as::<true>(cx, slot),
             None => self.send_as::<false>(cx, slot),
         }
-    }
-
-    /// The model that a slot's latest request goes to, by its place in the scenario.
-    #[inline(always)]
-    pub(in crate::engine) fn provider(&self, cx: &Context, slot: usize) -> usize {
-        let Flight { phase, model, .. } = self.flights[slot];
-        cx.plan.phases[usize::from(phase)].needs.offer(model, self.requests.latest(slot)).provider
     }
 
     /// Compiled twice, so that requests which are not `MEASURED` pay nothing for those that are.
@@ -98,10 +91,7 @@ impl Run {
         }
 
         let (conversation, totals) = (&mut self.requests.conversations[slot], &mut self.core.totals);
-        let request = &mut conversation.request;
-        let truncated = request.output > spec.max_output;
-        request.output = request.output.min(spec.max_output);
-        let noise = offer.tariff.noise(request);
+        let Conversation { ref request, noise, time, truncated, turn, .. } = *conversation;
         if MEASURED || offer.caching.is_some() {
             let shared = &mut self.requests.shared_entries[entry];
             offer.commit((now, noise), (request, prompt), measured, &mut conversation.own_entry, shared);
@@ -113,7 +103,7 @@ impl Run {
         totals.truncated += u64::from(truncated);
         totals.cache_read += prompt.read;
         totals.cache_write += prompt.written;
-        let (turn, output, time) = (conversation.turn, request.output, offer.tariff.time(request, noise));
+        let output = request.output;
         self.wake(slot, Stage::Responding, now + time);
         self.show_slot(cx, slot, What::Sent { turn, prompt, output, truncated });
         Ok(())
@@ -123,12 +113,17 @@ impl Run {
     #[inline(always)]
     pub(super) fn take_output(&mut self, cx: &Context, slot: usize) {
         let spec = &cx.plan.scenario.phases[usize::from(self.flights[slot].phase)];
-        let provider = self.provider(cx, slot);
+        let provider = self.requests.provider(slot);
         if let Some(meter) = &cx.plan.meters[provider]
             && output_up_front(&cx.plan.scenario.models[provider].quotas, spec).is_none()
         {
             let output = self.requests.conversations[slot].request.output;
-            meter.take(&mut self.requests.buckets[provider], self.core.now, [0, 0, output.0]);
+            meter.take_one(
+                &mut self.requests.buckets[provider],
+                self.core.now,
+                Quota::OutputTokens,
+                output.0,
+            );
         }
     }
 
@@ -162,7 +157,7 @@ impl Run {
             _ if !is_first => (Delay::InLine, Nanos::UNLIMITED),
             Some((until, quota)) => (Delay::Paced(quota), until),
             None => {
-                self.leave_line(cx, slot);
+                self.leave_line(slot);
                 return true;
             }
         };
@@ -175,11 +170,11 @@ impl Run {
 
     /// If the attempt is in a line it leaves, and if it was the first, the next one's turn comes.
     #[inline]
-    pub(super) fn leave_line(&mut self, cx: &Context, slot: usize) {
+    pub(super) fn leave_line(&mut self, slot: usize) {
         if !std::mem::take(&mut self.requests.conversations[slot].in_line) {
             return;
         }
-        let provider = self.provider(cx, slot);
+        let provider = self.requests.provider(slot);
         let (conversations, line) = (&self.requests.conversations, &mut self.requests.lines[provider]);
         let has_left = |waiter: &mut Waiter| {
             !conversations[waiter.slot].in_line || conversations[waiter.slot].ticket != waiter.ticket

@@ -1,0 +1,88 @@
+//! The JSON Schema of scenario files. The tables derive theirs; the values that have readers of their own
+//! are described here.
+
+use super::dist::{Dist, UsageDist};
+use super::file::ScenarioFile;
+use super::key::ALIASES;
+use super::scalar::{Dollars, Duration, Factor, Number, OrInf, Price, Share, Sigma, Whole};
+use schemars::generate::SchemaSettings;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde_json::{Value, json};
+use std::borrow::Cow;
+
+/// The JSON Schema (draft 7, which editors know best) of a scenario file.
+pub fn json_schema() -> Value {
+    let mut schema =
+        SchemaSettings::draft07().into_generator().into_root_schema_for::<ScenarioFile>().to_value();
+    schema["title"] = "fansim scenario".into();
+    let limits = &mut schema["definitions"]["LimitsTable"]["properties"];
+    for (alias, name) in ALIASES {
+        limits[alias] = limits[name].clone();
+    }
+    schema
+}
+
+macro_rules! describe {
+    ([$($generics:tt)*] $kind:ty, |$generator:pat_param| $schema:expr) => {
+        impl<$($generics)*> JsonSchema for $kind {
+            fn inline_schema() -> bool {
+                true
+            }
+
+            fn schema_name() -> Cow<'static, str> {
+                std::any::type_name::<Self>().into()
+            }
+
+            fn json_schema($generator: &mut SchemaGenerator) -> Schema {
+                $schema
+            }
+        }
+    };
+}
+
+// Any number may also be written as a string, such as "$0.30" or "3,000,000".
+describe!([const MIN: u64, const MAX: u64] Whole<MIN, MAX>, |_| {
+    json_schema!({ "type": ["integer", "string"], "minimum": MIN, "maximum": MAX })
+});
+describe!([const MAX: u64] Number<MAX>, |_| json_schema!({ "type": ["number", "string"], "minimum": 0, "maximum": MAX }));
+describe!([] Share, |generator| Number::<1>::json_schema(generator));
+describe!([] Dollars, |_| json_schema!({ "type": ["number", "string"], "minimum": 0 }));
+describe!([] Price, |generator| Dollars::json_schema(generator));
+describe!([] Duration, |_| json_schema!({ "anyOf": [{ "type": "string", "examples": ["30s"] }, { "const": 0 }] }));
+describe!([T: JsonSchema] OrInf<T>, |generator| {
+    // TOML's `inf` reaches a validator as a number larger than any other.
+    json_schema!({ "anyOf": [T::json_schema(generator), { "type": "number", "minimum": f64::MAX }] })
+});
+describe!([K: JsonSchema] Dist<K>, |generator| {
+    let value = K::json_schema(generator);
+    let families = json!({
+        "uniform": { "type": "array", "items": value, "minItems": 2, "maxItems": 2 },
+        "lognormal": table(json!({ "mean": value, "sigma": Sigma::json_schema(generator), "median": value, "p95": value })),
+        "exponential": table(json!({ "mean": value })),
+        "pareto": table(json!({ "min": value, "alpha": Factor::json_schema(generator) })),
+        "choice": { "type": "array", "items": value, "minItems": 1 },
+        "cycle": { "type": "array", "items": value, "minItems": 1 },
+        "max": OrInf::<K>::json_schema(generator),
+    });
+    json_schema!({ "anyOf": [value, table(families)] })
+});
+describe!([] UsageDist, |generator| {
+    let factor = Dist::<Factor>::json_schema(generator);
+    json_schema!({ "anyOf": [factor, table(json!({ "input": factor, "output": factor }))] })
+});
+
+fn table(keys: Value) -> Value {
+    json!({ "type": "object", "properties": keys, "additionalProperties": false })
+}
+
+pub fn one_or_more(_: &mut SchemaGenerator) -> Schema {
+    json_schema!({ "type": ["array", "string"], "items": { "type": "string" } })
+}
+
+pub fn flag_or_dollars(generator: &mut SchemaGenerator) -> Schema {
+    json_schema!({ "anyOf": [{ "type": "boolean" }, Dollars::json_schema(generator)] })
+}
+
+pub fn settings(_: &mut SchemaGenerator) -> Schema {
+    json_schema!({ "type": "object" })
+}
