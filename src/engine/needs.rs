@@ -122,7 +122,7 @@ impl Needs {
 
     /// What was measured of a request, before any run's factor.
     #[inline(always)]
-    fn measured(&self, request: &Request) -> Option<Measured<'_>> {
+    pub fn measured(&self, request: &Request) -> Option<Measured<'_>> {
         let (Some(_), Work::Samples(work)) = (request.position(), &self.stand_ins.work) else { return None };
         Measured::of(&work.samples, request, 1.0)
     }

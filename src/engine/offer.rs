@@ -2,7 +2,7 @@
 //!
 //! Each step takes what was measured of the request, if it comes from a samples file.
 
-use crate::provider::{CacheEntry, Caching, Prompt, Tariff};
+use crate::provider::{CacheEntry, Caching, Meter, Prompt, Tariff};
 use crate::scenario::{Phase, Scenario};
 use crate::units::{Nanos, Tokens, Usage};
 use crate::workload::{Measured, Request};
@@ -13,6 +13,9 @@ pub struct Offer {
     pub provider: usize,
     pub tariff: Tariff,
     pub caching: Option<Caching>,
+    pub meter: Option<Meter>,
+    pub max_output: Tokens,
+    pub stagger: bool,
 }
 
 /// The length that context limits and price tiers go by.
@@ -24,7 +27,14 @@ pub fn length(request: &Request, measured: Option<Measured>) -> Tokens {
 impl Offer {
     pub fn new(scenario: &Scenario, phase: &Phase, provider: usize) -> Self {
         let model = &scenario.models[provider];
-        Self { provider, tariff: Tariff::of(model), caching: Caching::of(phase, model) }
+        Self {
+            provider,
+            tariff: Tariff::of(model),
+            caching: Caching::of(phase, model),
+            meter: Meter::of(&model.quotas, phase.max_output),
+            max_output: phase.max_output,
+            stagger: phase.stagger,
+        }
     }
 
     /// The price if nothing is read from the cache and all that may be written is.

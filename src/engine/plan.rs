@@ -3,7 +3,6 @@
 use super::needs::Needs;
 use super::{Span, TooLarge};
 use crate::budget::{SetAside, UNLIMITED};
-use crate::provider::Meter;
 use crate::scenario::{Cap, Caps, KeptBack, Phase, Scenario, Scope, Width, limit};
 use crate::units::{Nanos, Tokens, Usage, Usd};
 use crate::workload::Recipe;
@@ -12,8 +11,6 @@ use crate::workload::Recipe;
 #[derive(Debug)]
 pub struct Plan {
     pub(super) scenario: Scenario,
-    /// For each of the scenario's models.
-    pub(super) meters: Vec<Option<Meter>>,
     pub(super) phases: Vec<PhasePlan>,
     /// One shared cache entry for each model of each phase.
     pub(super) cache_entries: usize,
@@ -102,22 +99,20 @@ impl Plan {
                 return Err(too_large(phase, "set_aside", TooLarge::Usage));
             }
         }
-        let meters: Vec<_> = scenario.models.iter().map(|model| Meter::of(&model.quotas)).collect();
         let has_pipeline = scenario.phases.iter().any(|phase| phase.pipeline);
         let by_request = has_pipeline
             || scenario.scope == Scope::Request
-            || meters.iter().any(Option::is_some)
             || platform.max_agents != UNLIMITED
             || platform.lifetime != Nanos::UNLIMITED
             || platform.poll_interval != Nanos::ZERO
             || !platform.outages.is_empty()
             || scenario.phases.iter().zip(&phases).any(|(phase, plan)| {
                 phase.work.has_turns()
-                    || plan.needs.models.iter().any(|model| model.caching.is_some())
+                    || plan.needs.models.iter().any(|model| model.caching.is_some() || model.meter.is_some())
                     || phase.max_output != Tokens::UNLIMITED
                     || phase.timeout != Nanos::UNLIMITED
             });
-        Ok(Self { meters, phases, cache_entries, has_pipeline, by_request, scenario })
+        Ok(Self { phases, cache_entries, has_pipeline, by_request, scenario })
     }
 
     /// The scenario that it was made from.

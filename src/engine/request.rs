@@ -40,7 +40,8 @@ struct Conversation {
     time: Nanos,
     noise: f64,
     truncated: bool,
-    /// The model that it goes to, by its place in the scenario.
+    /// The model that it goes to, by its place among the phase's and in the scenario.
+    offer: u32,
     provider: u32,
     /// Its bill, once the provider has accepted it.
     due: Usage,
@@ -66,9 +67,10 @@ impl Conversation {
     /// Makes this the request of the turn. Its time is worked out now, so that sending need not wait for it.
     #[inline(always)]
     fn take_up(&mut self, plan: &Plan, flight: &Flight, mut request: Request) {
-        let phase = usize::from(flight.phase);
-        let (offer, max_output) =
-            (plan.phases[phase].needs.offer(flight.model, &request), plan.scenario.phases[phase].max_output);
+        let needs = &plan.phases[usize::from(flight.phase)].needs;
+        let serving = needs.serving(flight.model.into(), needs.measured(&request));
+        let (offer, max_output) = (&needs.models[serving], needs.models[serving].max_output);
+        self.offer = serving as u32;
         (self.truncated, request.output) = (request.output > max_output, request.output.min(max_output));
         self.noise = offer.tariff.noise(&request);
         (self.time, self.provider) = (offer.tariff.time(&request, self.noise), offer.provider as u32);
@@ -88,6 +90,8 @@ struct Waiter {
 pub(super) struct Requests {
     /// Why no more requests will be sent.
     pub closed: Option<Stop>,
+    /// Whether anything has happened, since the queues were last judged, that could change a verdict.
+    pub stirred: bool,
     /// For each slot.
     conversations: Vec<Conversation>,
     /// Later requests that wait for the gate.
@@ -108,8 +112,8 @@ impl Requests {
         self.conversations.clear();
         self.asking.clear();
         self.buckets.clear();
-        self.buckets.resize(plan.meters.len(), Buckets::default());
-        self.lines.resize_with(plan.meters.len(), VecDeque::new);
+        self.buckets.resize(plan.scenario.models.len(), Buckets::default());
+        self.lines.resize_with(plan.scenario.models.len(), VecDeque::new);
         self.lines.iter_mut().for_each(VecDeque::clear);
         self.shared_entries.clear();
         self.shared_entries.resize(plan.cache_entries, CacheEntry::default());
@@ -189,6 +193,7 @@ impl Run {
             _ if self.requests.closed.is_some() => self.pause(cx, slot),
             Stage::UsingTool if cx.plan.scenario.scope == Scope::Request => {
                 self.requests.asking.push_back(Waiter { slot, ticket: conversation.ticket });
+                self.requests.stirred = true;
                 self.wake(slot, Stage::Asking, Nanos::UNLIMITED);
                 Ok(())
             }
@@ -208,14 +213,20 @@ impl Run {
         self.calendar.schedule(slot, at.min(conversation.timeout_at));
     }
 
+    /// Whether the bill at this time is at or past the tightest session budget.
+    #[inline(always)]
+    fn is_session_spent(&self, cx: &Context, at: Nanos) -> bool {
+        let left = Usd(self.core.span.tightest[Cap::SessionUsd as usize]) - self.core.totals.billed.usd;
+        cx.plan.scenario.platform.running_costs_at_least(at, left)
+    }
+
     /// Closes the run to requests if the bill at this time is at or past the session budget.
     #[inline(always)]
     fn watch_session(&mut self, cx: &Context, at: Nanos) -> Result<(), Pause> {
-        let (platform, billed, span) =
-            (&cx.plan.scenario.platform, self.core.totals.billed.usd, &self.core.span);
-        let left = Usd(span.tightest[Cap::SessionUsd as usize]) - billed;
-        if platform.running_costs_at_least(at, left) && self.requests.closed.is_none() {
+        if self.is_session_spent(cx, at) && self.requests.closed.is_none() {
             std::hint::cold_path();
+            let (platform, billed, span) =
+                (&cx.plan.scenario.platform, self.core.totals.billed.usd, &self.core.span);
             let bill = billed + platform.running_cost(at);
             if bill > Usd::MAX {
                 return Err(TooLarge::Usage.into());
@@ -223,7 +234,7 @@ impl Run {
             if bill.0 < span.loosest[Cap::SessionUsd as usize] {
                 return Err(Pause::Fork { cap: Cap::SessionUsd, least_clearing: bill.0 + 1 });
             }
-            self.requests.closed = Some(Stop::BudgetReached);
+            (self.requests.closed, self.requests.stirred) = (Some(Stop::BudgetReached), true);
         }
         Ok(())
     }
@@ -301,13 +312,14 @@ impl Run {
             let (hold, used) = (std::mem::take::<Hold>(&mut flight.hold), std::mem::take(&mut flight.usage));
             self.core.gate.record(hold, used);
             self.phases[phase].committed += used - hold.amount();
-            conversation.billed = false;
+            (conversation.billed, self.requests.stirred) = (false, true);
         }
         let (workload, recipe) = (&mut cx.draws.phases[phase].workload, &cx.plan.phases[phase].recipe);
         let next_at = self.core.now + conversation.request.tool_time;
         let next = workload.following(recipe, flight.id, conversation.turn, &conversation.request);
         conversation.take_up(cx.plan, flight, next);
         self.wake(slot, Stage::UsingTool, next_at);
+        self.requests.stirred |= self.is_session_spent(cx, self.core.now);
         Ok(())
     }
 
@@ -319,8 +331,11 @@ impl Run {
         flight.usage += due;
         conversation.spent += due.usd;
         conversation.billed = true;
+        let offer = &cx.plan.phases[phase].needs.models[conversation.offer as usize];
+        if let Some(meter) = &offer.meter {
+            meter.end(&mut self.requests.buckets[offer.provider], self.core.now, conversation.request.output);
+        }
         self.bill(phase, due, 1)?;
-        self.take_output(cx, slot);
         self.show_slot(cx, slot, What::Billed(due));
         Ok(())
     }
@@ -342,7 +357,7 @@ impl Run {
 
     /// The attempt is over, though the parent may not notice until it next polls.
     fn end(&mut self, cx: &mut Context, slot: usize, fate: Fate) -> Result<(), TooLarge> {
-        self.flights[slot].fate = fate;
+        (self.flights[slot].fate, self.requests.stirred) = (fate, true);
         self.leave_line(slot);
         let noticed = cx.plan.scenario.platform.noticed(self.core.now);
         if noticed == self.core.now {
@@ -355,7 +370,7 @@ impl Run {
 
     fn notice(&mut self, cx: &mut Context, slot: usize) -> Result<(), TooLarge> {
         let conversation = &mut self.requests.conversations[slot];
-        conversation.stage = Stage::Free;
+        (conversation.stage, self.requests.stirred) = (Stage::Free, true);
         let (spent, billed) = (conversation.spent, conversation.billed);
         self.calendar.cancel(slot);
         self.conclude::<true>(cx, slot, spent, billed)
@@ -365,6 +380,7 @@ impl Run {
     #[cold]
     pub(super) fn halt(&mut self, cx: &mut Context, stop: Stop) -> Result<(), TooLarge> {
         (self.requests.closed, self.core.totals.stop) = (Some(stop), stop);
+        self.requests.stirred = true;
         self.show(cx, Who::default(), What::Halted(stop));
         for slot in 0..self.flights.len() {
             match self.requests.conversations[slot].stage {

@@ -205,8 +205,12 @@ impl Run {
         if self.core.opened == 0 {
             self.open_next_phase::<BY_REQUEST>(cx)?;
         }
+        self.requests.stirred = true;
         loop {
-            self.admit::<BY_REQUEST>(cx)?;
+            if !BY_REQUEST || self.requests.stirred {
+                self.admit::<BY_REQUEST>(cx)?;
+                self.requests.stirred = false;
+            }
             if !BY_REQUEST && self.cruise(cx)? {
                 continue;
             }

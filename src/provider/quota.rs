@@ -1,7 +1,8 @@
 //! Rate limits: a token bucket for each quota of a model, in exact integers.
 
+use super::Prompt;
 use crate::scenario::Quotas;
-use crate::units::Nanos;
+use crate::units::{Nanos, Tokens};
 
 const MILLION: i64 = 1_000_000;
 /// A bucket's steps for each request or token. A nanosecond then refills a whole number of steps,
@@ -50,9 +51,15 @@ impl Limit {
     }
 }
 
-/// The sizes and speeds of a model's buckets, for each [`Quota`].
+/// The sizes and speeds of a model's buckets, and what one phase's requests take from them.
 #[derive(Clone, Debug)]
-pub struct Meter([Option<Limit>; 3]);
+pub struct Meter {
+    /// For each [`Quota`].
+    limits: [Option<Limit>; 3],
+    count_cache_reads: bool,
+    /// The output that is taken when a request is accepted, if it is not taken at the end.
+    output_up_front: Option<Tokens>,
+}
 
 /// How full a model's buckets are: each is full once the refill since time zero reaches its mark.
 #[derive(Clone, Copy, Debug, Default)]
@@ -60,47 +67,69 @@ pub struct Buckets([i128; 3]);
 
 impl Meter {
     /// `None` if the model has no quota.
-    pub fn of(quotas: &Quotas) -> Option<Self> {
+    pub fn of(quotas: &Quotas, max_output: Tokens) -> Option<Self> {
         let mut others = quotas.other_traffic;
         others.rescale(6);
         let limits = quotas.per_minute.map(|per_minute| {
             let steps_a_nano = per_minute? as i64 * (MILLION - others.mantissa() as i64);
             Some(Limit { steps_a_nano, capacity: i128::from(steps_a_nano) * i128::from(quotas.burst.0) })
         });
-        limits.iter().any(Option::is_some).then_some(Self(limits))
+        let output_up_front = max_output.limited().filter(|_| quotas.count_max_output);
+        let meter = Self { limits, count_cache_reads: quotas.count_cache_reads, output_up_front };
+        limits.iter().any(Option::is_some).then_some(meter)
     }
 
-    /// If these amounts, one for each quota, do not fit now: when they will, and which is the last to.
+    /// Calls `each` with what accepting a request takes from each bucket.
     #[inline(always)]
-    pub fn shortage(&self, buckets: &Buckets, now: Nanos, amounts: [i64; 3]) -> Option<(Nanos, Quota)> {
+    fn for_amounts(&self, prompt: Prompt, mut each: impl FnMut(Quota, i64)) {
+        let input = if self.count_cache_reads { prompt.total() } else { prompt.total() - prompt.read };
+        each(Quota::Requests, 1);
+        each(Quota::InputTokens, input.0);
+        each(Quota::OutputTokens, self.output_up_front.unwrap_or_default().0);
+    }
+
+    /// If a request does not fit now: when it will, and which quota is the last to let it.
+    #[inline(always)]
+    pub fn shortage(&self, buckets: &Buckets, now: Nanos, prompt: Prompt) -> Option<(Nanos, Quota)> {
         let mut latest = None;
-        for quota in Quota::ALL {
-            let Some(limit) = &self.0[quota as usize] else { continue };
-            // An amount larger than the whole bucket goes when the bucket is full.
-            let spare = (limit.capacity - i128::from(amounts[quota as usize]) * STEPS).max(0);
-            let refill_needed = buckets.0[quota as usize] - spare;
-            if refill_needed > limit.refill(now) {
-                let when = limit.time_of(refill_needed);
-                latest = latest.filter(|&(other, _)| other >= when).or(Some((when, quota)));
-            }
-        }
+        self.for_amounts(
+            prompt,
+            #[inline(always)]
+            |quota, amount| {
+                let Some(limit) = &self.limits[quota as usize] else { return };
+                // An amount larger than the whole bucket goes when the bucket is full.
+                let spare = (limit.capacity - i128::from(amount) * STEPS).max(0);
+                let refill_needed = buckets.0[quota as usize] - spare;
+                if refill_needed > limit.refill(now) {
+                    let when = limit.time_of(refill_needed);
+                    latest = latest.filter(|&(other, _)| other >= when).or(Some((when, quota)));
+                }
+            },
+        );
         latest
     }
 
-    /// Takes these amounts, whether or not they fit.
+    /// Takes what a request takes when it is accepted.
     #[inline(always)]
-    pub fn take(&self, buckets: &mut Buckets, now: Nanos, [requests, input, output]: [i64; 3]) {
-        self.take_one(buckets, now, Quota::Requests, requests);
-        self.take_one(buckets, now, Quota::InputTokens, input);
-        if output > 0 {
-            self.take_one(buckets, now, Quota::OutputTokens, output);
+    pub fn accept(&self, buckets: &mut Buckets, now: Nanos, prompt: Prompt) {
+        self.for_amounts(
+            prompt,
+            #[inline(always)]
+            |quota, amount| self.take(buckets, now, quota, amount),
+        );
+    }
+
+    /// Takes what it takes when its response ends, which may leave the bucket below zero.
+    #[inline(always)]
+    pub fn end(&self, buckets: &mut Buckets, now: Nanos, output: Tokens) {
+        if self.output_up_front.is_none() {
+            self.take(buckets, now, Quota::OutputTokens, output.0);
         }
     }
 
-    /// Takes from one bucket, whether or not the amount fits.
     #[inline(always)]
-    pub fn take_one(&self, buckets: &mut Buckets, now: Nanos, quota: Quota, amount: i64) {
-        if let Some(limit) = &self.0[quota as usize] {
+    fn take(&self, buckets: &mut Buckets, now: Nanos, quota: Quota, amount: i64) {
+        if let Some(limit) = self.limits[quota as usize].as_ref().filter(|_| amount > 0) {
             let mark = &mut buckets.0[quota as usize];
             // A bucket is full about as often as not, so a branch would often be mispredicted.
             let unused = limit.refill(now) - *mark;

@@ -3,7 +3,7 @@
 use super::{Recipe, Request, round_half_up, round_time};
 use crate::random::{BLOCK, Distribution, Key, standard_normals, vectorised};
 use crate::scenario::{Agent, Work};
-use crate::units::Tokens;
+use crate::units::{Nanos, Tokens};
 
 /// A turn takes four random words.
 pub const TURNS_A_BLOCK: usize = BLOCK / 4;
@@ -11,9 +11,9 @@ pub const TURNS_A_BLOCK: usize = BLOCK / 4;
 /// The draws for neighbouring turns of one attempt.
 #[derive(Default)]
 pub struct Turns {
-    output: [f64; TURNS_A_BLOCK],
-    tool_tokens: [f64; TURNS_A_BLOCK],
-    tool_time: [f64; TURNS_A_BLOCK],
+    output: [Tokens; TURNS_A_BLOCK],
+    tool_tokens: [Tokens; TURNS_A_BLOCK],
+    tool_time: [Nanos; TURNS_A_BLOCK],
     latency: [f32; TURNS_A_BLOCK],
 }
 
@@ -33,11 +33,11 @@ impl Turns {
     pub fn request(&self, lane: usize, prompt: Tokens) -> Request {
         Request {
             prompt,
-            output: Tokens(round_half_up(self.output[lane])),
+            output: self.output[lane],
             duration: None,
             latency: self.latency[lane],
-            tool_tokens: Tokens(round_half_up(self.tool_tokens[lane])),
-            tool_time: round_time(self.tool_time[lane]),
+            tool_tokens: self.tool_tokens[lane],
+            tool_time: self.tool_time[lane],
             sampled: None,
         }
     }
@@ -45,11 +45,13 @@ impl Turns {
 
 vectorised! {
     fn draw(turns: &mut Turns, agent: &Agent, words: &[u32; BLOCK], worker: usize, drift: f64, noisy: bool) {
-        let draws = [&mut turns.output, &mut turns.tool_tokens, &mut turns.tool_time];
+        let [mut output, mut tool_tokens, mut tool_time] = [[0.0; TURNS_A_BLOCK]; 3];
+        let draws = [&mut output, &mut tool_tokens, &mut tool_time];
         Distribution::sample([&agent.output, &agent.tool_tokens, &agent.tool_time], words, |_| worker, draws);
         for lane in 0..TURNS_A_BLOCK {
-            turns.output[lane] *= drift;
-            turns.tool_tokens[lane] *= drift;
+            turns.output[lane] = Tokens(round_half_up(output[lane] * drift));
+            turns.tool_tokens[lane] = Tokens(round_half_up(tool_tokens[lane] * drift));
+            turns.tool_time[lane] = round_time(tool_time[lane]);
         }
         if noisy {
             standard_normals(&words.as_chunks().0[3], &mut turns.latency);

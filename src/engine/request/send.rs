@@ -5,17 +5,11 @@ use crate::engine::offer::length;
 use crate::engine::run::{Context, Flight, Run};
 use crate::engine::{Bottleneck, Delay, Fate, TooLarge, What};
 use crate::provider::{Prompt, Quota, backoff};
-use crate::scenario::{Phase, Quotas, RateLimited};
+use crate::scenario::RateLimited;
 use crate::units::{Nanos, Tokens};
 
 /// The longest that a first request is held for the shared prefix.
 const LONGEST_STAGGER: Nanos = Nanos::seconds(5);
-
-/// The output tokens that are taken from the quota when a request is accepted, if not at its end.
-#[inline(always)]
-fn output_up_front(quotas: &Quotas, phase: &Phase) -> Option<Tokens> {
-    phase.max_output.limited().filter(|_| quotas.count_max_output)
-}
 
 impl Run {
     /// Sends a slot's request, or puts it off.
@@ -30,16 +24,15 @@ impl Run {
     /// Compiled twice, so that requests which are not `MEASURED` pay nothing for those that are.
     #[inline]
     fn send_as<const MEASURED: bool>(&mut self, cx: &mut Context, slot: usize) -> Result<(), TooLarge> {
-        let (plan, now, Flight { phase, model, .. }) = (cx.plan, self.core.now, self.flights[slot]);
-        let (spec, phase_plan) =
-            (&plan.scenario.phases[usize::from(phase)], &plan.phases[usize::from(phase)]);
+        let (plan, now, phase) = (cx.plan, self.core.now, self.flights[slot].phase);
+        let phase_plan = &plan.phases[usize::from(phase)];
         let conversation = &mut self.requests.conversations[slot];
         let measured = if MEASURED {
             cx.draws.phases[usize::from(phase)].workload.measured(&phase_plan.recipe, &conversation.request)
         } else {
             None
         };
-        let serving = phase_plan.needs.serving(model.into(), measured);
+        let serving = conversation.offer as usize;
         let (offer, entry) = (&phase_plan.needs.models[serving], phase_plan.first_entry + serving);
         let (provider, tokens) = (offer.provider, conversation.request.prompt);
         if length(&conversation.request, measured) > offer.tariff.context {
@@ -50,8 +43,8 @@ impl Run {
         let mut prompt = Prompt::uncached(tokens);
         if let Some(caching) = &offer.caching {
             let shared = &self.requests.shared_entries[entry];
-            if let Some(readable) = shared.being_written(now)
-                && spec.stagger
+            if offer.stagger
+                && let Some(readable) = shared.being_written(now)
                 && conversation.turn == 0
                 && !conversation.staggered
                 && caching.shared_part(tokens) > Tokens::ZERO
@@ -69,11 +62,8 @@ impl Run {
             );
         }
 
-        let (platform, meter) = (&plan.scenario.platform, plan.meters[provider].as_ref());
-        let quotas = &plan.scenario.models[provider].quotas;
-        let input = if quotas.count_cache_reads { tokens } else { tokens - prompt.read };
-        let amounts = [1, input.0, output_up_front(quotas, spec).unwrap_or_default().0];
-        let shortage = meter.and_then(|meter| meter.shortage(&self.requests.buckets[provider], now, amounts));
+        let (platform, meter) = (&plan.scenario.platform, offer.meter.as_ref());
+        let shortage = meter.and_then(|meter| meter.shortage(&self.requests.buckets[provider], now, prompt));
         if meter.is_some()
             && platform.rate_limited == RateLimited::Wait
             && !self.pace(cx, slot, provider, shortage)
@@ -87,7 +77,7 @@ impl Run {
             return self.reject(cx, slot, shortage);
         }
         if let Some(meter) = meter {
-            meter.take(&mut self.requests.buckets[provider], now, amounts);
+            meter.accept(&mut self.requests.buckets[provider], now, prompt);
         }
 
         let (conversation, totals) = (&mut self.requests.conversations[slot], &mut self.core.totals);
@@ -107,24 +97,6 @@ impl Run {
         self.wake(slot, Stage::Responding, now + time);
         self.show_slot(cx, slot, What::Sent { turn, prompt, output, truncated });
         Ok(())
-    }
-
-    /// Takes an ended request's output from its quota.
-    #[inline(always)]
-    pub(super) fn take_output(&mut self, cx: &Context, slot: usize) {
-        let spec = &cx.plan.scenario.phases[usize::from(self.flights[slot].phase)];
-        let provider = self.requests.provider(slot);
-        if let Some(meter) = &cx.plan.meters[provider]
-            && output_up_front(&cx.plan.scenario.models[provider].quotas, spec).is_none()
-        {
-            let output = self.requests.conversations[slot].request.output;
-            meter.take_one(
-                &mut self.requests.buckets[provider],
-                self.core.now,
-                Quota::OutputTokens,
-                output.0,
-            );
-        }
     }
 
     fn delay(&mut self, cx: &mut Context, slot: usize, delay: Delay, until: Nanos) {
