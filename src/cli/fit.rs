@@ -8,10 +8,15 @@ use fansim::import::forecast::{Forecast, Job, SCENARIO_FILE};
 use fansim::import::logs::Reading;
 use fansim::import::prices::Prices;
 use fansim::report::fit::Account;
+use fansim::report::words::count;
 use fansim::scenario::limit;
+use fansim::units::grouped;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+
+/// More would only make the samples slow to write and to open.
+const MOST_FITTED_RECORDS: usize = 2_000_000;
 
 /// Make a scenario from real usage logs
 ///
@@ -60,7 +65,11 @@ pub fn main(args: &Args) -> Result<ExitCode> {
             bail!("no scenario was written: {reason}");
         }
     };
-    let forecast = args.forecast(&reading, &prices)?;
+    account.add_assumed_output(&reading.log, &prices);
+    let mut forecast = args.forecast(&reading, &prices)?;
+    forecast.assumed.extend(reading.workers_per_run().filter(|_| args.workers.is_none()).map(|workers| {
+        format!("the job is one workflow run of the mean size, {}", count(workers, "worker"))
+    }));
     account.add("Measured", &forecast.measured);
     account.add("Assumed", &forecast.assumed);
 
@@ -82,8 +91,21 @@ impl Args {
             _ => None,
         };
         let name = format!("Forecast from {}", name.map_or("logs".into(), |name| name.to_string_lossy()));
-        let per_run = reading.workers_per_run().map(|workers| workers.max(reading.log.phases.len() as u64));
-        Ok(Forecast::of(&reading.log, prices, &Job { name, workers: self.workers.or(per_run) })?)
+        let (log, logged) = (&reading.log, reading.log.workers().len() as u64);
+        let usual =
+            reading.workers_per_run().unwrap_or(logged).clamp(log.phases.len() as u64, limit::WORKERS);
+        let job = Job { name, workers: Some(self.workers.unwrap_or(usual)) };
+        let thinned = log.thinned(MOST_FITTED_RECORDS);
+        let mut forecast = Forecast::of(thinned.as_ref().unwrap_or(log), prices, &job)?;
+        if let Some(kept) = thinned.map(|kept| grouped(kept.workers().len())) {
+            forecast
+                .assumed
+                .push(format!("{kept} workers, spread evenly, stand for all {}", grouped(logged)));
+        }
+        if self.workers.is_none() && logged > limit::WORKERS {
+            forecast.assumed.push(format!("the job has the limit of {} workers", grouped(limit::WORKERS)));
+        }
+        Ok(forecast)
     }
 
     /// Fails if a fit could replace a file without `--force`, or one of the `logs` at all.

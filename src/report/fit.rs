@@ -1,7 +1,7 @@
 //! What `fit` read, dropped, priced and assumed.
 
 use super::words::{count, labelled};
-use crate::import::logs::{Kind, Log, LogError, Output, Reading, Record, Totals};
+use crate::import::logs::{Format, Kind, Log, LogError, Output, Reading, Record, Totals};
 use crate::import::prices::{Prices, Source};
 use crate::scenario::prices_date;
 use crate::units::{Usd, grouped, percent};
@@ -121,6 +121,16 @@ impl Account {
         let runs = reading.runs.iter().map(|run| Bill::of(&run.threads, prices)).collect();
         let sums = Sums { reading, skipped, prices, all, by_model, runs };
         Self { lines: sums.lines(), json: sums.json(), disagreement: sums.disagreement() }
+    }
+
+    /// Adds what the log costs now that its placeholders are filled in, if it had any.
+    pub fn add_assumed_output(&mut self, log: &Log, prices: &Prices) {
+        if log.records().any(|record| record.output == Output::Assumed) {
+            let mut cost = Sum::default();
+            log.records().for_each(|record| cost.add(prices.cost(&record)));
+            self.lines.push(("", format!("{cost} with the output that you gave for placeholders")));
+            self.json["fitted_usd"] = cost.dollars().into();
+        }
     }
 
     /// Adds lines under a label, and a list under the same name in JSON.
@@ -253,7 +263,7 @@ impl Sums<'_> {
     fn disagreement(&self) -> Option<String> {
         let Bill { stating, stated, own_of_stating: own, .. } = self.all;
         // A thread's cost is rounded to cents.
-        let is_rounded = self.reading.files.contains_key(&crate::import::logs::Format::Threads);
+        let is_rounded = self.reading.files.contains_key(&Format::Threads);
         let rounding = if is_rounded { 0.005 * stating as f64 } else { 0.0 };
         let gap = (own.dollars() - stated.dollars()).abs();
         (self.prices.is_some() && stated.0 > 0 && gap > 0.05 * stated.dollars() + rounding).then(|| {
@@ -307,6 +317,7 @@ impl Sums<'_> {
             "cache_read_tokens": logged.counts.cache_read,
             "placeholders": self.all.totals.placeholders,
             "priced_usd": own(&self.all),
+            "fitted_usd": own(&self.all),
             "stated_usd": stated(&self.all),
             "read": files.collect::<Vec<_>>(),
             "dropped": dropped.collect::<Vec<_>>(),

@@ -6,7 +6,7 @@ mod result;
 use super::collect::{Collector, JOIN, Origin, Place};
 use super::object::Object;
 use super::{Counts, Dropped, Fault, Format, Output, Record, time, usage};
-use crate::units::{Nanos, grouped};
+use crate::units::{Nanos, Usd, grouped};
 use std::collections::{HashMap, HashSet};
 
 /// How the ids start of agents that do a session's housekeeping.
@@ -105,7 +105,7 @@ impl Sessions {
             return Ok(());
         }
         self.asked_at.remove(&(session, agent));
-        let worker = match agent.filter(|_| !is_housekeeping) {
+        let worker = match agent {
             _ if !entry.has("sessionId") && agent.is_none() => call_key(session, collector),
             Some(agent) => format!("agent{JOIN}{agent}{JOIN}"),
             None => format!("session{JOIN}{session}{JOIN}"),
@@ -117,7 +117,7 @@ impl Sessions {
         if let Some(place) = place {
             let duration = time::between(asked_at, at);
             let start = if duration.is_some() { asked_at } else { at };
-            let stated = entry.usd(&["costUSD"], crate::units::Usd::DOLLAR)?;
+            let stated = entry.usd(&["costUSD"], Usd::DOLLAR)?;
             let record = Record { counts, output, stated, start, duration, ..Record::default() };
             let file = collector.file_number;
             self.messages.push(Message { place, record, session, agent, file, is_housekeeping });
@@ -157,13 +157,17 @@ impl Sessions {
                 grouped(recovered)
             ));
         }
-        let real = self.messages.iter().filter(|message| !message.is_housekeeping);
-        let workers: HashSet<u32> = real.map(|message| message.place.worker).collect();
+        // Housekeeping goes to its session's own worker, whatever phase its lines would put it in.
+        let own = self.messages.iter().rev().filter(|message| message.agent.is_none());
+        let own: HashMap<u32, u32> = own.map(|message| (message.session, message.place.worker)).collect();
         for (position, message) in self.messages.iter().enumerate() {
+            let worker =
+                if message.is_housekeeping { own.get(&message.session) } else { Some(&message.place.worker) };
+            let place = worker.map_or(message.place, |&worker| Place { worker, ..message.place });
             if self.calls.include(message, position) {
                 collector.drop(Dropped::InResult);
-            } else if let Some(pushed) = collector.push(message.place, message.record)
-                && !workers.contains(&message.place.worker)
+            } else if let Some(pushed) = collector.push(place, message.record)
+                && worker.is_none()
             {
                 collector.set_aside(pushed, Dropped::Compaction);
             }

@@ -46,6 +46,8 @@ pub struct Collector {
     pub file_number: u32,
     /// Output tokens in the records beyond those that were logged for them.
     pub recovered_output: Tokens,
+    /// Where each table ends whose last number could be cut short.
+    pub unended: Vec<String>,
     /// Records with charges that tokens do not show.
     pub surcharged: u64,
     records: Vec<Packed>,
@@ -111,7 +113,9 @@ impl Collector {
         let filters = &self.options.filters;
         let is_chosen = filters.iter().all(|filter| {
             let found = field(&filter.field).unwrap_or_default();
-            filters.iter().any(|any| any.field == filter.field && any.value.eq_ignore_ascii_case(&found))
+            filters.iter().any(|any| {
+                any.field.eq_ignore_ascii_case(&filter.field) && any.value.eq_ignore_ascii_case(&found)
+            })
         });
         if !is_chosen {
             self.drop(Dropped::Filtered);
@@ -231,6 +235,16 @@ impl Collector {
                 grouped(priced_as_stated)
             ));
         }
+        if let [first, others @ ..] = &self.unended[..] {
+            let others = if others.is_empty() {
+                String::new()
+            } else {
+                format!(" (and {} more)", grouped(others.len()))
+            };
+            self.note(format!(
+                "{first}{others} has no line end; it is read as it stands, but may be cut off"
+            ));
+        }
         if self.surcharged > 0 {
             self.reading.warnings.push(format!(
                 "records with web searches or fast mode ({}) are priced by their tokens at standard rates, \
@@ -309,13 +323,15 @@ impl Collector {
 }
 
 fn phase_of(labels: &mut Vec<String>, label: &str) -> Result<u32, Fault> {
-    if let Some(known) = labels.iter().position(|known| known == label) {
+    // Comparing two empty strings is slow on some CPUs, and would be done for every record.
+    let is_it = |known: &String| known.len() == label.len() && (label.is_empty() || known == label);
+    if let Some(known) = labels.iter().position(is_it) {
         return Ok(known as u32);
     }
     if label.chars().count() > LONGEST_LABEL || label.split_whitespace().count() > 4 {
         return Err("the --phase-by field holds text here, not a short name".into());
     }
-    if labels.len() as u64 >= limit::PHASES as u64 {
+    if labels.len() >= limit::PHASES {
         return Err(format!(
             "the --phase-by field has more values than the limit of {} phases",
             limit::PHASES

@@ -126,6 +126,25 @@ impl Log {
         totals
     }
 
+    /// About `most` records of a log that has more. Each phase keeps the same share of its workers, in evenly
+    /// spaced stretches of neighbours, so that both slow and quick drift still show.
+    pub fn thinned(&self, most: usize) -> Option<Self> {
+        const STRETCHES: usize = 2000;
+        let one_in = Some(self.records.len().div_ceil(most)).filter(|&one_in| one_in > 1)?;
+        let mut sizes = vec![0; self.phases.len()];
+        self.workers().for_each(|worker| sizes[worker.phase] += 1);
+        let (mut kept, mut seen) =
+            (Self::new(self.models.clone(), self.phases.clone()), vec![0; sizes.len()]);
+        for worker in self.workers() {
+            let stretch = (sizes[worker.phase] / one_in / STRETCHES).max(1);
+            if usize::is_multiple_of(seen[worker.phase] / stretch, one_in) {
+                kept.push(worker.phase, worker.records());
+            }
+            seen[worker.phase] += 1;
+        }
+        Some(kept)
+    }
+
     /// Gives each placeholder this output, or its logged count if that is higher.
     pub fn assume_output(&mut self, output: Tokens) {
         for packed in &mut self.records {

@@ -180,8 +180,7 @@ impl<'de> Visitor<'de> for Entries {
         let mut object = Object(Vec::with_capacity(16));
         while let Some(key) = map.next_key::<Text>()? {
             // A record that has said what it is may use an envelope's keys for its own ends.
-            let is_known =
-                || ["parentUuid", "sessionId", "session_id", "request_id"].iter().any(|key| object.has(key));
+            let is_known = || ["parentUuid", "sessionId", "uuid", "spend"].iter().any(|key| object.has(key));
             if self.is_record && is_envelope_key(&key.0) && !is_known() {
                 map.next_value::<NoList>()?;
             } else {

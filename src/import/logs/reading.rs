@@ -87,7 +87,7 @@ pub enum Dropped {
     #[error("not chosen by --where")]
     Filtered,
     /// Its id was seen before.
-    #[error("repeated: each request counts once, at its largest counts")]
+    #[error("a repeat; each request counts once, at its largest counts")]
     Repeated,
     /// A `claude -p` result includes it.
     #[error("included in a later `claude -p` result")]

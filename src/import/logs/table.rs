@@ -58,17 +58,16 @@ pub fn read(head: &[u8], rest: impl Read, collector: &mut Collector) -> Result<F
         }
         let inside = line_ends(cells.as_slice()) - u64::from(is_open);
         let below_title = if line_end == b'\n' { reader.position().line() - 1 - inside } else { rows };
-        let line = line_ends(&head[..offset]) + below_title;
+        let line = table.header.line - 1 + below_title;
         let is_short = is_open && inside == 0 || !is_open && table.could_be_cut(&cells);
         match read {
             Err(_) if is_unended && is_short && collector.len() > first => collector.cut_off(line),
             Err(fault) => {
                 return Err(LogError { recognised: collector.len() > first, ..LogError::at(line, fault) });
             }
-            Ok(()) if table.ends_in_number() => collector.note(format!(
-                "{} has no line end after line {line}; that row is read as it stands, but may be cut off",
-                collector.file
-            )),
+            Ok(()) if table.ends_in_number() => {
+                collector.unended.push(format!("{}, line {line}", collector.file))
+            }
             Ok(()) => {}
         }
     }
@@ -101,7 +100,7 @@ impl Table {
             match header.position(name) {
                 Some(at) => fields.push((name.clone(), at)),
                 None if ["model", "file", "folder"].contains(&&name[..]) => {}
-                None => return Err(LogError::whole(header.no_column(name))),
+                None => return Err(header.error(header.no_column(name))),
             }
         }
         let mut reader = dialect(header.separator, header.line_end).from_reader(&head[header.offset..]);

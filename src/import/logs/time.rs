@@ -27,7 +27,7 @@ pub fn instant(text: &str) -> Option<Nanos> {
             .map(Nanos)
             .or_else(|| since_zero(number));
     }
-    let text = text.trim_end_matches(" UTC");
+    let text = text.strip_suffix(" UTC").unwrap_or(text);
     let (civil, offset) = match Pieces::parse(text) {
         Ok(pieces) => {
             (pieces.date().to_datetime(pieces.time().unwrap_or(Time::MIN)), pieces.to_numeric_offset())

@@ -25,6 +25,8 @@ pub struct Calls {
     latest_by_session: HashMap<u32, usize>,
     /// One-hour cache writes in the messages that results include. `modelUsage` does not tell them apart.
     hour_writes: HashMap<(u32, Option<ModelId>), Tokens>,
+    /// For each session, the prompt tokens of those messages less those of its results.
+    uncovered: HashMap<u32, Tokens>,
 }
 
 impl Calls {
@@ -85,11 +87,12 @@ impl Calls {
         if included {
             let writes = self.hour_writes.entry((message.session, message.place.model)).or_default();
             *writes += message.record.counts.cache_write_1h;
+            *self.uncovered.entry(message.session).or_default() += message.record.counts.prompt();
         }
         included
     }
 
-    pub fn finish(self, collector: &mut Collector) {
+    pub fn finish(mut self, collector: &mut Collector) {
         let mut seen = HashSet::new();
         for call in self.calls {
             if call.identity.is_some_and(|identity| !seen.insert(identity)) {
@@ -103,7 +106,13 @@ impl Calls {
                 record.counts =
                     counts.with_writes(counts.cache_write(), counts.cache_write_1h.max(in_messages));
                 collector.push(place, record);
+                self.uncovered.entry(call.session).and_modify(|tokens| *tokens -= counts.prompt());
             }
+        }
+        if self.uncovered.values().any(|&tokens| tokens > Tokens::ZERO) {
+            collector.reading.warnings.push(
+"some sessions have more tokens in their messages than in their `claude -p` results, which are \
+                 what counts; to count the messages, pass the transcripts alone".into());
         }
     }
 }
@@ -129,6 +138,9 @@ fn by_model(entry: &Object, cost: Option<Usd>) -> Result<Vec<(Option<String>, Re
         let beyond_main = counts.prompt() - main.prompt();
         (beyond_main < Tokens::ZERO || counts.cache_write() < main.cache_write(), beyond_main.0.abs())
     });
+    if let [(_, only)] = &mut totals[..] {
+        only.stated = only.stated.or(cost);
+    }
     match totals.first_mut() {
         Some((_, first)) => {
             first.counts = first.counts.with_writes(first.counts.cache_write(), main.cache_write_1h)

@@ -51,6 +51,7 @@ pub struct Header {
     pub line_end: u8,
     /// Where it starts in the file.
     pub offset: usize,
+    pub line: u64,
     pub names: Vec<String>,
     plain_names: Vec<String>,
     columns: [Option<usize>; Role::ALL.len()],
@@ -61,7 +62,8 @@ impl Header {
     pub fn find(head: &[u8], options: &Options) -> Result<Self, LogError> {
         let known = |layout: &Layout| Self::of(layout, options).columns.iter().flatten().count();
         let layout = Layout::find(head, known).ok_or_else(|| LogError::not_a_log("it is empty".into()))?;
-        let header = Self::of(&layout, options);
+        let mut header = Self::of(&layout, options);
+        header.line += head[..header.offset].iter().filter(|&&byte| byte == layout.line_end).count() as u64;
         header.check(options)?;
         Ok(header)
     }
@@ -70,7 +72,7 @@ impl Header {
         let (&Layout { separator, line_end, offset, .. }, names) = (layout, layout.names.clone());
         let plain_names = names.iter().map(|name| plain(name)).collect();
         let mut header =
-            Self { separator, line_end, offset, names, plain_names, columns: Default::default() };
+            Self { separator, line_end, offset, line: 1, names, plain_names, columns: Default::default() };
         for column in &options.columns {
             header.columns[column.role as usize] =
                 column.names.first().and_then(|name| header.position(name));
@@ -112,7 +114,9 @@ impl Header {
     fn check(&self, options: &Options) -> Result<(), LogError> {
         let has = |role| self.column(role).is_some();
         let has_input = has(Role::Input) || has(Role::Prompt);
-        if !(has_input || has(Role::Output) || has(Role::Cost)) && options.columns.is_empty() {
+        if !(has_input || has(Role::Output) || has(Role::Cost))
+            && options.columns.iter().all(|column| column.role == Role::Worker || column.names.is_empty())
+        {
             return Err(LogError::not_a_log(format!(
                 "it is not JSON, and has no column of tokens or costs; name them with --column input=NAME \
                  --column output=NAME, or --column cost=NAME{}",
@@ -121,8 +125,12 @@ impl Header {
         }
         let given = options.columns.iter().flat_map(|column| &column.names);
         if let Some(name) = given.into_iter().find(|name| self.position(name).is_none() && *name != "file") {
-            let error = LogError::whole(self.no_column(name));
-            return Err(if has_input || has(Role::Cost) { error } else { error.unsure() });
+            let message = self.no_column(name);
+            return Err(if has_input || has(Role::Cost) {
+                self.error(message)
+            } else {
+                LogError::not_a_log(message)
+            });
         }
         if has_input != has(Role::Output) && !has(Role::Cost) || !has_input && !has(Role::Cost) {
             let role = if has_input { "output" } else { "input" };
@@ -130,17 +138,19 @@ impl Header {
                 "it has no column of {role} tokens; name it with --column {role}=NAME{}",
                 self.listed()
             );
-            return Err(LogError::whole(message));
+            return Err(self.error(message));
         }
         for &at in self.columns.iter().flatten() {
             if self.plain_names.iter().filter(|&name| *name == self.plain_names[at]).count() > 1 {
-                return Err(LogError::whole(format!(
-                    "two columns are named `{}`; rename one",
-                    self.names[at]
-                )));
+                return Err(self.error(format!("two columns are named `{}`; rename one", self.names[at])));
             }
         }
         Ok(())
+    }
+
+    /// Any text may have a line that looks like a header, so this does not prove a file a log.
+    pub fn error(&self, message: Fault) -> LogError {
+        LogError::at(self.line, message).unsure()
     }
 
     pub fn column(&self, role: Role) -> Option<usize> {
