@@ -19,7 +19,7 @@ mod summary;
 mod tally;
 mod warnings;
 
-pub use columns::{Column, Figure};
+pub use columns::{Column, Figure, write_figure};
 pub use results::Results;
 pub use summary::{Proportion, Spread, Summary, Z_95};
 pub use tally::{Sample, Tally};

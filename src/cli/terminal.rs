@@ -48,3 +48,9 @@ pub fn progress_bar(runs: u64) -> ProgressBar {
         .with_style(style.expect("the template is valid"))
         .with_finish(ProgressFinish::AndClear)
 }
+
+/// As [`progress_bar`], for work whose end is not known.
+pub fn spinner() -> ProgressBar {
+    let style = ProgressStyle::with_template("{spinner} {human_pos} runs in {elapsed}");
+    progress_bar(0).with_style(style.expect("the template is valid"))
+}

@@ -2,28 +2,11 @@
 
 use super::run_columns::{self, Field};
 use crate::scenario::{Axis, position_of};
-use crate::sweep::{Column, Figure, Played, Results};
-use crate::units::{Nanos, Usd, write_decimal};
+use crate::sweep::{Column, Played, Results};
 use std::borrow::Cow;
 use std::io::{self, Write};
 
-/// Decimal places in a probability or a rate.
-const SHARE_PLACES: u32 = 12;
-
-/// Appends a figure as a plain decimal.
-#[inline]
-pub fn write_figure(out: &mut Vec<u8>, figure: Figure) {
-    match figure {
-        Figure::Usd(usd) => write_decimal(out, usd.0, Usd::PLACES),
-        Figure::Time(time) => write_decimal(out, time.0, Nanos::PLACES),
-        Figure::Count(count @ 0..10) => out.push(b'0' + count as u8),
-        Figure::Count(count) => out.extend_from_slice(itoa::Buffer::new().format(count).as_bytes()),
-        Figure::Share(share) => {
-            write_decimal(out, (share * 10_i64.pow(SHARE_PLACES) as f64 + 0.5) as i64, SHARE_PLACES)
-        }
-        Figure::Mean(mean) => out.extend_from_slice(mean.to_string().as_bytes()),
-    }
-}
+pub use crate::sweep::write_figure;
 
 /// A user's text in a form that a spreadsheet will not run as a formula.
 pub fn inert(text: &str) -> Cow<'_, str> {

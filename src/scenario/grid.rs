@@ -195,6 +195,11 @@ impl Grid {
         self.explain(self.keys.path(key).unwrap_or_default().fault(message), &pinned)
     }
 
+    /// The one full name of a key as it may be typed, which is the `setting` of an axis along it.
+    pub fn setting(&self, key: &str) -> Option<String> {
+        self.keys.path(key).ok().map(|path| self.keys.full_name(&path))
+    }
+
     /// An error in a command-line flag, given with its value.
     pub fn error_in_flag(&self, flag: &str, message: &str) -> ScenarioError {
         self.source.error(&Origin::Flag(flag.to_owned()), message)

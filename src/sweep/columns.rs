@@ -3,7 +3,7 @@
 use super::Summary;
 use crate::engine::Bottleneck;
 use crate::provider::Quota;
-use crate::units::{Nanos, Usd};
+use crate::units::{Nanos, Usd, write_decimal};
 
 /// One number of a table, with its unit.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -50,6 +50,24 @@ impl Figure {
             Self::Share(_) => Self::Share(number),
             Self::Mean(_) => Self::Mean(number),
         }
+    }
+}
+
+/// Decimal places in a probability or a rate.
+const SHARE_PLACES: u32 = 12;
+
+/// Appends a figure as a plain decimal.
+#[inline]
+pub fn write_figure(out: &mut Vec<u8>, figure: Figure) {
+    match figure {
+        Figure::Usd(usd) => write_decimal(out, usd.0, Usd::PLACES),
+        Figure::Time(time) => write_decimal(out, time.0, Nanos::PLACES),
+        Figure::Count(count @ 0..10) => out.push(b'0' + count as u8),
+        Figure::Count(count) => out.extend_from_slice(itoa::Buffer::new().format(count).as_bytes()),
+        Figure::Share(share) => {
+            write_decimal(out, (share * 10_i64.pow(SHARE_PLACES) as f64 + 0.5) as i64, SHARE_PLACES)
+        }
+        Figure::Mean(mean) => out.extend_from_slice(mean.to_string().as_bytes()),
     }
 }
 

@@ -32,6 +32,7 @@ mod trial;
 pub use evidence::{Basis, Finding, Verdict};
 pub use requirement::Requirement;
 
+pub(super) use evidence::Evidence;
 pub(super) use interval::Scatter;
 pub(super) use trial::Trial;
 
@@ -108,6 +109,11 @@ impl Requirements {
     /// Whether two runs of any configuration can differ.
     pub fn has_chance(&self) -> bool {
         !self.with_chance.is_empty()
+    }
+
+    /// The fewest runs in which all could be shown to be met, if every run went well.
+    pub fn fewest_runs(&self) -> u64 {
+        self.list.iter().map(Requirement::fewest_runs).max().filter(|_| self.has_chance()).unwrap_or(1)
     }
 
     /// Plays the scenario's `runs` of every cell, and judges each. The rows are in grid order.

@@ -123,6 +123,13 @@ impl Tally {
         self.sums.add(&later.sums);
     }
 
+    /// These runs, so many times over.
+    pub(super) fn repeated(&self, times: u64) -> Self {
+        let mut sums = Sums::new(self.sums.phase_spent.len());
+        (0..times).for_each(|_| sums.add(&self.sums));
+        Self { caps: self.caps, samples: self.samples.repeat(times as usize), sums }
+    }
+
     /// The statistics. There must be at least one run.
     pub fn summarise(self) -> Summary {
         let Self { caps, samples, sums } = self;

@@ -63,7 +63,12 @@ pub fn verdict_lines(indent: &str, requirements: &Requirements, row: &Judged) ->
     let width = row.findings.iter().map(|finding| word(finding.verdict).len()).max().unwrap_or(0);
     let line = |(requirement, finding): (&Requirement, &Finding)| {
         let label = format!("{:width$}  {requirement}", word(finding.verdict));
-        (label, measured(requirement, finding, row.summary.runs))
+        let remark = match &requirement.column.name {
+            name if name.starts_with("on_time") && row.summary.deadline.is_none() => "; no deadline is set",
+            name if name.starts_with("overshoot") && row.summary.intended.is_none() => "; no budget is set",
+            _ => "",
+        };
+        (label, measured(requirement, finding, row.summary.runs) + remark)
     };
     words::labelled(indent, &requirements.list().iter().zip(&row.findings).map(line).collect::<Vec<_>>())
 }

@@ -96,6 +96,21 @@ impl Evidence {
         }
     }
 
+    /// Adds later runs. A quantile's value is then only near the true one; its verdict does not use it.
+    pub fn add(&mut self, later: &Self, requirement: &Requirement) {
+        let (value, more) = (self.value.as_f64(), later.value.as_f64());
+        self.runs += later.runs;
+        self.value = match requirement.statistic {
+            Statistic::Max if more > value => later.value,
+            Statistic::Max | Statistic::Plain => self.value,
+            _ if more == value => self.value,
+            _ => self.value.with_value(value + (more - value) * later.runs as f64 / self.runs as f64),
+        };
+        self.below += later.below;
+        self.not_above += later.not_above;
+        self.scatter = self.scatter.with(later.scatter);
+    }
+
     /// For anything but a quantile.
     fn interval(&self, requirement: &Requirement, z: f64) -> (Figure, Option<Figure>) {
         let value = self.value.as_f64();
@@ -106,6 +121,14 @@ impl Evidence {
                 (low, Some(high))
             }
             (Statistic::Mean, None) => (value / MARKOV, None),
+            (Statistic::Mean, Some(margin)) if requirement.is_all_or_nothing() => {
+                // As in Wilson's interval, allow for z² runs of a kind that has not been seen.
+                let reach = |room: f64| {
+                    let unseen = room * z * z / (2.0 * self.runs as f64 + 2.0 * z * z);
+                    (unseen + (unseen * unseen + margin * margin).sqrt()).min(room * (1.0 - 1.0 / MARKOV))
+                };
+                (value - reach(value), Some(value + reach(1.0 - value)))
+            }
             (Statistic::Mean, Some(margin)) if margin > 0.0 => {
                 let is_share = matches!(self.value, Figure::Share(_));
                 let most = if is_share { 1.0 - (1.0 - value) / MARKOV } else { f64::INFINITY };

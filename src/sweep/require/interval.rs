@@ -1,7 +1,7 @@
 //! Two-sided intervals for quantiles and means. `z` is their width, in standard normal deviations.
 
 /// Fewer blocks than this say too little about how a mean varies.
-const FEWEST_BLOCKS: u64 = 5;
+pub const FEWEST_BLOCKS: u64 = 5;
 
 /// The ranks, from 1, of the runs between which a quantile lies, whatever the distribution. An end that so
 /// few runs cannot bound is `None`.

@@ -1,8 +1,9 @@
 //! One comparison, such as `duration_s_p95 <= 3h`.
 
+use super::interval::FEWEST_BLOCKS;
 use crate::scenario::scalar::{Dollars, Duration, Factor, Scalar, Share, decimal, nearest_f64};
 use crate::scenario::unknown;
-use crate::sweep::{Column, Figure};
+use crate::sweep::{Column, Figure, Z_95};
 use std::cmp::Ordering::{self, Equal, Greater, Less};
 use std::fmt;
 
@@ -117,7 +118,7 @@ impl Requirement {
         let Figure::Share(share) = self.threshold else { return None };
         let has_room =
             self.accepted.contains(&Less) && share > 0.0 || self.accepted.contains(&Greater) && share < 1.0;
-        (self.statistic == Statistic::Probability && !has_room).then(|| {
+        (self.is_all_or_nothing() && !has_room).then(|| {
             let instead = match share {
                 0.0 => "<= 0.001".to_owned(),
                 1.0 => ">= 0.999".to_owned(),
@@ -138,7 +139,36 @@ impl Requirement {
             && (sides(self) == sides(other) || is_equality(self) || is_equality(other))
     }
 
-    pub(super) fn is_on_mean(&self) -> bool {
+    /// Whether one rare run can count for 0 where all others count for 1. Coverage is so: a refused merge
+    /// loses the whole job.
+    pub(super) fn is_all_or_nothing(&self) -> bool {
+        self.statistic == Statistic::Probability || self.column.name == "coverage_mean"
+    }
+
+    /// The fewest runs with chance in them that can show it to be met.
+    pub(super) fn fewest_runs(&self) -> u64 {
+        // The share of runs that must be on the right side of the threshold.
+        let needed = |if_below: f64| if self.accepted.contains(&Less) { if_below } else { 1.0 - if_below };
+        match self.statistic {
+            _ if self.is_all_or_nothing() => {
+                let share = needed(1.0 - self.threshold.as_f64());
+                (Z_95 * Z_95 * share / (1.0 - share)).ceil() as u64
+            }
+            Statistic::Quantile(_, percent) => {
+                (libm::log(0.025) / libm::log(needed(percent as f64 / 100.0))).ceil() as u64
+            }
+            Statistic::Mean => FEWEST_BLOCKS,
+            _ => 1,
+        }
+    }
+
+    /// Whether missing it in the first few runs says nothing about all of them.
+    pub(crate) fn needs_all_runs(&self) -> bool {
+        self.statistic == Statistic::Plain
+            || self.statistic == Statistic::Max && !self.accepted.contains(&Less)
+    }
+
+    pub(crate) fn is_on_mean(&self) -> bool {
         self.statistic == Statistic::Mean
     }
 

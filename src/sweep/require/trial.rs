@@ -34,10 +34,17 @@ impl Trial {
         let parts = if columns.is_empty() { 1 } else { BLOCKS.min(count) };
         let empty: Vec<_> = columns.iter().map(|column| (column.name.clone(), Vec::new())).collect();
         let (mut wholes, mut blocks) = (batch.tallies(0), vec![empty; cells.len()]);
+        let play = |runs: Range<u64>| {
+            let mut tallies = batch.tallies(runs.end - runs.start);
+            batch.play(sweep, runs, 0, &mut tallies, None).map(|_| tallies)
+        };
+        let only_run = cells.iter().all(|&cell| is_exact(cell)).then(|| play(0..1)).transpose()?;
         for part in 0..parts {
             let [from, to] = [part, part + 1].map(|part| runs.start + count * part / parts);
-            let mut tallies = batch.tallies(to - from);
-            batch.play(sweep, from..to, 0, &mut tallies, None)?;
+            let tallies = match &only_run {
+                Some(tallies) => tallies.iter().map(|tally| tally.repeated(to - from)).collect(),
+                None => play(from..to)?,
+            };
             for ((tally, whole), blocks) in tallies.into_iter().zip(&mut wholes).zip(&mut blocks) {
                 whole.append(&tally);
                 if !columns.is_empty() {
@@ -59,8 +66,15 @@ impl Trial {
         Ok(cells.iter().zip(summed).zip(blocks).map(trial).collect())
     }
 
+    /// Adds later runs of the same cell.
+    pub fn append(&mut self, later: Self) {
+        self.tally.append(&later.tally);
+        self.summary = self.tally.clone().summarise();
+        self.blocks.iter_mut().zip(later.blocks).for_each(|((_, blocks), (_, more))| blocks.extend(more));
+    }
+
     /// The blocks of a column that was asked for.
-    fn blocks(&self, column: &Column) -> impl Iterator<Item = (u64, f64)> {
+    pub fn blocks(&self, column: &Column) -> impl Iterator<Item = (u64, f64)> {
         let found = self.blocks.iter().find(|(name, _)| *name == column.name);
         found.into_iter().flat_map(|(_, values)| values.iter().copied())
     }

@@ -1,0 +1,56 @@
+//! What a search minimizes or maximizes.
+
+use crate::scenario::unknown;
+use crate::sweep::{Column, Sweep};
+
+/// What configurations are ranked by.
+#[derive(Clone, Debug)]
+pub enum Measure {
+    /// Their value on this axis of the grid.
+    Axis(usize),
+    /// A column of `summary.csv`.
+    Column(Column),
+}
+
+/// What makes one configuration better than another.
+#[derive(Clone, Debug)]
+pub struct Goal {
+    /// The axis's key, or the column's heading.
+    pub name: String,
+    /// What that is.
+    pub measure: Measure,
+    /// Whether more is better.
+    pub maximize: bool,
+}
+
+impl Goal {
+    /// Finds the axis or the column that a key names. An error says what is wrong.
+    pub fn new(sweep: &Sweep, key: &str, maximize: bool) -> Result<Self, String> {
+        let (key, axes, columns) = (key.trim(), sweep.grid().axes(), Column::all(&sweep.phases()));
+        let setting = sweep.grid().setting(key);
+        let axis = axes.iter().position(|axis| axis.key == key || Some(&axis.setting) == setting.as_ref());
+        let (name, measure) = match (axis, columns.iter().find(|column| column.name == key)) {
+            (Some(axis), _) => match axes[axis].values.iter().find(|value| value.number.is_none()) {
+                Some(value) => {
+                    return Err(format!("`{key}` has no order: `{}` is not a number", value.label));
+                }
+                None => (axes[axis].key.clone(), Measure::Axis(axis)),
+            },
+            (None, Some(column)) => (column.name.clone(), Measure::Column(column.clone())),
+            (None, None) if setting.is_some() => {
+                return Err(format!("`{key}` is not swept. Give its range with --vary {key}=FROM..TO:STEP"));
+            }
+            (None, None) => {
+                let known =
+                    axes.iter().map(|axis| &axis.key).chain(columns.iter().map(|column| &column.name));
+                return Err(unknown("axis or column", key, known.map(String::as_str)));
+            }
+        };
+        Ok(Self { name, measure, maximize })
+    }
+
+    /// A value or a difference, signed so that less is better.
+    pub(super) fn cost(&self, value: f64) -> f64 {
+        if self.maximize { -value } else { value }
+    }
+}
