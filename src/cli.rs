@@ -8,9 +8,11 @@ mod folder;
 mod init;
 mod input;
 mod logs;
+mod merge;
 mod plan;
 mod run;
 mod schema;
+mod shard;
 mod solve;
 mod sweep;
 mod terminal;
@@ -41,6 +43,7 @@ enum Command {
     Fit(fit::Args),
     Backtest(backtest::Args),
     Plan(plan::Args),
+    Merge(merge::Args),
     Schema(schema::Args),
     Completions(completions::Args),
 }
@@ -50,6 +53,7 @@ pub fn main() -> ExitCode {
         Command::Init(args) => init::main(&args),
         Command::Completions(args) => completions::main(&args, Cli::command()),
         Command::Schema(_) => schema::main(),
+        Command::Merge(args) => merge::main(&args),
         Command::Run(args) => run::main(&args),
         Command::Sweep(args) => sweep::main(&args),
         Command::Solve(args) => solve::main(&args),

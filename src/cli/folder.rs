@@ -47,7 +47,7 @@ impl Folder {
             fs::create_dir_all(&staging)?;
             let lock = File::create(staging.join("lock"))?;
             if let Err(fs::TryLockError::WouldBlock) = lock.try_lock() {
-                bail!("another `fansim {command}` is writing there");
+                bail!("another fansim is writing its {command} there");
             }
             for part in ["new", "old"].map(|part| staging.join(part)) {
                 if part.exists() {

@@ -8,9 +8,11 @@ use fansim::report::charts::{self, View};
 use fansim::report::csv::{RunRows, write_summary};
 use fansim::report::findings::Findings;
 use fansim::report::{html, json};
-use fansim::scenario::Overrides;
+use fansim::scenario::{Grid, Overrides};
 use fansim::sweep::paired::Kept;
+use fansim::sweep::shard::Shard;
 use fansim::sweep::{Column, Results, Sweep, SweepError};
+use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -25,42 +27,69 @@ pub struct Args {
     /// The folder for the results [default: output/ and the scenario's name]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+    #[command(flatten)]
+    outputs: Outputs,
+    /// Do only share I of N, for `fansim merge` to join
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    #[command(flatten)]
+    shared: Shared,
+}
+
+/// Which files a sweep writes.
+#[derive(clap::Args, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Outputs {
     /// Also write runs.csv, with a row for each run
     #[arg(long)]
-    per_run: bool,
+    pub per_run: bool,
     /// Write CSV only: no charts and no report
     #[arg(long)]
-    no_charts: bool,
+    pub no_charts: bool,
     /// The axis along the bottom of the charts [default: a dollar cap]
     #[arg(long, value_name = "KEY")]
     x: Option<String>,
     /// The axis for the charts' rows and curves [default: concurrency]
     #[arg(long, value_name = "KEY")]
     y: Option<String>,
-    #[command(flatten)]
-    shared: Shared,
+}
+
+impl Outputs {
+    /// What the charts show, if there are to be any. A bad `--x` or `--y` is an error in any case.
+    pub fn view(&self, grid: &Grid) -> Result<Option<View>> {
+        let view = View::choose(grid.axes(), self.x.as_deref(), self.y.as_deref())?;
+        Ok((!self.no_charts).then_some(view))
+    }
+}
+
+/// Takes an I/O error out of its wrapping, so that [`Folder::stream`] knows it for one.
+pub fn surface_io(error: SweepError) -> anyhow::Error {
+    match error {
+        SweepError::Io(error) => error.into(),
+        other => other.into(),
+    }
 }
 
 pub fn main(args: &Args) -> Result<ExitCode> {
     let overrides = args.shared.overrides();
     let grid = read_grid(&args.scenario, &overrides)?;
-    let view = View::choose(grid.axes(), args.x.as_deref(), args.y.as_deref())?;
+    let view = args.outputs.view(&grid)?;
     let sweep = args.shared.sweep(&grid)?;
-    let mut folder =
-        Folder::open(&args.out.clone().unwrap_or_else(|| default_folder(&args.scenario)), "sweep")?;
+    let out = args.out.clone().unwrap_or_else(|| default_folder(&args.scenario));
+    if let Some(shard) = args.shard {
+        super::shard::play(sweep, shard, overrides, args.outputs.clone(), &out, args.shared.json)?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    let mut folder = Folder::open(&out, "sweep")?;
 
     let bar = progress_bar(grid.cells() as u64 * sweep.runs());
     let progress = |runs| bar.inc(runs);
     let sweep = sweep.with_progress(&progress);
     let mut kept = Kept::default();
-    let results = if args.per_run {
+    let results = if args.outputs.per_run {
         let rows = RunRows::new(grid.axes(), &sweep.phases());
         folder.stream("runs.csv", |out| {
             out.write_all(rows.header())?;
-            sweep.run_with_rows(&|played, text| rows.write(played, text), out).map_err(|error| match error {
-                SweepError::Io(error) => error.into(),
-                other => other.into(),
-            })
+            sweep.run_with_rows(&|played, text| rows.write(played, text), out).map_err(surface_io)
         })?
     } else {
         sweep.run_watched(|cell, tally| kept.offer(&sweep, cell, tally))?
@@ -68,7 +97,7 @@ pub fn main(args: &Args) -> Result<ExitCode> {
     bar.finish_and_clear();
 
     let finished = Finished { sweep: &sweep, overrides: &overrides, results: &results, kept };
-    publish(&finished, (!args.no_charts).then_some(&view), folder, args.shared.json)?;
+    publish(&finished, view.as_ref(), folder, args.shared.json)?;
     Ok(ExitCode::SUCCESS)
 }
 

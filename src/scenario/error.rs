@@ -3,12 +3,13 @@
 use super::key::canonical;
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use serde_path_to_error::Segment;
 use std::ops::Range;
 use toml::de::{DeTable, DeValue};
 
 /// A scenario's text, and the name that messages give it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Source {
     /// Usually the file's path.
     pub name: String,

@@ -11,11 +11,12 @@ use super::{
     position_of, resolve,
 };
 use crate::units::grouped;
+use serde::{Deserialize, Serialize};
 use toml::de::{DeTable, DeValue};
 use toml::{Table, Value};
 
 /// What the command line lays over a file.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Overrides {
     /// `KEY=VALUE`, as for `--set`. A swept key is pinned to the value.
     pub set: Vec<String>,

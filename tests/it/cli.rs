@@ -77,9 +77,7 @@ fn so_does_one_that_is_interrupted_or_killed() {
             assert!(sweep.try_wait().unwrap().is_none());
             std::thread::sleep(std::time::Duration::from_millis(5));
         }
-        assert!(
-            sandbox.fansim(&["sweep", "job.toml", "--out", "out"]).err.contains("another `fansim sweep`")
-        );
+        assert!(sandbox.fansim(&["sweep", "job.toml", "--out", "out"]).err.contains("another fansim"));
         std::process::Command::new("sh")
             .args(["-c", &format!("kill {signal} {}", sweep.id())])
             .status()

@@ -1,0 +1,39 @@
+#!/usr/bin/env bash
+# Spreads a sweep over hosts with GNU parallel, and merges the shards.
+#
+#   spread.sh HOSTS SHARDS SCENARIO OUT [FLAG...]
+#
+# HOSTS is a file of ssh logins, one a line, as for `parallel --sshloginfile`. The flags go to `fansim sweep`.
+# Each host needs rsync and the same version of fansim; FANSIM names the binary if it is not on the PATH.
+# CSV files beside the scenario travel with it. A shard is tried three times, and running the same command
+# again does only the shards that are missing.
+set -euo pipefail
+[ $# -ge 4 ] || { sed -n '2,9s/^# \{0,1\}//p' "$0" >&2; exit 2; }
+hosts=$(realpath "$1") shards=$2 scenario=$3 out=$4
+shift 4
+fansim=${FANSIM:-fansim}
+
+shopt -s nullglob
+inputs=("$scenario" "$(dirname "$scenario")"/*.csv)
+# Shards are resumed only by a command with the same files and flags.
+work=$out/.shards-$({ cat -- "${inputs[@]}"; printf '%s\0' "$scenario" "$shards" "$@"; } | cksum | cut -d' ' -f1)
+# The report names the scenario by its path, so that is kept unless it leads out of this folder.
+case $scenario in /* | *..*) path=$(basename "$scenario") ;; *) path=$scenario ;; esac
+mkdir -p -- "$work/job/$(dirname "$path")"
+cp -- "${inputs[@]}" "$work/job/$(dirname "$path")"
+
+# The command travels as a file, so that parallel reads no braces in the flags as its own.
+{
+  printf 'cd job && %s' "$(printf '%s\0' "$fansim" sweep "$path" "$@" | parallel -0 --shellquote | tr '\n' ' ')"
+  # shellcheck disable=SC2016
+  echo '--out .. --shard "$1"'
+} >"$work/job/shard.sh"
+
+(
+  cd -- "$work"
+  seq "$shards" | parallel --sshloginfile "$hosts" --workdir ... --transferfile job --cleanup \
+    --return "shard-{}-of-$shards.fansim" --retries 3 --joblog joblog --resume-failed \
+    sh job/shard.sh "{}/$shards"
+)
+"$fansim" merge "$work" --out "$out"
+rm -r -- "$work"
