@@ -31,9 +31,9 @@ cp -- "${inputs[@]}" "$work/job/$(dirname "$path")"
 
 (
   cd -- "$work"
-  seq "$shards" | parallel --sshloginfile "$hosts" --workdir ... --transferfile job --cleanup \
-    --return "shard-{}-of-$shards.fansim" --retries 3 --joblog joblog --resume-failed \
-    sh job/shard.sh "{}/$shards"
+  for shard in $(seq "$shards"); do [ -e "shard-$shard-of-$shards.fansim" ] || echo "$shard"; done |
+    parallel --sshloginfile "$hosts" --workdir ... --transferfile job --cleanup --retries 3 --joblog +joblog \
+      --return "shard-{}-of-$shards.fansim" sh job/shard.sh "{}/$shards" >&2
 )
 "$fansim" merge "$work" --out "$out"
 rm -r -- "$work"
