@@ -32,6 +32,9 @@ pub struct Args {
     /// The root of the splits and of the runs
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
+    /// Change each trial's scenario, whose one phase is `work`: work.drift=0.2, work.sample_uncertainty=false
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
     /// The folder for trials.csv and the chart
     #[arg(long, value_name = "DIR", default_value = "output/backtest")]
     out: PathBuf,
@@ -62,7 +65,14 @@ pub fn main(args: &Args) -> Result<ExitCode> {
     let prices = args.logs.prices(&reading)?;
     args.logs.complete(&mut reading)?;
     let [pilot, workers] = [args.pilot, args.workers].map(|size| size.map(|size| size as usize));
-    let design = Design { pilot, workers, trials: args.trials as usize, runs: args.runs, seed: args.seed };
+    let design = Design {
+        pilot,
+        workers,
+        trials: args.trials as usize,
+        runs: args.runs,
+        seed: args.seed,
+        set: args.set.clone(),
+    };
     let backtest = Backtest::new(&reading.log, &prices, design)?;
     let mut folder = Folder::open(&args.out, "backtest")?;
 

@@ -23,7 +23,7 @@ const USUAL_SIZES: (usize, usize) = (100, 300);
 const SMALLEST_PILOT: usize = 2;
 
 /// What to try.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Design {
     /// The workers that a trial fits on. Default: 100, or a quarter of a phase of under 400.
     pub pilot: Option<usize>,
@@ -35,6 +35,8 @@ pub struct Design {
     pub runs: u64,
     /// The root of the splits and of the runs.
     pub seed: u64,
+    /// `KEY=VALUE` settings to lay over each trial's scenario, whose one phase is `work`.
+    pub set: Vec<String>,
 }
 
 /// A phase of the log that is large enough to test.
@@ -176,10 +178,11 @@ impl<'a> Backtest<'a> {
         let fitted = Forecast::of(&known, self.prices, &job)?;
         // Each trial has its own luck. A seed in TOML has 63 bits.
         let seed = (self.design.seed.rotate_left(32) ^ index as u64) & i64::MAX as u64;
-        let set = vec![format!("seed={seed}"), format!("runs={}", self.design.runs)];
+        let own = [format!("seed={seed}"), format!("runs={}", self.design.runs)];
+        let set = self.design.set.iter().cloned().chain(own).collect();
         let overrides = Overrides { set, ignore_sweep: true, ..Overrides::default() };
-        let grid = fitted.grid_with(&overrides).map_err(ForecastError::from)?;
-        let forecast = Sweep::new(&grid).map_err(ForecastError::from)?.run()?.rows[0].spent;
+        let grid = fitted.grid_with(&overrides).map_err(SweepError::from)?;
+        let forecast = Sweep::new(&grid).map_err(SweepError::from)?.run()?.rows[0].spent;
         let held_out = || held_out.iter().map(|&position| self.log.worker(position));
         let costs = held_out().flat_map(|worker| worker.records()).map(|record| self.prices.cost(&record));
         Ok(Trial {

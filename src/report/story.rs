@@ -72,13 +72,16 @@ impl<'a> Story<'a> {
     fn phase(&self, index: usize) -> Vec<String> {
         let (chapter, result, chain) =
             (&self.chapters[index], self.result.phases[index], &self.scenario.phases[index].models);
+        let is_mixed = self.scenario.phases[index].logged_models.iter().any(|&model| model != chain[0]);
+        let asked =
+            |model| if is_mixed && model == chain[0] { "the logged models" } else { self.model(model) };
         let mut refusals: Vec<_> = chapter.refusals.iter().collect();
         refusals.sort_by_key(|((_, model), _)| chain.iter().position(|other| other == model));
         let mut lines = Vec::new();
         for (&(fallback, model), &(refusal, times)) in refusals {
             let (how_many, first) =
                 if times == 1 { (String::new(), "") } else { (format!("{} ", grouped(times)), "first: ") };
-            lines.push(format!("{how_many}refused on {} ({first}{refusal})", self.model(model)));
+            lines.push(format!("{how_many}refused on {} ({first}{refusal})", asked(model)));
             lines.extend(fallback.map(|fallback| format!("plan B: retried on {}", self.model(fallback))));
         }
         lines.extend(
@@ -95,11 +98,11 @@ impl<'a> Story<'a> {
         );
         let on = match &chapter.starts.iter().collect::<Vec<_>>()[..] {
             [] => String::new(),
-            [(model, _)] => format!(" on {}", self.model(**model)),
+            [(model, _)] => format!(" on {}", asked(**model)),
             several => {
                 let parts = several
                     .iter()
-                    .map(|&(&model, &starts)| format!("{} on {}", count(starts, "start"), self.model(model)));
+                    .map(|&(&model, &starts)| format!("{} on {}", count(starts, "start"), asked(model)));
                 format!(" ({})", parts.collect::<Vec<_>>().join(", "))
             }
         };

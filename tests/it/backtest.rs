@@ -52,7 +52,7 @@ fn uncapped(fitted: &Forecast) -> Plan {
 }
 
 fn design(pilot: usize, workers: usize, trials: usize) -> Design {
-    Design { pilot: Some(pilot), workers: Some(workers), trials, runs: 100, seed: 0 }
+    Design { pilot: Some(pilot), workers: Some(workers), trials, runs: 100, seed: 0, set: Vec::new() }
 }
 
 fn play(log: &Log, design: Design) -> Vec<Trial> {
@@ -185,6 +185,12 @@ fn intervals_hold_on_light_and_heavy_tails() {
             Score::of(play(&log_of(60_000, sigma, |_| 1.0), design(pilot, 200, 250)).iter()).held.value();
         assert!((0.85..=0.96).contains(&held), "sigma {sigma}, pilot {pilot}: {held}");
     }
+}
+
+#[test]
+fn plain_resampling_is_shown_to_be_too_sure() {
+    let plain = Design { set: vec!["work.sample_uncertainty=false".into()], ..design(30, 200, 50) };
+    assert!(Score::of(play(&log_of(60_000, 1.2, |_| 1.0), plain).iter()).held.value() < 0.65);
 }
 
 #[test]
