@@ -32,6 +32,7 @@ pub(crate) enum Quantity {
     Backoff = 10,
     Sample = 11,
     Unseen = 12,
+    #[cfg(feature = "logs")]
     Split = 13,
 }
 
