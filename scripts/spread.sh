@@ -4,7 +4,7 @@
 #   spread.sh HOSTS SHARDS SCENARIO OUT [FLAG...]
 #
 # HOSTS is a file of ssh logins, one a line, as for `parallel --sshloginfile`. The flags go to `fansim sweep`.
-# Each host needs rsync and the same version of fansim; FANSIM names the binary if it is not on the PATH.
+# Each host needs bash, rsync and the same version of fansim; FANSIM names the binary if it is not on the PATH.
 # CSV files beside the scenario travel with it. A shard is tried three times, and running the same command
 # again does only the shards that are missing.
 set -euo pipefail
@@ -24,7 +24,8 @@ cp -- "${inputs[@]}" "$work/job/$(dirname "$path")"
 
 # The command travels as a file, so that parallel reads no braces in the flags as its own.
 {
-  printf 'cd job && %s' "$(printf '%s\0' "$fansim" sweep "$path" "$@" | parallel -0 --shellquote | tr '\n' ' ')"
+  printf 'cd job && '
+  printf '%q ' "$fansim" sweep "$path" "$@"
   # shellcheck disable=SC2016
   echo '--out .. --shard "$1"'
 } >"$work/job/shard.sh"
@@ -33,7 +34,7 @@ cp -- "${inputs[@]}" "$work/job/$(dirname "$path")"
   cd -- "$work"
   for shard in $(seq "$shards"); do [ -e "shard-$shard-of-$shards.fansim" ] || echo "$shard"; done |
     parallel --sshloginfile "$hosts" --workdir ... --transferfile job --cleanup --retries 3 --joblog +joblog \
-      --return "shard-{}-of-$shards.fansim" sh job/shard.sh "{}/$shards" >&2
+      --return "shard-{}-of-$shards.fansim" bash job/shard.sh "{}/$shards" >&2
 )
 "$fansim" merge "$work" --out "$out"
 rm -r -- "$work"
