@@ -5,6 +5,7 @@ mod cases;
 mod check;
 mod cli;
 mod docs;
+mod fuzzed;
 mod golden;
 mod incidents;
 mod logs;
