@@ -9,6 +9,8 @@ use crate::units::{Nanos, Tokens};
 pub struct CacheEntry {
     tokens: Tokens,
     readable: Nanos,
+    /// The shorter prefix that can be read until then.
+    meanwhile: Tokens,
     expires: Nanos,
 }
 
@@ -21,6 +23,13 @@ impl CacheEntry {
     #[inline]
     pub fn is_live(&self, now: Nanos) -> bool {
         self.readable <= now && now < self.expires
+    }
+
+    /// How many tokens can be read now.
+    #[inline]
+    fn available(&self, now: Nanos) -> Tokens {
+        let tokens = if self.readable <= now { self.tokens } else { self.meanwhile };
+        if now < self.expires { tokens } else { Tokens::ZERO }
     }
 
     /// When it will be readable, if a request is writing it now.
@@ -68,9 +77,7 @@ impl Caching {
         if prompt < self.min {
             return Prompt::uncached(prompt);
         }
-        let live =
-            |entry: &CacheEntry| if entry.is_live(now) { entry.tokens.min(prompt) } else { Tokens::ZERO };
-        let read = live(own).max(live(shared));
+        let read = own.available(now).max(shared.available(now)).min(prompt);
         let cached = if self.writes_all { prompt } else { self.shared_part(prompt) };
         Prompt { uncached: prompt - cached, written: cached - read, read }
     }
@@ -80,7 +87,7 @@ impl Caching {
     #[inline]
     pub fn kept_as_logged(&self, now: Nanos, due: Nanos, for_an_hour: bool) -> CacheEntry {
         let ttl = if for_an_hour { self.ttl.max(Nanos::HOUR) } else { self.ttl };
-        CacheEntry { tokens: Tokens::ZERO, readable: now, expires: (now + ttl).max(due + Nanos(1)) }
+        CacheEntry { readable: now, expires: (now + ttl).max(due + Nanos(1)), ..CacheEntry::default() }
     }
 
     /// Updates the entries for a request that the provider has accepted.
@@ -97,12 +104,16 @@ impl Caching {
         // A request that reads its own, longer entry does not touch the shared one.
         if shared_part > Tokens::ZERO && prompt.read <= shared_part {
             let written = now + first_token();
-            let readable = if now < shared.expires { shared.readable.min(written) } else { written };
-            *shared = CacheEntry { tokens: self.shared_prefix, readable, expires };
+            if now >= shared.expires || shared_part > shared.tokens {
+                (shared.meanwhile, shared.tokens, shared.readable) = (prompt.read, shared_part, written);
+            } else if shared_part == shared.tokens {
+                shared.readable = shared.readable.min(written);
+            }
+            shared.expires = expires;
         }
         if self.writes_all && prompt.total() >= self.min {
             // Only this worker reads it, and not before this response has ended.
-            *own = CacheEntry { tokens: prompt.total(), readable: now, expires };
+            *own = CacheEntry { tokens: prompt.total(), readable: now, meanwhile: Tokens::ZERO, expires };
         }
     }
 }

@@ -133,18 +133,24 @@ impl Distribution {
     }
 
     /// Draws from several distributions, each with its own stretch of `N` of the `ALL` words. `worker_of`
-    /// says whose a draw is, which a cycle goes by.
+    /// says whose a draw is, which a cycle goes by. `normals` get standard normals from the stretch after theirs.
     #[inline(always)]
     pub(crate) fn sample<const K: usize, const N: usize, const ALL: usize>(
         distributions: [&Self; K],
         words: &[u32; ALL],
         worker_of: impl Fn(usize) -> usize + Copy,
         draws: [&mut [f64; N]; K],
+        normals: Option<&mut [f32; N]>,
     ) {
         // Normals are most of the work, and making many takes hardly longer than making few.
         let mut factors = [0.0; ALL];
-        if distributions.iter().any(|distribution| matches!(distribution.shape, Shape::LogNormal { .. })) {
+        if normals.is_some()
+            || distributions.iter().any(|distribution| matches!(distribution.shape, Shape::LogNormal { .. }))
+        {
             standard_normals(words, &mut factors);
+            if let Some(normals) = normals {
+                *normals = factors.as_chunks().0[K];
+            }
             for (distribution, normals) in distributions.iter().zip(factors.as_chunks_mut::<N>().0) {
                 let sigma =
                     if let Shape::LogNormal { sigma, .. } = distribution.shape { sigma as f32 } else { 0.0 };
@@ -201,13 +207,13 @@ impl Distribution {
 
 vectorised! {
     fn for_workers(distribution: &Distribution, words: &[u32; BLOCK], first: usize, draws: &mut [f64; BLOCK]) {
-        Distribution::sample([distribution], words, |lane| first + lane, [draws]);
+        Distribution::sample([distribution], words, |lane| first + lane, [draws], None);
     }
 }
 
 vectorised! {
     fn two_for_workers(both: [&Distribution; 2], words: &[u32; 2 * BLOCK], draws: [&mut [f64; BLOCK]; 2]) {
-        Distribution::sample(both, words, |_| 0, draws);
+        Distribution::sample(both, words, |_| 0, draws, None);
     }
 }
 
@@ -253,7 +259,7 @@ mod tests {
         for distribution in shapes().map(|shape| Distribution { shape, max: f64::INFINITY }) {
             let (mut dispatched, mut baseline) = ([0.0; BLOCK], [0.0; BLOCK]);
             distribution.for_workers(key(0), &mut dispatched);
-            Distribution::sample([&distribution], &key(0).words(), |lane| lane, [&mut baseline]);
+            Distribution::sample([&distribution], &key(0).words(), |lane| lane, [&mut baseline], None);
             assert_eq!(dispatched, baseline);
         }
     }

@@ -47,14 +47,12 @@ vectorised! {
     fn draw(turns: &mut Turns, agent: &Agent, words: &[u32; BLOCK], worker: usize, drift: f64, noisy: bool) {
         let [mut output, mut tool_tokens, mut tool_time] = [[0.0; TURNS_A_BLOCK]; 3];
         let draws = [&mut output, &mut tool_tokens, &mut tool_time];
-        Distribution::sample([&agent.output, &agent.tool_tokens, &agent.tool_time], words, |_| worker, draws);
+        let latency = noisy.then_some(&mut turns.latency);
+        Distribution::sample([&agent.output, &agent.tool_tokens, &agent.tool_time], words, |_| worker, draws, latency);
         for lane in 0..TURNS_A_BLOCK {
             turns.output[lane] = Tokens(round_half_up(output[lane] * drift));
             turns.tool_tokens[lane] = Tokens(round_half_up(tool_tokens[lane] * drift));
             turns.tool_time[lane] = round_time(tool_time[lane]);
-        }
-        if noisy {
-            standard_normals(&words.as_chunks().0[3], &mut turns.latency);
         }
     }
 }

@@ -1,6 +1,8 @@
 //! Scenarios with answers from elsewhere, in `tests/cases`: see the README there.
 
-use crate::support::{Sandbox, csv_rows, read, repo};
+use crate::support::{Sandbox, csv_rows, read, repo, results};
+use fansim::sweep::Summary;
+use fansim::units::{Nanos, Usd};
 use serde_json::Value;
 
 fn holds(expected: &Value, found: &str) -> bool {
@@ -60,4 +62,33 @@ fn providers_and_platforms() {
 #[test]
 fn odd_and_bad_input() {
     check("inputs");
+}
+
+/// Two workers of 10,000 prompt tokens, on a model that answers in two seconds and has a cache.
+fn two_with_a_cache(model: &str, phase: &str) -> Summary {
+    let job = format!(
+        "runs = 1\n[models.m]\ninput = 1\noutput = 0\ncache_write = 2\ncache_read = 0.1\nfirst_token = '1s'\n\
+         tokens_per_second = 100\n{model}\n[[phases]]\nname = 'p'\nworkers = 2\nmodel = 'm'\n\
+         estimate = {{ input = 10000, output = 100 }}\n{phase}"
+    );
+    results(&job).rows.remove(0)
+}
+
+#[test]
+fn the_cache_serves_only_what_was_written() {
+    let row = two_with_a_cache(
+        "",
+        "shared_prefix = 8000\nusage = { cycle = [0.1, 1] }\n[limits]\nmax_concurrent = 1",
+    );
+    // 1,000 written; then 1,000 read, 7,000 written and 2,000 uncached.
+    assert_eq!(row.spent.max, Usd(18_100_000_000));
+}
+
+#[test]
+fn a_paced_request_goes_as_soon_as_the_cache_makes_it_fit() {
+    let row = two_with_a_cache(
+        "input_tokens_per_minute = 10000",
+        "shared_prefix = 9900\n[platform]\nrate_limited = 'wait'",
+    );
+    assert_eq!(row.duration.max, Nanos::seconds(3));
 }

@@ -64,11 +64,12 @@ impl Run {
 
         let (platform, meter) = (&plan.scenario.platform, offer.meter.as_ref());
         let shortage = meter.and_then(|meter| meter.shortage(&self.requests.buckets[provider], now, prompt));
-        if meter.is_some()
-            && platform.rate_limited == RateLimited::Wait
-            && !self.pace(cx, slot, provider, shortage)
-        {
-            return Ok(());
+        if meter.is_some() && platform.rate_limited == RateLimited::Wait {
+            // Once the shared prefix can be read, the request takes less of the quota.
+            let readable = self.requests.shared_entries[entry].being_written(now).unwrap_or(Nanos::UNLIMITED);
+            if !self.pace(cx, slot, provider, shortage.map(|(fits, quota)| (fits.min(readable), quota))) {
+                return Ok(());
+            }
         }
         if platform.is_down(now) {
             return self.reject(cx, slot, None);
@@ -95,7 +96,9 @@ impl Run {
         totals.cache_write += prompt.written;
         let output = request.output;
         self.wake(slot, Stage::Responding, now + time);
-        self.show_slot(cx, slot, What::Sent { turn, prompt, output, truncated });
+        if cx.observer.is_some() {
+            self.show_slot(cx, slot, What::Sent { turn, prompt, output, truncated });
+        }
         Ok(())
     }
 
