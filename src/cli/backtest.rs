@@ -88,7 +88,7 @@ pub fn main(args: &Args) -> Result<ExitCode> {
         folder.write("backtest.svg", chart.svg.as_bytes())?;
         folder.write("backtest.png", &chart.png()?)?;
     }
-    let files: Vec<String> = folder.commit()?.iter().map(|path| path.display().to_string()).collect();
+    let files: Vec<String> = folder.commit_claimed()?.iter().map(|path| path.display().to_string()).collect();
     if args.json {
         let mut object = report.json();
         object.insert("files".into(), files.into());

@@ -10,6 +10,7 @@ use std::process::ExitCode;
 #[command(after_help = "Example:\n  source <(fansim completions bash)")]
 pub struct Args {
     /// Which shell
+    #[arg(ignore_case = true)]
     shell: Shell,
 }
 

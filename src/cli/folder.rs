@@ -62,6 +62,34 @@ impl Folder {
         Ok(Self { path: path.to_owned(), list, staging, staged: Vec::new(), _lock: lock })
     }
 
+    /// Fails if the folder has a file of one of these names that this command did not write.
+    pub fn claim<N: AsRef<str>>(&self, names: impl IntoIterator<Item = N>) -> Result<()> {
+        let last = self.last_list();
+        let is_listed = |name: &str| {
+            last.lines().any(|line| line.split_once(' ').is_some_and(|(_, listed)| listed == name))
+        };
+        for name in names {
+            let path = self.path.join(name.as_ref());
+            if path.symlink_metadata().is_ok() && !is_listed(name.as_ref()) {
+                bail!(
+                    "{} is in the way, and is not known to be fansim's; move it, or choose another --out",
+                    path.display()
+                );
+            }
+        }
+        Ok(())
+    }
+
+    /// As [`Self::commit`], unless that would replace a file that this command did not write.
+    pub fn commit_claimed(self) -> Result<Vec<PathBuf>> {
+        self.claim(self.staged.iter().map(|(name, _)| name))?;
+        self.commit()
+    }
+
+    fn last_list(&self) -> String {
+        fs::read_to_string(self.path.join(&self.list)).unwrap_or_default()
+    }
+
     /// Stages a file whose content `fill` streams.
     pub fn stream<T>(&mut self, name: &str, fill: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
         let target = self.path.join(name);
@@ -88,20 +116,22 @@ impl Folder {
         self.stream(name, |out| Ok(out.write_all(bytes)?))
     }
 
-    /// Puts the staged files in place of the last results, and returns their paths.
+    /// Puts the staged files in place of the last results and of any files of the same names, and returns their paths.
     pub fn commit(mut self) -> Result<Vec<PathBuf>> {
         let paths = self.staged.iter().map(|(name, _)| self.path.join(name)).collect();
         let list: String = self.staged.iter().map(|(name, length)| format!("{length} {name}\n")).collect();
         self.write(&self.list.clone(), list.as_bytes())?;
         let new: Vec<&str> = self.staged.iter().map(|(name, _)| &name[..]).collect();
-        let last = fs::read_to_string(self.path.join(&self.list)).unwrap_or_default();
+        let last = self.last_list();
         let stale = last.lines().filter_map(|line| self.still_ours(line)).filter(|name| !new.contains(name));
         let old =
             new.iter().copied().chain(stale).filter(|name| self.path.join(name).symlink_metadata().is_ok());
         // All the old files leave before any new one comes, so the two never sit side by side.
         let mut moves: Vec<_> =
             old.map(|name| (self.path.join(name), self.staging.join("old").join(name))).collect();
-        moves.extend(new.iter().map(|name| (self.staging.join("new").join(name), self.path.join(name))));
+        // The list comes first, so that no new file is ever there without it.
+        moves
+            .extend(new.iter().rev().map(|name| (self.staging.join("new").join(name), self.path.join(name))));
         let _no_interrupt = staging_folders();
         for (done, (from, to)) in moves.iter().enumerate() {
             if let Err(error) = fs::rename(from, to) {

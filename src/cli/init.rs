@@ -71,8 +71,9 @@ pub fn main(args: &Args) -> Result<ExitCode> {
         .inspect_err(|_| drop(fs::remove_file(&args.out)))
         .with_context(|| format!("cannot write {path}"))?;
     let command = if text.contains("\n[sweep]") { "sweep" } else { "run" };
+    let quote = if path.to_string().contains(' ') { "\"" } else { "" };
     say(&format!(
-        "Wrote {path}. Next: fansim {command} {path}\nFor the other shipped scenarios: fansim init --list\n"
+        "Wrote {path}. Next: fansim {command} {quote}{path}{quote}\nFor the other shipped scenarios: fansim init --list\n"
     ))?;
     Ok(ExitCode::SUCCESS)
 }

@@ -1,6 +1,5 @@
 //! `fansim merge`
 
-use super::folder::Folder;
 use super::shard::{EXTENSION, Job};
 use super::sweep::{Finished, publish, surface_io};
 use super::terminal::warn_of;
@@ -10,7 +9,7 @@ use fansim::sweep::paired::Kept;
 use fansim::sweep::{Sweep, shard};
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::BufReader;
+use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -44,7 +43,7 @@ pub fn main(args: &Args) -> Result<ExitCode> {
     let view = job.outputs.view(&grid)?;
     let sweep = Sweep::new(&grid)?;
     warn_of(&sweep);
-    let mut folder = Folder::open(&args.out, "sweep")?;
+    let mut folder = job.outputs.folder(&args.out)?;
     let results = if job.outputs.per_run {
         folder.stream("runs.csv", |out| {
             out.write_all(RunRows::new(grid.axes(), &sweep.phases()).header())?;
@@ -57,6 +56,20 @@ pub fn main(args: &Args) -> Result<ExitCode> {
         Finished { sweep: &sweep, overrides: &job.overrides, results: &results, kept: Kept::default() };
     publish(&finished, view.as_ref(), folder, args.json)?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// The rest of a shard's file. It is opened for each read, since a process may keep only so many open.
+struct Body {
+    path: PathBuf,
+    offset: u64,
+}
+
+impl Read for Body {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let mut file = File::open(&self.path)?;
+        file.seek(SeekFrom::Start(self.offset))?;
+        file.read(buffer).inspect(|&read| self.offset += read as u64)
+    }
 }
 
 fn files_in(path: &Path) -> Result<Vec<PathBuf>> {
@@ -72,13 +85,15 @@ fn files_in(path: &Path) -> Result<Vec<PathBuf>> {
 }
 
 /// The job of a whole set of shards that belong together, and their bodies in order.
-fn open_all(paths: &[PathBuf]) -> Result<(Job, Vec<BufReader<File>>)> {
+fn open_all(paths: &[PathBuf]) -> Result<(Job, Vec<BufReader<Body>>)> {
     let mut first: Option<(PathBuf, shard::Stamp, Job)> = None;
-    let mut bodies: BTreeMap<u32, (PathBuf, BufReader<File>)> = BTreeMap::new();
+    let mut bodies: BTreeMap<u32, (PathBuf, BufReader<Body>)> = BTreeMap::new();
     for path in paths.iter().map(|path| files_in(path)).collect::<Result<Vec<_>>>()?.concat() {
-        let opened = File::open(&path)
-            .map(BufReader::new)
-            .and_then(|mut body| Ok((shard::open::<Job>(&mut body)?, body)));
+        let opened = File::open(&path).map(BufReader::new).and_then(|mut file| {
+            let heading = shard::open::<Job>(&mut file)?;
+            let body = Body { path: path.clone(), offset: file.stream_position()? };
+            Ok((heading, BufReader::with_capacity(1 << 16, body)))
+        });
         let ((stamp, job), body) = opened.with_context(|| format!("cannot use {}", path.display()))?;
         if let Some((other, theirs, their_job)) = &first {
             let differences = [

@@ -2,7 +2,7 @@
 
 use super::folder::Folder;
 use super::input::{Shared, read_grid};
-use super::terminal::{progress_bar, say, say_json};
+use super::terminal::{progress_bar, say, say_json_text};
 use anyhow::Result;
 use fansim::report::charts::{self, View};
 use fansim::report::csv::{RunRows, write_summary};
@@ -54,6 +54,20 @@ pub struct Outputs {
 }
 
 impl Outputs {
+    /// The folder for these files, once it is sure that none would replace someone else's.
+    pub fn folder(&self, path: &Path) -> Result<Folder> {
+        let mut names = vec!["summary.csv".to_owned()];
+        names.extend(self.per_run.then(|| "runs.csv".to_owned()));
+        if !self.no_charts {
+            names.push("report.html".to_owned());
+            names
+                .extend(charts::NAMES.iter().flat_map(|name| [format!("{name}.svg"), format!("{name}.png")]));
+        }
+        let folder = Folder::open(path, "sweep")?;
+        folder.claim(names)?;
+        Ok(folder)
+    }
+
     /// What the charts show, if there are to be any. A bad `--x` or `--y` is an error in any case.
     pub fn view(&self, grid: &Grid) -> Result<Option<View>> {
         let view = View::choose(grid.axes(), self.x.as_deref(), self.y.as_deref())?;
@@ -79,7 +93,7 @@ pub fn main(args: &Args) -> Result<ExitCode> {
         super::shard::play(sweep, shard, overrides, args.outputs.clone(), &out, args.shared.json)?;
         return Ok(ExitCode::SUCCESS);
     }
-    let mut folder = Folder::open(&out, "sweep")?;
+    let mut folder = args.outputs.folder(&out)?;
 
     let bar = progress_bar(grid.cells() as u64 * sweep.runs());
     let progress = |runs| bar.inc(runs);
@@ -125,10 +139,10 @@ pub fn publish(finished: &Finished, view: Option<&View>, mut folder: Folder, as_
         }
         folder.write("report.html", html::page(findings, &charts).as_bytes())?;
     }
-    let files: Vec<String> = folder.commit()?.iter().map(|path| path.display().to_string()).collect();
+    let files: Vec<String> = folder.commit_claimed()?.iter().map(|path| path.display().to_string()).collect();
     match findings.filter(|_| !as_json) {
         Some(findings) => say(&format!("{}\nWrote\n{}", findings.text(), listed(&files))),
-        None => say_json(&to_json(results, &files)),
+        None => say_rows(results, &files),
     }
 }
 
@@ -138,11 +152,19 @@ pub fn default_folder(scenario: &Path) -> PathBuf {
     Path::new("output").join(stem.unwrap_or("scenario".as_ref()))
 }
 
-fn to_json(results: &Results, files: &[String]) -> serde_json::Value {
+/// The rows as JSON, a line each, without holding them all.
+fn say_rows(results: &Results, files: &[String]) -> Result<()> {
     let columns = Column::all(&results.phases);
-    let row = |(cell, row)| json::summary(&results.axes, cell, &columns, row);
-    let rows: Vec<_> = results.rows.iter().enumerate().map(row).collect();
-    serde_json::json!({ "name": results.name, "files": files, "rows": rows })
+    let (name, files) = (serde_json::to_string(&results.name)?, serde_json::to_string(files)?);
+    let mut text = format!("{{\n  \"name\": {name},\n  \"files\": {files},\n  \"rows\": [");
+    for (cell, row) in results.rows.iter().enumerate() {
+        text += if cell == 0 { "\n    " } else { ",\n    " };
+        text += &serde_json::to_string(&json::summary(&results.axes, cell, &columns, row))?;
+        if text.len() > 1 << 16 {
+            say_json_text(&std::mem::take(&mut text))?;
+        }
+    }
+    say_json_text(&(text + "\n  ]\n}\n"))
 }
 
 fn listed(files: &[String]) -> String {

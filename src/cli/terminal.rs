@@ -12,8 +12,13 @@ pub fn say(text: &str) -> Result<()> {
 }
 
 pub fn say_json(value: &serde_json::Value) -> Result<()> {
-    let mut text = String::new();
-    for c in format!("{value:#}\n").chars() {
+    say_json_text(&format!("{value:#}\n"))
+}
+
+/// Prints JSON, or a part of it.
+pub fn say_json_text(json: &str) -> Result<()> {
+    let mut text = String::with_capacity(json.len());
+    for c in json.chars() {
         // serde_json escapes only the controls that JSON forbids.
         if words::steers(c) { text += &format!("\\u{:04x}", u32::from(c)) } else { text.push(c) }
     }

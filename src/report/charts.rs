@@ -34,6 +34,9 @@ pub use view::View;
 use crate::sweep::Results;
 use share::Share;
 
+/// The names of a sweep's charts.
+pub const NAMES: [&str; 5] = ["overshoot", "refusals", "completion", "cost", "duration"];
+
 /// One finished chart.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Chart {

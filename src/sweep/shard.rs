@@ -18,7 +18,7 @@ use std::io::{self, Read, Write};
 use std::ops::Range;
 use std::{fmt, str::FromStr};
 
-/// The most shards of one sweep. Joining them keeps each one's file open.
+/// The most shards of one sweep.
 pub const MOST_SHARDS: u32 = 1000;
 
 /// One of the parts of a sweep: `I/N`, with I from 1.

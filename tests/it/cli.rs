@@ -142,3 +142,13 @@ fn json_has_numbers_as_numbers() {
         (&0.5.into(), &"inf".into(), &20.into())
     );
 }
+
+#[test]
+fn a_file_of_the_users_with_the_name_of_a_result_is_not_replaced() {
+    let sandbox = Sandbox::with_job(JOB);
+    sandbox.write("out/report.html", "mine");
+    let done = sandbox.fansim(&["sweep", "job.toml", "--out", "out"]);
+    assert!(done.code == 2 && done.err.contains("report.html is in the way"), "{}", done.err);
+    sandbox.ok("sweep job.toml --out out --no-charts");
+    assert_eq!(read(sandbox.path("out/report.html")), "mine");
+}
