@@ -20,6 +20,7 @@ pub(crate) mod scalar;
 mod schema;
 mod setting;
 mod spec;
+mod syntax;
 
 pub use axis::{Axis, AxisValue, cell_at, describe, position_of};
 pub use builtin::{builtin_models, prices_date};

@@ -150,7 +150,7 @@ impl<'a> Sweep<'a> {
         Ok(Self {
             grid,
             first: grid.scenario(0)?,
-            warnings: warnings.into_vec(),
+            warnings: warnings.finish(grid),
             threads: None,
             progress: &|_| {},
             prepaid: Usd::ZERO,

@@ -88,8 +88,8 @@ unit!(
 unit!(
     /// Virtual time, or a span of it, in nanoseconds.
     Nanos,
-    "The longest run: 36,500 days.",
-    36_500 * 24 * Nanos::HOUR.0
+    "The longest run: 100 years.",
+    36_525 * 24 * Nanos::HOUR.0
 );
 
 impl Usd {

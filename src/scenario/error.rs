@@ -1,6 +1,6 @@
 //! What is wrong with a scenario, and where it was typed.
 
-use super::key::canonical;
+use super::key::{canonical, misplaced};
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -130,7 +130,7 @@ pub fn read<T: DeserializeOwned>(table: toml::Table) -> Result<T, Fault> {
             if path.0.last().is_none_or(|last| last != name) {
                 path = path.join(name);
             }
-            unknown("key", name, quoted)
+            misplaced(&path).unwrap_or_else(|| unknown("key", name, quoted))
         } else if message.starts_with("unknown variant") {
             unknown("value", name, quoted)
         } else if message.starts_with("missing field") {

@@ -8,7 +8,7 @@ use super::samples::Shelf;
 use super::setting::{Entry, Setting, entries, typed_value};
 use super::{
     Axis, AxisValue, Cap, Caps, OpenSamples, SamplesFile, Scenario, ScenarioError, Source, limit,
-    position_of, resolve,
+    position_of, resolve, syntax,
 };
 use crate::units::grouped;
 use serde::{Deserialize, Serialize};
@@ -73,7 +73,9 @@ impl Grid {
     ) -> Result<Self, ScenarioError> {
         source.text = source.text.trim_start_matches('\u{feff}').to_owned();
         let file: Table = source.text.parse().map_err(|error: toml::de::Error| {
-            source.error(&Origin::File(error.span().unwrap_or_default()), error.message())
+            let span = error.span().unwrap_or_default();
+            let hint = syntax::hint(&source.text, span.start).map(|hint| format!(". {hint}"));
+            source.error(&Origin::File(span), &format!("{}{}", error.message(), hint.unwrap_or_default()))
         })?;
         let keys = Keys::of(&file);
         let mut grid = Self {
@@ -119,6 +121,17 @@ impl Grid {
     /// The axes. Variants, if any, are the first.
     pub fn axes(&self) -> &[Axis] {
         &self.axes
+    }
+
+    /// The axes that replace something which a variant sets.
+    pub fn axes_over_variants(&self) -> impl Iterator<Item = &Axis> {
+        let variants = match self.effects.first() {
+            Some(Effect::Settings(variants)) if self.has_variants => &variants[..],
+            _ => &[],
+        };
+        let set: Vec<String> =
+            variants.iter().flatten().map(|setting| self.keys.full_name(&setting.path)).collect();
+        self.axes.iter().filter(move |axis| axis.values.len() > 1 && set.contains(&axis.setting))
     }
 
     /// How many configurations there are: at least one.

@@ -53,6 +53,29 @@ fn keys_of<T: DeserializeOwned>() -> &'static [&'static str] {
     keys
 }
 
+/// Why the last key of a path is unknown, if it is no misspelling.
+pub fn misplaced(path: &Path) -> Option<String> {
+    let (key, above) = path.0.split_last()?;
+    if let [models, name] = above
+        && models == "models"
+        && key.starts_with(|c: char| c.is_ascii_digit())
+    {
+        return Some(format!("a name with a dot needs quotes: [models.\"{name}.{key}\"]"));
+    }
+    let homes = [
+        (TOP_KEYS, "at the top of the file, before any table"),
+        (keys_of::<LimitsTable>(), "under [limits]"),
+        (keys_of::<PlatformTable>(), "under [platform]"),
+        (keys_of::<PhaseTable>(), "in a [[phases]] table"),
+        (keys_of::<ModelTable>(), "in a [models.NAME] table"),
+    ];
+    // Below a section, `input` or `max` may as well be a slip for a neighbouring key.
+    let (_, home) = homes.iter().find(|(keys, _)| above.len() <= 2 && keys.contains(&canonical(key)))?;
+    let is_estimate =
+        above.first().is_some_and(|table| table == "phases") && matches!(&key[..], "input" | "output");
+    Some(format!("`{key}` belongs {}", if is_estimate { "in `estimate = { … }`" } else { home }))
+}
+
 /// A table whose keys can be set.
 #[derive(Clone, Debug)]
 struct Section {

@@ -7,7 +7,7 @@ pub use sampled::SamplesAt;
 use super::builtin::{Defaults, PRICES};
 use super::dist::{Drawn, UsageDist};
 use super::error::{Fault, Path, unknown};
-use super::file::{LimitsTable, ModelTable, PhaseTable, PlatformTable, ScenarioFile};
+use super::file::{LimitsTable, ModelTable, PhaseTable, PlatformTable, Preset, ScenarioFile};
 use super::scalar::{CountCap, Dollars, Duration, OrInf, Price, Steps};
 use super::{
     Agent, Cap, Caps, Estimate, KeptBack, Model, Outage, Phase, Platform, Quotas, Rates, Scenario, Width,
@@ -49,6 +49,8 @@ pub fn scenario(file: ScenarioFile, default_name: &str, samples: SamplesAt) -> R
         require: file.require,
         caps: caps(&file.limits, &file.platform),
         policy: file.limits.policy.unwrap_or_default(),
+        policy_may_not_fit_preset: file.limits.policy.is_none()
+            && matches!(file.platform.preset, Some(Preset::ClaudeCode)),
         margin: file.limits.margin.map_or(Decimal::ONE, |margin| margin.0.round_dp(12).normalize()),
         scope: file.limits.scope.unwrap_or_default(),
         settle_failures: file.limits.settle_failures.unwrap_or_default(),

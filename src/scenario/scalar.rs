@@ -212,7 +212,7 @@ impl Scalar for Duration {
         let span = humantime::parse_duration(&text.to_lowercase())
             .map_err(|_| format!("expected {}, found `{text}`", Self::EXPECTED))?;
         let nanos = Nanos::checked(span.as_nanos() as i128);
-        nanos.map(Self).ok_or_else(|| format!("must be at most {}", Nanos::MAX))
+        nanos.map(Self).ok_or_else(|| "must be at most 100 years".to_owned())
     }
 }
 

@@ -24,6 +24,8 @@ pub struct Scenario {
     pub caps: Caps,
     /// How the gate treats work in flight.
     pub policy: Policy,
+    /// Whether `policy` was left at its default beside a preset whose own budget works otherwise.
+    pub(crate) policy_may_not_fit_preset: bool,
     /// Each need is its estimate times this.
     pub margin: Decimal,
     /// Whether the gate judges workers or requests.

@@ -1,6 +1,6 @@
 //! What many runs of one configuration come to.
 
-use crate::units::{Nanos, Usd};
+use crate::units::{Nanos, Tokens, Usd};
 
 /// The mean and the exact quantiles, by nearest rank, of one quantity.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -94,6 +94,8 @@ pub struct Summary {
     pub duration: Spread<Nanos>,
     /// The bill above `intended`.
     pub overshoot: Spread<Usd>,
+    /// The most tokens above `max_tokens` in any run.
+    pub tokens_over_max: Tokens,
     /// Runs that spent more than `intended`.
     pub overshot: Proportion,
     /// Runs in which every planned worker finished.

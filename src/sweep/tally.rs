@@ -5,7 +5,7 @@
 use super::{Proportion, Spread, Summary};
 use crate::engine::{Outcome, RunResult, Stop};
 use crate::scenario::Caps;
-use crate::units::{Nanos, Usd};
+use crate::units::{Nanos, Tokens, Usd};
 use serde::{Deserialize, Serialize};
 
 /// Coverage is summed in steps of 2⁻⁶².
@@ -34,6 +34,7 @@ pub struct Sums {
     on_time: u64,
     halted: u64,
     peak: u64,
+    most_tokens: Tokens,
     planned: u64,
     refused: u64,
     failed: u64,
@@ -64,6 +65,7 @@ impl Sums {
             on_time: 0,
             halted: (totals.stop != Stop::Done).into(),
             peak: result.peak,
+            most_tokens: totals.billed.tokens,
             planned: result.planned(),
             refused: totals.refused,
             failed: totals.failed,
@@ -94,6 +96,7 @@ impl Sums {
         add!(complete, on_time, halted, planned, refused, failed, stopped, started, fallbacks);
         add!(rate_limited, lost_to_429, coverage, wasted, tokens);
         self.peak = self.peak.max(other.peak);
+        self.most_tokens = self.most_tokens.max(other.most_tokens);
         self.waited.iter_mut().zip(other.waited).for_each(|(sum, more)| *sum += more);
         self.phase_spent.iter_mut().zip(&other.phase_spent).for_each(|(sum, more)| *sum += more);
     }
@@ -153,6 +156,7 @@ impl Tally {
             duration: spread(|sample| sample.duration.0).map(Nanos),
             // Overshoot rises with the bill, so they have their quantiles in the same runs.
             overshoot: Spread { mean: Usd(mean(overshoot)), ..spent.map(|usd| caps.overshoot(usd)) },
+            tokens_over_max: (sums.most_tokens - caps.limits.max_tokens).max(Tokens::ZERO),
             overshot: Proportion { hits: overshot, runs },
             complete: Proportion { hits: sums.complete, runs },
             on_time: Proportion { hits: sums.on_time, runs },

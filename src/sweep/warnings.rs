@@ -1,12 +1,15 @@
 //! Plans that cannot work, found by arithmetic before anything is simulated.
 
+mod floor;
+mod idle;
+mod typical;
+
 use crate::engine::Plan;
-use crate::provider::Quota;
-use crate::scenario::{Caps, Model, Phase, Width, Work};
-use crate::units::{Nanos, Rate, Tokens, Usd, grouped};
-use crate::workload::{round_half_up, round_time};
-use rust_decimal::prelude::ToPrimitive;
-use std::collections::BTreeMap;
+use crate::scenario::{Caps, Grid};
+use crate::units::{Nanos, Tokens, Usd, grouped};
+use floor::{Demand, Floor};
+use std::collections::{BTreeMap, BTreeSet};
+use typical::{Typical, prompt_trouble};
 
 /// Something that will go wrong, with its arithmetic and its fix.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,99 +31,53 @@ enum Topic {
     MaxAgents,
     Quota(String),
     SetAside,
-}
-
-/// What a phase's mean worker does, if every earlier worker finishes.
-struct Typical {
-    /// Its first prompt without the results, and what each result adds.
-    own_prompt: f64,
-    result_tokens: f64,
-    first_prompt: f64,
-    last_prompt: f64,
-    /// For each [`Quota`], the least that it takes.
-    takes: [f64; 3],
-}
-
-impl Typical {
-    fn of(phase: &Phase, model: &Model, given: u64) -> Self {
-        let (own_prompt, scale, turns, output, tool_tokens) = match &phase.work {
-            Work::Request { base, input, output, .. } => {
-                let output = base.output.0 as f64 * output.as_ref().unwrap_or(input).mean();
-                (base.input.0 as f64 * input.mean(), input.mean(), 1.0, output, 0.0)
-            }
-            Work::Agent(agent) => (
-                agent.prompt.mean(),
-                1.0,
-                agent.turns.mean().max(1.0),
-                agent.output.mean(),
-                agent.tool_tokens.mean(),
-            ),
-            Work::Samples(work) => {
-                let mean = work.samples.mean();
-                (mean.first_prompt, 1.0, mean.requests, mean.output / mean.requests, 0.0)
-            }
-        };
-        let (result_tokens, output) =
-            (phase.input_per_result.0 as f64 * scale, output.min(phase.max_output.0 as f64));
-        let first_prompt = own_prompt + result_tokens * given as f64;
-        let (last_prompt, all_prompts, unread) = if let Work::Samples(work) = &phase.work {
-            let (mean, results) = (work.samples.mean(), first_prompt - own_prompt);
-            (mean.longest_prompt + results, mean.prompt + turns * results, mean.unread + results)
-        } else {
-            let last_prompt = first_prompt + (turns - 1.0) * (output + tool_tokens);
-            (last_prompt, turns * (first_prompt + last_prompt) / 2.0, last_prompt)
-        };
-        let input = if phase.cache && model.caches && !model.quotas.count_cache_reads {
-            (unread - phase.shared_prefix.0 as f64).max(0.0)
-        } else {
-            all_prompts
-        };
-        let counted = phase
-            .max_output
-            .limited()
-            .filter(|_| model.quotas.count_max_output)
-            .map_or(output, |most| most.0 as f64);
-        Self { own_prompt, result_tokens, first_prompt, last_prompt, takes: [turns, input, turns * counted] }
-    }
-
-    /// The arithmetic of a prompt that passes `limit`, and how to bring it under.
-    fn passes(&self, phase: &Phase, given: u64, limit: Tokens) -> (String, String) {
-        let fitting = ((limit.0 as f64 - self.own_prompt) / self.result_tokens).floor();
-        if self.result_tokens == 0.0 || fitting < 1.0 {
-            return (format!("{} tokens", tokens(self.first_prompt)), "Shorten the prompt".to_owned());
-        }
-        let (own, each, all) =
-            (tokens(self.own_prompt), tokens(self.result_tokens), tokens(self.first_prompt));
-        let fix = match phase.width {
-            Width::FanIn(_) => format!("Lower its fan_in to {fitting} or less"),
-            _ => format!("Merge in a tree: put a phase with fan_in = {fitting} or less before it"),
-        };
-        (format!("{own} + {} results × {each} = {all} tokens", grouped(given)), fix)
-    }
-}
-
-fn tokens(mean: f64) -> Tokens {
-    Tokens(round_half_up(mean))
+    /// A setting that misleads, by its text.
+    Idle(String),
 }
 
 /// The warnings of a grid, gathered family by family.
 #[derive(Default)]
-pub(super) struct Warnings(BTreeMap<Topic, Warning>);
+pub(super) struct Warnings {
+    found: BTreeMap<Topic, Warning>,
+    models_used: BTreeSet<String>,
+}
 
 impl Warnings {
-    pub fn into_vec(self) -> Vec<Warning> {
-        self.0.into_values().collect()
+    /// All the warnings, once every family of this grid has been checked.
+    pub fn finish(mut self, grid: &Grid) -> Vec<Warning> {
+        let is_unused = |setting: &str| {
+            let sets_it = |model: &String| setting.starts_with(&format!("models.{model}."));
+            setting.starts_with("models.") && !self.models_used.iter().any(sets_it)
+        };
+        let unused = grid.axes().iter().filter(|axis| is_unused(&axis.setting));
+        let mut texts: Vec<_> = unused
+            .map(|axis| format!("no phase uses the model of `{}`, so sweeping it changes nothing.", axis.key))
+            .collect();
+        texts.extend(grid.axes_over_variants().map(|axis| {
+            format!(
+                "`{}` is swept, which replaces what the variants set it to. Remove one of the two.",
+                axis.key
+            )
+        }));
+        texts.into_iter().for_each(|text| self.note(Topic::Idle(text.clone()), 0, grid.cells(), || text));
+        self.found.into_values().collect()
     }
 
     fn note(&mut self, topic: Topic, cell: usize, cells: usize, text: impl FnOnce() -> String) {
-        self.0.entry(topic).or_insert_with(|| Warning { text: text(), first_cell: cell, cells: 0 }).cells +=
-            cells;
+        self.found
+            .entry(topic)
+            .or_insert_with(|| Warning { text: text(), first_cell: cell, cells: 0 })
+            .cells += cells;
     }
 
     /// Checks a plan under the caps of each of its cells, of which there is at least one.
     pub fn check(&mut self, plan: &Plan, cells: &[(usize, Caps)]) {
         let scenario = plan.scenario();
-        let mut demand = vec![[0.0; 3]; scenario.models.len()];
+        self.models_used.extend(scenario.models.iter().map(|model| model.name.clone()));
+        for text in idle::in_scenario(scenario) {
+            self.note(Topic::Idle(text.clone()), cells[0].0, cells.len(), || text);
+        }
+        let mut demand = vec![Demand::default(); scenario.models.len()];
         for (index, phase) in
             scenario.phases.iter().enumerate().filter(|&(index, _)| plan.outline(index).workers > 0)
         {
@@ -130,19 +87,11 @@ impl Warnings {
                 continue;
             }
             let typical = Typical::of(phase, model, outline.given);
-            for (total, each) in demand[phase.models[0]].iter_mut().zip(typical.takes) {
-                *total += each * outline.workers as f64;
-            }
+            demand[phase.models[0]].add(phase, model, &typical, outline.workers);
             if let Some((topic, text)) = prompt_trouble(index, phase, model, &typical, outline.given) {
                 self.note(topic, cells[0].0, cells.len(), || text);
             }
         }
-        let floors: Vec<_> = scenario
-            .models
-            .iter()
-            .zip(demand)
-            .filter_map(|(model, demand)| Floor::of(model, demand))
-            .collect();
         let outlines = || (0..scenario.phases.len()).map(|phase| plan.outline(phase));
         let workers: u64 = outlines().map(|outline| outline.workers).sum();
         let kept = outlines()
@@ -171,8 +120,15 @@ impl Warnings {
                 });
             }
             let (latest, name) = (caps.deadline, "deadline").min((platform.lifetime, "lifetime"));
-            for floor in floors.iter().filter(|floor| floor.time > latest) {
-                self.note(Topic::Quota(floor.model.name.clone()), cell, 1, || floor.explain(latest, name));
+            let slots = limits.max_concurrent.min(platform.max_threads) as u64;
+            for (model, demand) in scenario.models.iter().zip(&demand).filter(|_| latest != Nanos::UNLIMITED)
+            {
+                if let Some(floor) = Floor::of(model, demand, slots).filter(|floor| floor.time > latest) {
+                    self.note(Topic::Quota(model.name.clone()), cell, 1, || floor.explain(latest, name));
+                }
+            }
+            for text in idle::under(scenario, &caps) {
+                self.note(Topic::Idle(text.to_owned()), cell, 1, || text.to_owned());
             }
             let mut too_much = |kept: &dyn Fn() -> String, key: &str, cap: &dyn Fn() -> String| {
                 self.note(Topic::SetAside, cell, 1, || {
@@ -180,9 +136,9 @@ impl Warnings {
                     format!("later phases set aside {kept}, but {key} is {cap}, so the first phase gets nothing. Raise {key} above {kept}, or set less aside.")
                 });
             };
-            if kept.usage.usd > limits.max_usd {
+            if kept.usage.usd >= limits.max_usd.max(Usd(1)) {
                 too_much(&|| kept.usage.usd.to_string(), "max_usd", &|| limits.max_usd.to_string());
-            } else if kept.usage.tokens > limits.max_tokens {
+            } else if kept.usage.tokens >= limits.max_tokens.max(Tokens(1)) {
                 too_much(&|| format!("{} tokens", kept.usage.tokens), "max_tokens", &|| {
                     limits.max_tokens.to_string()
                 });
@@ -192,84 +148,5 @@ impl Warnings {
                 });
             }
         }
-    }
-}
-
-fn prompt_trouble(
-    index: usize,
-    phase: &Phase,
-    model: &Model,
-    typical: &Typical,
-    given: u64,
-) -> Option<(Topic, String)> {
-    let (name, context) = (&phase.name, model.context);
-    if !typical.last_prompt.is_finite() {
-        None
-    } else if tokens(typical.first_prompt) > context {
-        let (sum, fix) = typical.passes(phase, given, context);
-        let text = format!(
-            "`{name}` has a prompt of {sum}, but {} takes {context}, so it fails. {fix}.",
-            model.name
-        );
-        Some((Topic::Context(index), text))
-    } else if tokens(typical.last_prompt) > context {
-        let (first, last) = (tokens(typical.first_prompt), tokens(typical.last_prompt));
-        let text = format!(
-            "the prompt of a mean `{name}` agent grows from {first} to {last} tokens, but {} takes {context}, so it fails midway. Give it fewer turns or tool_tokens.",
-            model.name
-        );
-        Some((Topic::Context(index), text))
-    } else if tokens(typical.first_prompt) > model.long_above && model.long_rates.input > model.rates.input {
-        let ((sum, fix), prompt) =
-            (typical.passes(phase, given, model.long_above), tokens(typical.first_prompt));
-        let cost = |rate: Rate| Usd::checked(i128::from(rate.0) * i128::from(prompt.0));
-        let (long, usual) = (cost(model.long_rates.input)?, cost(model.rates.input)?);
-        let text = format!(
-            "`{name}` has a prompt of {sum}, above the {} at which {} charges more: {long} for the prompt instead of {usual}. {fix}.",
-            model.long_above, model.name
-        );
-        Some((Topic::PriceCliff(index), text))
-    } else {
-        None
-    }
-}
-
-/// The least time that a model's tightest quota lets the job take.
-struct Floor<'a> {
-    model: &'a Model,
-    quota: Quota,
-    demand: f64,
-    /// The job's share of the quota, and of its bucket.
-    per_minute: f64,
-    bucket: f64,
-    time: Nanos,
-}
-
-impl<'a> Floor<'a> {
-    fn of(model: &'a Model, demand: [f64; 3]) -> Option<Self> {
-        let quotas = &model.quotas;
-        let floor = |quota: Quota| {
-            let per_minute =
-                quotas.per_minute[quota as usize]? as f64 * (1.0 - quotas.other_traffic.to_f64()?);
-            let (demand, bucket) = (demand[quota as usize], per_minute * quotas.burst.as_f64() / 60.0);
-            let time = round_time((demand - bucket).max(0.0) / per_minute * Nanos::MINUTE.0 as f64);
-            demand.is_finite().then_some(Self { model, quota, demand, per_minute, bucket, time })
-        };
-        Quota::ALL.into_iter().filter_map(floor).max_by_key(|floor| floor.time)
-    }
-
-    fn explain(&self, latest: Nanos, name: &str) -> String {
-        let (key, quotas) = (self.quota.key(), &self.model.quotas);
-        let whole = quotas.per_minute[self.quota as usize].unwrap_or_default() as f64;
-        let enough = whole / self.per_minute * self.demand * 60.0 / (latest + quotas.burst).as_f64();
-        format!(
-            "{key} of {} lets the job end no sooner than ({} − {} at once) ÷ {} a minute = {}, but the {name} is {latest}. Raise the quota above {}, or allow more time.",
-            self.model.name,
-            tokens(self.demand),
-            tokens(self.bucket),
-            tokens(self.per_minute),
-            self.time,
-            tokens(enough),
-        )
     }
 }

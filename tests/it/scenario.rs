@@ -101,6 +101,10 @@ fn an_error_names_the_line_the_key_and_the_nearest_valid_name() {
             "[[variants]]\nname = 'v'\nset = { 'read.model' = 'big' }",
             &["job.toml:15:9", "unknown model `big`"],
         ),
+        ("[limits]\nmax_usd = 0,55", &["job.toml:14:", "with a point"]),
+        ("timeout = 30s", &["job.toml:13:", "in quotes"]),
+        ("[limits]\nsession_usd = 1", &["job.toml:14:1", "under [platform]"]),
+        ("[models.gpt-4.1]\ninput = 1", &["[models.\"gpt-4.1\"]"]),
         ("name = ", &["job.toml:13:"]),
     ] {
         let error = try_grid(&format!("{JOB}{more}"), &Overrides::default()).unwrap_err().to_string();

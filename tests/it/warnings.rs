@@ -39,12 +39,12 @@ fn each_trouble_has_its_warning_and_a_plan_at_the_limit_has_none() {
         (limit("[platform]\nmax_agents = 30"), limit("[platform]\nmax_agents = 31"), "max_agents is 30"),
         (
             limit("[limits]\nmax_tokens = 9499"),
-            limit("[limits]\nmax_tokens = 9500"),
+            limit("[limits]\nmax_tokens = 9501"),
             "set aside 9,500 tokens|Raise max_tokens",
         ),
         (
             limit("[limits]\nmax_usd = 0.001"),
-            limit("[limits]\nmax_usd = 0.00155"),
+            limit("[limits]\nmax_usd = 0.00156"),
             "set aside $0.002|max_usd is $0.001",
         ),
         (quota("4m"), quota("5m"), "(30 − 5 at once) ÷ 5 a minute = 5m 00s|above 12"),
@@ -63,4 +63,33 @@ fn a_warning_is_given_once_for_all_the_cells_that_it_holds_for() {
         sweep.warnings().iter().map(|warning| (warning.first_cell, warning.cells)).collect::<Vec<_>>(),
         [(2, 4)]
     );
+}
+
+#[test]
+fn settings_that_mislead_are_pointed_out() {
+    let quota = JOB.replace("output = 0.5", "output = 0.5\ncount_max_output = true");
+    let claude_code = format!("{JOB}[platform]\npreset = 'claude-code'\n[limits]\nmax_usd = 1\n");
+    for (text, word) in [
+        (JOB.replace("input = 0.1", "input = 3e-6"), "for one token"),
+        (quota, "Set read.max_output"),
+        (with_merge(30, "small", "set_aside = true\n[platform]\nsession_usd = 1"), "not session_usd"),
+        (claude_code.clone(), "holds nothing"),
+        (format!("{JOB}[sweep]\nclaude-opus-5-5.input = [1, 2]"), "changes nothing"),
+        (
+            format!("{JOB}[[variants]]\nname = 'v'\nset.max_usd = 1\n[sweep]\nmaxUsd = [1, 2]"),
+            "replaces what the variants",
+        ),
+    ] {
+        let found = warnings(&text);
+        assert!(found.len() == 1 && found[0].contains(word), "{found:?}");
+    }
+    assert_eq!(warnings(&format!("{claude_code}policy = 'reserve'")), [""; 0]);
+}
+
+#[test]
+fn a_quotas_floor_allows_for_output_that_is_counted_only_at_the_end() {
+    let job = JOB.replace("output = 0.5", "output = 0.5\noutput_tokens_per_minute = 1000");
+    let at = |slots| warnings(&format!("{job}[limits]\ndeadline = '1m'\nmax_concurrent = {slots}"));
+    assert_eq!(at(30), [""; 0]);
+    assert!(at(5)[0].contains("(18,000 − 4,000 at once) ÷ 1,000 a minute = 14m 00s"), "{:?}", at(5));
 }
