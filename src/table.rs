@@ -59,7 +59,9 @@ pub fn plain(name: &str) -> String {
 /// Whether a row's first cell says that the row adds up the others.
 pub fn is_sum_label(cell: &str) -> bool {
     let label = cell.trim_end_matches(':');
-    ["total", "totals", "grand total", "subtotal", "sum"].iter().any(|word| label.eq_ignore_ascii_case(word))
+    let words =
+        ["total", "totals", "grand total", "subtotal", "sum", "summe", "gesamt", "somme", "totale", "totaal"];
+    words.iter().any(|word| label.eq_ignore_ascii_case(word))
 }
 
 /// A cell without the space around it, or the quotes that a space before them kept.

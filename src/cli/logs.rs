@@ -21,7 +21,7 @@ pub struct Logs {
     #[arg(required = true, value_name = "LOG")]
     pub logs: Vec<PathBuf>,
     /// Say which CSV column holds what: input (uncached), prompt (cached too), output, cache_read,
-    /// cache_write, cache_write_1h, cost, model, requests, start, end, duration, or worker=NAME[,NAME]
+    /// cache_write, cache_write_1h, reasoning, total, cost, model, requests, start, end, duration, or worker=NAME[,NAME]
     #[arg(long, value_name = "ROLE=NAME")]
     column: Vec<Column>,
     /// The model of the records that name none

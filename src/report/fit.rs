@@ -77,11 +77,13 @@ impl Bill {
 /// Why no forecast can be made while a log has placeholders, if it has.
 pub fn needs_output(log: &Log) -> Option<String> {
     let (mut placeholders, mut measured, mut output) = (0_u64, 0, 0);
-    for record in log.records().filter(|record| record.kind == Kind::Request) {
+    for record in log.records() {
         match record.output {
             Output::Placeholder => placeholders += 1,
-            Output::Measured => (measured, output) = (measured + 1, output + record.counts.output.0),
-            Output::Assumed => {}
+            Output::Measured if record.kind == Kind::Request => {
+                (measured, output) = (measured + 1, output + record.counts.output.0)
+            }
+            _ => {}
         }
     }
     // A few true counts are those of last requests, which are far longer than the rest.
@@ -94,7 +96,7 @@ pub fn needs_output(log: &Log) -> Option<String> {
     });
     (placeholders > 0).then(|| {
         format!(
-            "the output count of {} is a placeholder, logged before the response ended, so a forecast would be \
+            "the output count of {} is missing, or a placeholder logged before the response ended, so a forecast would be \
              too low; give the mean output of such a request with --output-tokens N{}",
             count(placeholders, "request"),
             hint.unwrap_or_default()
@@ -195,6 +197,12 @@ impl Sums<'_> {
             self.reading.files.iter().map(|(format, &files)| format!("{} of {format}", count(files, "file")));
         let read = format!("{} with {}", count(self.reading.workers, "worker"), records(logged));
         let mut lines = vec![("Read", format!("{read}, from {}", files.collect::<Vec<_>>().join(", ")))];
+        if self.reading.requests_in_totals > 0 {
+            lines.push((
+                "",
+                format!("the totals add up {}", count(self.reading.requests_in_totals, "request")),
+            ));
+        }
         lines.extend(self.reading.notes.iter().map(|note| ("", note.clone())));
         if logged.requests + logged.totals > 0 {
             let counts = logged.counts;
@@ -308,7 +316,7 @@ impl Sums<'_> {
         let skipped = self.skipped.iter().map(|error| json!({ "file": error.file, "reason": error.message }));
         json!({
             "workers": self.reading.workers,
-            "requests": logged.requests,
+            "requests": logged.requests + self.reading.requests_in_totals,
             "totals": logged.totals,
             "costs": logged.costs,
             "input_tokens": logged.counts.input,

@@ -66,6 +66,11 @@ pub fn mark_shown(cell: &str, is_count: bool) -> Option<DecimalMark> {
     }
 }
 
+/// Whether a count such as `12.000` could be thousands. No separator between cells rules that out.
+pub fn could_be_thousands(cell: &str) -> bool {
+    cell.contains('.') && value(cell, None) == Err(Unreadable::Ambiguous)
+}
+
 /// A cell's value, which is not negative.
 pub fn value(cell: &str, mark: Option<DecimalMark>) -> Result<f64, Unreadable> {
     if let Ok(whole) = cell.parse::<u32>() {

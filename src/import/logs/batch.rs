@@ -37,7 +37,9 @@ pub fn read(entry: &Object, collector: &mut Collector) -> Result<(), Fault> {
     let counts = if is_anthropic {
         usage::of_message(&logged)?
     } else {
-        usage::openai(&logged)?.less_cached().ok_or("there are more cached tokens than prompt tokens")?
+        let counts =
+            usage::openai(&logged)?.less_cached().ok_or("there are more cached tokens than prompt tokens")?;
+        counts.with_reasoning(usage::reasoning(&logged)?, logged.count(&["total_tokens"])?)
     };
     let custom_id = entry.text("custom_id").unwrap_or_default();
     let id = reply.text("id").or_else(|| entry.text("id")).map(|id| format!("{id}{JOIN}{custom_id}"));

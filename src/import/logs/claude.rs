@@ -6,7 +6,7 @@ mod result;
 use super::collect::{Collector, JOIN, Origin, Place};
 use super::object::Object;
 use super::{Counts, Dropped, Fault, Format, Output, Record, time, usage};
-use crate::units::{Nanos, Usd, grouped};
+use crate::units::{Nanos, Tokens, Usd, grouped};
 use std::collections::{HashMap, HashSet};
 
 /// How the ids start of agents that do a session's housekeeping.
@@ -14,7 +14,7 @@ const HOUSEKEEPING: [&str; 2] = ["acompact", "aprompt_suggestion"];
 
 pub fn recognise(entry: &Object) -> Option<Format> {
     let kind = entry.text("type")?;
-    let is_line = matches!(&*kind, "assistant" | "user" | "system");
+    let is_line = matches!(&*kind, "assistant" | "user" | "system" | "stream_event");
     if kind == "result"
         && ["usage", "modelUsage", "total_cost_usd", "cost_usd"].iter().any(|key| entry.has(key))
         || is_line && entry.has("session_id") && !entry.has("sessionId")
@@ -56,19 +56,26 @@ pub struct Sessions {
     asked_at: HashMap<(u32, Option<u32>), Nanos>,
     /// The true counts of each subagent's last request, which its parent logs.
     last_requests: HashMap<u32, Counts>,
+    /// The message that each session is streaming, by the tool call that it answers.
+    streaming: HashMap<(u32, Option<String>), String>,
+    /// The true output counts that partial messages give, by message.
+    streamed_outputs: HashMap<String, Tokens>,
     calls: result::Calls,
 }
 
 impl Sessions {
     pub fn read(&mut self, entry: &Object, collector: &mut Collector) -> Result<(), Fault> {
         let kind = entry.text("type").unwrap_or_default();
-        if !matches!(&*kind, "assistant" | "user" | "result") {
+        if !matches!(&*kind, "assistant" | "user" | "result" | "stream_event") {
             return Ok(());
         }
         let session = entry.text("sessionId").or_else(|| entry.text("session_id"));
         let session = self.names.of(session.as_deref().unwrap_or(&collector.file));
         if kind == "result" {
             return self.calls.read(entry, session, self.messages.len(), collector);
+        }
+        if kind == "stream_event" {
+            return self.read_event(entry, session);
         }
         let agent =
             entry.text("agentId").or_else(|| entry.is("isSidechain", "true").then(|| "sidechain".into()));
@@ -131,6 +138,19 @@ impl Sessions {
         self.names.of(&format!("{session}{JOIN}{id}"))
     }
 
+    /// With `--include-partial-messages`, the event that ends a message has its true output count.
+    fn read_event(&mut self, entry: &Object, session: u32) -> Result<(), Fault> {
+        let event = entry.child("event");
+        let stream = || (session, entry.text("parent_tool_use_id").map(Into::into));
+        if event.is("type", "message_start") {
+            self.streaming.extend(event.field("message.id").map(|id| (stream(), id.into())));
+        } else if event.is("type", "message_delta") {
+            let output = event.child("usage").count(&["output_tokens"])?;
+            self.streamed_outputs.extend(self.streaming.remove(&stream()).zip(output));
+        }
+        Ok(())
+    }
+
     fn read_tool_result(&mut self, entry: &Object, session: u32) -> Result<(), Fault> {
         let result = entry.child("toolUseResult");
         if let Some(id) = result.text("agentId") {
@@ -149,6 +169,12 @@ impl Sessions {
                  they are in SESSION/subagents/",
                 grouped(unread)
             ));
+        }
+        for (id, &output) in &self.streamed_outputs {
+            if let Some(&Some(known)) = self.messages_by_id.get(&id[..]) {
+                let record = &mut self.messages[known as usize].record;
+                (record.counts.output, record.output) = (record.counts.output.max(output), Output::Measured);
+            }
         }
         let recovered = self.recover_last_outputs(collector);
         if recovered > 0 {

@@ -247,7 +247,7 @@ impl Collector {
         }
         if self.surcharged > 0 {
             self.reading.warnings.push(format!(
-                "records with web searches or fast mode ({}) are priced by their tokens at standard rates, \
+                "records with web searches, an advisor or fast mode ({}) are priced by their tokens at standard rates, \
                  which is less than they cost",
                 grouped(self.surcharged)
             ));

@@ -44,6 +44,10 @@ pub enum Role {
     CacheWrite,
     /// Tokens written to the one-hour cache.
     CacheWrite1h,
+    /// Reasoning tokens, which may or may not be part of the output.
+    Reasoning,
+    /// All tokens. It only tells whether reasoning is part of the output.
+    Total,
     /// Dollars.
     Cost,
     /// The model's name.
@@ -62,13 +66,15 @@ pub enum Role {
 
 impl Role {
     /// Each role, with what `--column` calls it.
-    pub(super) const ALL: [(Self, &str); 13] = [
+    pub(super) const ALL: [(Self, &str); 15] = [
         (Self::Input, "input"),
         (Self::Prompt, "prompt"),
         (Self::Output, "output"),
         (Self::CacheRead, "cache_read"),
         (Self::CacheWrite, "cache_write"),
         (Self::CacheWrite1h, "cache_write_1h"),
+        (Self::Reasoning, "reasoning"),
+        (Self::Total, "total"),
         (Self::Cost, "cost"),
         (Self::Model, "model"),
         (Self::Worker, "worker"),
@@ -77,6 +83,11 @@ impl Role {
         (Self::End, "end"),
         (Self::Duration, "duration"),
     ];
+
+    /// What `--column` calls it.
+    pub(super) fn name(self) -> &'static str {
+        Self::ALL[self as usize].1
+    }
 }
 
 /// `ROLE=NAME`, or `worker=NAME,NAME` for a worker that several columns tell together.

@@ -3,8 +3,8 @@
 
 use super::collect::{Collector, Origin, Place};
 use super::object::{Object, Text};
-use super::{Counts, Dropped, Fault, Format, Kind, Record, time};
-use crate::units::Usd;
+use super::{Counts, Dropped, Fault, Format, Kind, Output, Record, time};
+use crate::units::{Tokens, Usd, grouped};
 use serde_json::value::RawValue;
 use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
@@ -29,6 +29,14 @@ const CACHE_WRITE: &[&str] = &[
     "gen_ai.usage.details.cache_write_tokens",
     "llm.token_count.prompt_details.cache_write",
 ];
+const REASONING: &[&str] = &[
+    "gen_ai.usage.reasoning.output_tokens",
+    "gen_ai.usage.reasoning_tokens",
+    "gen_ai.usage.output_tokens.reasoning",
+    "gen_ai.usage.details.thoughts_tokens",
+    "llm.token_count.completion_details.reasoning",
+];
+const TOTAL: &[&str] = &["gen_ai.usage.total_tokens", "llm.usage.total_tokens", "llm.token_count.total"];
 const COST: &[&str] = &["gen_ai.usage.cost", "llm.cost.total"];
 const MODEL: &[&str] =
     &["gen_ai.response.model", "gen_ai.request.model", "llm.model_name", "embedding.model_name"];
@@ -46,6 +54,8 @@ pub struct Traces {
     parents: HashMap<SpanKey, Option<SpanKey>>,
     with_usage: Vec<(Option<SpanKey>, Place, Record)>,
     filtered: Vec<SpanKey>,
+    /// Calls to a model that did not fail, and have no usage.
+    unmetered: Vec<SpanKey>,
 }
 
 impl Traces {
@@ -67,6 +77,8 @@ impl Traces {
             ..Counts::default()
         };
         if whole == Counts::default() {
+            let is_call = is_one_of(&attributes, &["chat", "text_completion", "generate_content"], &["LLM"]);
+            self.unmetered.extend(key.filter(|_| is_call && !is_repeated && !has_failed(span, &attributes)));
             return Ok(());
         }
         if is_repeated {
@@ -74,14 +86,26 @@ impl Traces {
             return Ok(());
         }
         let start = span.time(&["startTimeUnixNano", "start_time_unix_nano", "start_time"])?;
-        let is_sum = ["invoke_agent", "invoke_workflow"]
-            .iter()
-            .any(|name| attributes.is("gen_ai.operation.name", name))
-            || ["AGENT", "CHAIN"].iter().any(|kind| attributes.is("openinference.span.kind", kind));
+        let is_sum = is_one_of(&attributes, &["invoke_agent", "invoke_workflow"], &["AGENT", "CHAIN"]);
+        let model = MODEL.iter().find_map(|key| attributes.text(key));
+        let total = attributes.count(TOTAL)?;
+        // Against the convention, some libraries copy Anthropic's count, which leaves cached tokens out.
+        let counts = whole.less_cached().filter(|_| total != Some(whole.prompt() + whole.output));
+        let mut counts = counts.unwrap_or(whole).with_reasoning(attributes.tokens(REASONING)?, total);
+        let mut output = Output::Measured;
+        if attributes.count(OUTPUT)?.is_none() {
+            let has_no_output = is_one_of(&attributes, &["embeddings"], &["EMBEDDING", "RERANKER"])
+                || model.as_ref().is_some_and(|model| model.contains("embed"));
+            match total.map(|total| total - counts.prompt()).filter(|&rest| rest > Tokens::ZERO) {
+                Some(rest) => counts.output = rest,
+                None if has_no_output || has_failed(span, &attributes) => {}
+                None => output = Output::Placeholder,
+            }
+        }
         let record = Record {
             kind: if is_sum { Kind::Total } else { Kind::Request },
-            // Against the convention, some libraries copy Anthropic's count, which leaves cached tokens out.
-            counts: whole.less_cached().unwrap_or(whole),
+            counts,
+            output,
             stated: attributes.usd(COST, Usd::DOLLAR)?,
             start,
             duration: time::between(
@@ -90,7 +114,6 @@ impl Traces {
             ),
             ..Record::default()
         };
-        let model = MODEL.iter().find_map(|key| attributes.text(key));
         let origin = Origin { worker: trace.as_deref(), model: model.as_deref(), batch: false };
         let fields = |name: &str| attributes.text(name).or_else(|| span.field(name));
         // A span that a filter drops still shows that those around it are not innermost.
@@ -110,6 +133,7 @@ impl Traces {
                 next = parent(&key);
             }
         }
+        self.report_unmetered(&outer, collector);
         let outer_models: HashMap<_, _> = (self.with_usage.iter())
             .filter_map(|&(key, place, _)| Some((key.filter(|key| outer.contains(key))?, place.model?)))
             .collect();
@@ -124,6 +148,38 @@ impl Traces {
             }
         }
     }
+
+    /// Warns of the calls whose usage is neither on a span inside them nor on one around them that counts.
+    fn report_unmetered(&self, outer: &HashSet<SpanKey>, collector: &mut Collector) {
+        let parent = |key: &SpanKey| self.parents.get(key).copied().flatten();
+        let with_usage =
+            self.with_usage.iter().filter_map(|&(key, ..)| key).chain(self.filtered.iter().copied());
+        let counted: HashSet<SpanKey> = with_usage.filter(|key| !outer.contains(key)).collect();
+        let is_covered = |key: SpanKey| {
+            outer.contains(&key)
+                || std::iter::successors(Some(key), parent).take(32).any(|key| counted.contains(&key))
+        };
+        let missing = self.unmetered.iter().filter(|&&key| !is_covered(key)).count();
+        if missing > 0 {
+            (0..missing).for_each(|_| collector.drop(Dropped::NoUsage));
+            collector.reading.warnings.push(format!(
+                "spans that call a model and have no usage ({}) are left out, so their traces cost more than \
+                 shown; a streamed reply often has usage only if the request asks for it",
+                grouped(missing)
+            ));
+        }
+    }
+}
+
+/// Whether a span is one of these GenAI operations, or of these OpenInference kinds.
+fn is_one_of(attributes: &Object, operations: &[&str], kinds: &[&str]) -> bool {
+    operations.iter().any(|name| attributes.is("gen_ai.operation.name", name))
+        || kinds.iter().any(|kind| attributes.is("openinference.span.kind", kind))
+}
+
+fn has_failed(span: &Object, attributes: &Object) -> bool {
+    let code = ["status.code", "status.status_code", "status_code"].iter().find_map(|path| span.field(path));
+    attributes.has("error.type") || code.is_some_and(|code| code == "2" || code.ends_with("ERROR"))
 }
 
 /// A span's attributes, from OTLP's list of typed values or from a plain object.

@@ -13,6 +13,8 @@ pub struct Reading {
     pub logged: Totals,
     /// The workers that were read, also those set aside.
     pub workers: u64,
+    /// The requests that the totals add up, where the logs say.
+    pub requests_in_totals: u64,
     /// How many files there were of each format.
     pub files: BTreeMap<Format, u64>,
     /// Their names.
@@ -107,8 +109,8 @@ pub enum Dropped {
     /// It has no tokens, and a cost of zero.
     #[error("a cost of 0, taken as missing")]
     ZeroCost,
-    /// It is a table's row of sums.
-    #[error("a row of totals")]
+    /// It is a table's row of sums or averages.
+    #[error("a row of totals or averages")]
     SumRow,
     /// The file ends in it.
     #[error("cut off at the end of a file")]

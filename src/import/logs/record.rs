@@ -76,7 +76,7 @@ pub enum Output {
     /// It is the true count.
     #[default]
     Measured,
-    /// It was logged before the response ended, and is too low. Nothing may be fitted to it.
+    /// It is missing, or was logged before the response ended. Nothing may be fitted to it.
     Placeholder,
     /// It is the user's figure for a placeholder: good for a bill, but not for fitting latency.
     Assumed,

@@ -2,21 +2,31 @@
 
 mod header;
 mod row;
+mod summary;
 
 use super::collect::{Collector, JOIN, Origin};
 use super::{DecimalMark, Dropped, Fault, Format, Kind, LogError, Options, Role};
-use crate::table::{dialect, is_sum_label, number, plain, text};
+use crate::table::{dialect, number, plain, text};
 use crate::units::{Nanos, Tokens};
 use csv::ByteRecord;
 use header::Header;
 use row::Row;
 use std::io::Read;
+use summary::Above;
 
 /// More than a model takes in one request: a table with such a row holds sums.
 const LONGEST_PROMPT: Tokens = Tokens(1_100_000);
 const YEAR_2001: Nanos = Nanos::seconds(1_000_000_000);
-const COUNTS: [Role; 6] =
-    [Role::Input, Role::Prompt, Role::Output, Role::CacheRead, Role::CacheWrite, Role::CacheWrite1h];
+const COUNTS: [Role; 8] = [
+    Role::Input,
+    Role::Prompt,
+    Role::Output,
+    Role::CacheRead,
+    Role::CacheWrite,
+    Role::CacheWrite1h,
+    Role::Reasoning,
+    Role::Total,
+];
 
 /// Reads a file that starts with `head` and goes on with `rest`.
 pub fn read(head: &[u8], rest: impl Read, collector: &mut Collector) -> Result<Format, LogError> {
@@ -79,6 +89,8 @@ struct Table {
     header: Header,
     mark: Option<DecimalMark>,
     duration_unit: Nanos,
+    reasons_apart: bool,
+    above: Above,
     /// The fields that the options name, with their columns.
     fields: Vec<(String, usize)>,
     worker: String,
@@ -92,6 +104,10 @@ impl Table {
         let has_input = header.column(Role::Input).or(header.column(Role::Prompt)).is_some();
         if has_input != header.column(Role::Output).is_some() {
             COUNTS.into_iter().for_each(|role| header.forget(role));
+            let missing = if has_input { "output" } else { "input" };
+            collector.note(format!(
+                "only costs are read, for want of {missing} tokens; --column {missing}=NAME names them"
+            ));
         }
         let options = &collector.options;
         let named = options.filters.iter().map(|filter| &filter.field).chain(&options.phase_by);
@@ -113,6 +129,8 @@ impl Table {
             mark: decimal_mark(&header, &sample, options),
             header,
             duration_unit,
+            reasons_apart: false,
+            above: Above::default(),
             fields,
             worker: String::new(),
             longest_prompt: Tokens::ZERO,
@@ -122,11 +140,40 @@ impl Table {
         for role in [Role::Start, Role::End] {
             table.forget_unless_times(role, &sample, collector);
         }
+        // One row with more reasoning than output shows how all the rows count.
+        let exceeds = |cells| {
+            let counts = [Role::Reasoning, Role::Output].map(|role| table.view(cells).count(role));
+            matches!(counts, [Ok(Some(reasoning)), Ok(Some(output))] if reasoning > output)
+        };
+        let is_apart = table.header.says(Role::Output, "candidates") || sample.iter().any(exceeds);
+        table.reasons_apart = is_apart && table.header.column(Role::Total).is_none();
+        table.refuse_overlooked(&sample, &collector.options)?;
         Ok(table)
     }
 
+    /// Cached tokens are often most of a bill, so a column of them is never passed over unasked.
+    fn refuse_overlooked(&self, sample: &[ByteRecord], options: &Options) -> Result<(), LogError> {
+        let has_counts = |at: usize| {
+            let mut cells = sample.iter().filter_map(|cells| cells.get(at));
+            cells.any(|cell| number::value(&text(cell), self.mark).is_ok_and(|count| count > 1.0))
+        };
+        let is_wanted = |role| self.header.column(Role::Output).is_some() && options.names_of(role).is_none();
+        let Some((at, role)) = self.header.overlooked().find(|&(at, role)| is_wanted(role) && has_counts(at))
+        else {
+            return Ok(());
+        };
+        let (column, role) = (&self.header.names[at], role.name());
+        Err(LogError::at(
+            self.header.line,
+            format!(
+                "`{column}` looks like cached tokens; read it with --column {role}=NAME, or leave it out with --column {role}="
+            ),
+        ))
+    }
+
     fn view<'a>(&'a self, cells: &'a ByteRecord) -> Row<'a> {
-        Row { cells, header: &self.header, mark: self.mark, duration_unit: self.duration_unit }
+        let Self { mark, duration_unit, reasons_apart, .. } = *self;
+        Row { cells, header: &self.header, mark, duration_unit, reasons_apart }
     }
 
     /// Times only order the rows, so a column that nobody asked for is no reason to stop.
@@ -160,7 +207,7 @@ impl Table {
             if is_comment || is_header() {
                 return Ok(());
             }
-            if is_sum_label(&first) {
+            if summary::is_labelled(&first, &self.view(cells)) {
                 collector.drop(Dropped::SumRow);
                 return Ok(());
             }
@@ -173,19 +220,34 @@ impl Table {
             };
             return Err(format!("the header has {width} cells, and this row has {}{hint}", cells.len()));
         }
-        let row = Row { cells, header: &self.header, mark: self.mark, duration_unit: self.duration_unit };
+        let Self { mark, duration_unit, reasons_apart, .. } = *self;
+        let row = Row { cells, header: &self.header, mark, duration_unit, reasons_apart };
         let record = row.record()?;
+        if self.above.is_summed_by(cells, &record) {
+            collector.drop(Dropped::SumRow);
+            return Ok(());
+        }
+        let follows_named = !self.worker.is_empty();
         self.worker.clear();
         if let Some(worker) = row.cell(Role::Worker) {
             // Files often number their workers from 1 each.
             self.worker
                 .extend([&collector.file, &*worker].into_iter().flat_map(|part| part.chars().chain([JOIN])));
+        } else if follows_named && self.header.says(Role::Worker, "worker") {
+            // Merged cells are saved so.
+            return Err(
+                "it names no worker; fill that in, or make each row a worker with --column worker=".into()
+            );
         }
         let model = row.cell(Role::Model);
         let origin = Origin { worker: Some(&self.worker), model: model.as_deref(), batch: false };
         let fields =
             |name: &str| self.fields.iter().find(|(field, _)| field == name).map(|&(_, at)| text(&cells[at]));
-        if collector.add(None, origin, &fields, record)?.is_some() && record.kind == Kind::Request {
+        let is_added = collector.add(None, origin, &fields, record)?.is_some();
+        if is_added && record.kind == Kind::Total {
+            collector.reading.requests_in_totals += row.count(Role::Requests)?.unwrap_or_default().0 as u64;
+        }
+        if is_added && record.kind == Kind::Request {
             self.longest_prompt = self.longest_prompt.max(record.counts.prompt());
             self.has_reads |= record.counts.cache_read > Tokens::ZERO;
             self.has_reads_beyond_input |= record.counts.cache_read > record.counts.input;
@@ -223,12 +285,10 @@ impl Table {
                  --column input=NAME if it is only the uncached part"
             ));
         }
-        if let Some(column) = self.header.overlooked().next().filter(|_| !is_given(Role::CacheRead)) {
-            collector.reading.warnings.push(format!(
-                "{}: `{column}` is not read. If it counts cached tokens the price is off without it: add --column \
-                 cache_read=NAME or cache_write=NAME, and --column prompt=NAME if the input includes them",
-                collector.file
-            ));
+        if self.above.lacks_output() {
+            let warning =
+                format!("{}: every output count is 0, so the forecast pays for no output", collector.file);
+            collector.reading.warnings.push(warning);
         }
         let used = Role::ALL.iter().filter_map(|&(role, role_name)| {
             let given =
@@ -276,9 +336,14 @@ fn decimal_mark(header: &Header, sample: &[ByteRecord], options: &Options) -> Op
             header.column(Role::Cost).and_then(|at| cells.get(at)).is_some_and(|cell| cell.contains(&b','))
         })
     };
+    let has_thousands = || {
+        let counts = COUNTS.iter().filter_map(|&role| header.column(role));
+        let mut cells = counts.flat_map(|at| sample.iter().filter_map(move |cells| cells.get(at)));
+        cells.any(|cell| number::could_be_thousands(&text(cell)))
+    };
     let is_english = header.separator != b';' || header.names.len() == 1;
     (options.decimal)
         .or_else(|| shown(&[Role::Cost, Role::Duration, Role::Start], false))
         .or_else(|| shown(&COUNTS, true))
-        .or_else(|| (is_english && !has_comma()).then_some(DecimalMark::Point))
+        .or_else(|| (is_english && !has_comma() && !has_thousands()).then_some(DecimalMark::Point))
 }

@@ -3,17 +3,21 @@
 use super::collect::{Collector, Origin};
 use super::object::Object;
 use super::{Dropped, Fault, Format, Kind, Record, WorkflowRun, usage};
-use crate::units::{Nanos, Usd};
-use std::collections::BTreeMap;
+use crate::units::{Nanos, Usd, grouped};
+use std::collections::{BTreeMap, HashMap};
 
 pub fn recognise(entry: &Object) -> Option<Format> {
     let is_thread = entry.is("type", "session_thread") || entry.has("workflow_run_id") && entry.has("usage");
     is_thread.then_some(Format::Threads)
 }
 
-/// The positions of the threads' records, by `workflow_run_id`.
 #[derive(Default)]
-pub struct Threads(BTreeMap<Option<String>, Vec<u32>>);
+pub struct Threads {
+    /// The positions of the threads' records, by `workflow_run_id`.
+    runs: BTreeMap<Option<String>, Vec<u32>>,
+    /// Whether each thread was still at work in every list that has it.
+    is_working: HashMap<String, bool>,
+}
 
 impl Threads {
     pub fn read(&mut self, entry: &Object, collector: &mut Collector) -> Result<(), Fault> {
@@ -31,8 +35,14 @@ impl Threads {
         let origin = Origin { model: model.as_deref(), ..Origin::default() };
         let fields =
             |name: &str| entry.field(name).or_else(|| agent.text("name").filter(|_| name == "agent"));
-        if let Some(position) = collector.add(entry.text("id").as_deref(), origin, &fields, record)? {
-            self.0.entry(entry.text("workflow_run_id").map(Into::into)).or_default().push(position);
+        let id = entry.text("id");
+        let is_working = entry.is("status", "running") || entry.is("status", "rescheduling");
+        if let Some(so_far) = id.as_deref().and_then(|id| self.is_working.get_mut(id)) {
+            *so_far &= is_working;
+        }
+        if let Some(position) = collector.add(id.as_deref(), origin, &fields, record)? {
+            self.is_working.extend(id.map(|id| (id.into(), is_working)));
+            self.runs.entry(entry.text("workflow_run_id").map(Into::into)).or_default().push(position);
             collector.surcharged +=
                 u64::from(usage::is_surcharged(&logged) || agent.child("model").is("speed", "fast"));
         }
@@ -40,12 +50,20 @@ impl Threads {
     }
 
     pub fn finish(mut self, collector: &mut Collector) {
+        let working = self.is_working.values().filter(|&&is_working| is_working).count();
+        if working > 0 {
+            collector.reading.warnings.push(format!(
+                "threads that were still running ({}) count only what they had used so far, so the forecast is low; \
+                 list the threads again once the run has ended",
+                grouped(working)
+            ));
+        }
         // The thread that starts a run is not one of its workers.
-        let outside = self.0.remove(&None).filter(|_| !self.0.is_empty());
+        let outside = self.runs.remove(&None).filter(|_| !self.runs.is_empty());
         for position in outside.into_iter().flatten() {
             collector.set_aside(position, Dropped::OutsideRun);
         }
-        for (id, positions) in self.0 {
+        for (id, positions) in self.runs {
             let threads = positions.into_iter().map(|position| collector.record(position)).collect();
             collector.reading.runs.push(WorkflowRun { id: id.unwrap_or_default(), threads });
         }

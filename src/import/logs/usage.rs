@@ -16,6 +16,14 @@ impl Counts {
         let input = self.input - self.cache_write() - self.cache_read;
         (input >= Tokens::ZERO).then_some(Self { input, ..self })
     }
+
+    /// Most providers count reasoning inside the output, and some beside it. It is added where it cannot be
+    /// inside, or where the log's `total` shows that it is not.
+    pub(super) fn with_reasoning(self, reasoning: Tokens, total: Option<Tokens>) -> Self {
+        let output = self.output + reasoning;
+        let is_apart = reasoning > self.output || total == Some(self.prompt() + output);
+        if is_apart { Self { output, ..self } } else { self }
+    }
 }
 
 /// Anthropic's: cached tokens are outside `input_tokens`.
@@ -36,7 +44,20 @@ pub fn anthropic(usage: &Object) -> Result<Counts, Fault> {
 pub fn of_message(usage: &Object) -> Result<Counts, Fault> {
     require(usage, &["input_tokens"])?;
     require(usage, &["output_tokens"])?;
-    anthropic(usage)
+    // Compaction on the server is billed, but is left out of the main counts.
+    let mut compactions = iterations(usage).into_iter().filter(|step| step.is("type", "compaction"));
+    compactions.try_fold(anthropic(usage)?, |sum, step| Ok(sum + anthropic(&step)?))
+}
+
+/// The steps of one Anthropic request.
+fn iterations<'a>(usage: &Object<'a>) -> Vec<Object<'a>> {
+    usage.raw("iterations").and_then(|list| serde_json::from_str(list.get()).ok()).unwrap_or_default()
+}
+
+/// The reasoning tokens in OpenAI's usage.
+pub fn reasoning(usage: &Object) -> Result<Tokens, Fault> {
+    let of = |details| usage.child(details).tokens(&["reasoning_tokens"]);
+    Ok(of("completion_tokens_details")?.max(of("output_tokens_details")?))
 }
 
 /// Fails if a usage that is not empty lacks the count that goes by these names.
@@ -48,7 +69,9 @@ pub fn require(usage: &Object, keys: &[&str]) -> Result<(), Fault> {
 /// Whether Anthropic's usage shows a charge beyond its tokens at standard rates.
 pub fn is_surcharged(usage: &Object) -> bool {
     let searches = usage.child("server_tool_use").text("web_search_requests");
-    usage.is("speed", "fast") || searches.is_some_and(|searches| searches != "0")
+    usage.is("speed", "fast")
+        || searches.is_some_and(|searches| searches != "0")
+        || iterations(usage).iter().any(|step| step.is("type", "advisor_message"))
 }
 
 /// OpenAI's, from either of its APIs or from LiteLLM. `input` is still the whole prompt.

@@ -96,16 +96,22 @@ impl<'a> Cells<'a> {
         let Layout { separator, line_end, offset, ref names } = self.layout;
         let reader = dialect(separator, line_end).from_reader(&self.file[offset..]);
         let rows: Vec<ByteRecord> = reader.into_byte_records().skip(1).take(TELLING_ROWS).flatten().collect();
-        let shown = |is_count: bool| {
-            let is_wanted = |column: Column| column > Column::Model && (column < Column::Cost) == is_count;
+        let unusual = |is_count: bool| {
+            let is_wanted =
+                move |column: Column| column > Column::Model && (column < Column::Cost) == is_count;
             let places = COLUMNS
                 .iter()
-                .filter(|(column, _)| is_wanted(*column))
+                .filter(move |(column, _)| is_wanted(*column))
                 .filter_map(|&(column, _)| self.places[column as usize]);
             let cells = places.flat_map(|place| rows.iter().filter_map(move |row| row.get(place)));
-            let mut unusual = cells.filter(|cell| !cell.iter().all(u8::is_ascii_digit));
-            unusual.find_map(|cell| number::mark_shown(&text(cell), is_count))
+            cells.filter(|cell| !cell.iter().all(u8::is_ascii_digit)).map(text)
         };
+        let shown = |is_count| unusual(is_count).find_map(|cell| number::mark_shown(&cell, is_count));
+        if shown(false).or(shown(true)).is_none()
+            && unusual(true).any(|cell| number::could_be_thousands(&cell))
+        {
+            return None;
+        }
         let has_no_comma = || names.len() == 1 && !self.file[offset..].contains(&b',');
         let usual = || (separator == b',' || has_no_comma()).then_some(DecimalMark::Point);
         shown(false).or_else(usual).or_else(|| shown(true))
@@ -174,7 +180,7 @@ impl<'a> Cells<'a> {
             Err(Unreadable::NotANumber) if cell.starts_with('-') => "is negative".to_owned(),
             Err(Unreadable::NotANumber) => "is not a number".to_owned(),
             Err(Unreadable::Ambiguous) => {
-                "could have a decimal mark or a thousands separator; save the file with commas between cells and decimal points".to_owned()
+                "could have a decimal mark or a thousands separator; save the file with commas between cells, decimal points and plain whole counts".to_owned()
             }
         };
         let shown: String = cell.chars().take(60).collect();

@@ -106,3 +106,13 @@ fn a_field_that_is_absent_or_holds_text_is_no_phase() {
     sandbox.write("batch.jsonl", lines(&[batch_line(1)]));
     assert!(refused(&sandbox, "fit batch.jsonl --phase-by stage").err.contains("field `stage`"));
 }
+
+#[test]
+fn requests_include_those_that_rows_add_up() {
+    let sandbox = with("pilot.csv", "turns,input_tokens,output_tokens\n12,9000,900\n1,500,50\n");
+    let told = json(&sandbox, "fit pilot.csv --model claude-sonnet-5-5 --out job");
+    assert_eq!((&told["requests"], &told["totals"]), (&13.into(), &1.into()));
+
+    sandbox.write("job/workers.csv", "input_tokens,output_tokens\n12.000,800\n");
+    assert!(refused(&sandbox, "run job/scenario.toml").err.contains("`12.000`"));
+}

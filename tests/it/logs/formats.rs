@@ -208,3 +208,80 @@ fn bad_records_are_named_by_line_and_key() {
         error(&lines(&[json!({"other": 1}), batch_line(1)])).contains("line 1: this record does not belong")
     );
 }
+
+/// A span as the Python SDK prints it, with attributes under `gen_ai.usage.`.
+fn plain_span(id: &str, parent: &str, operation: &str, usage: &[(&str, u32)]) -> Value {
+    let mut attributes = json!({"gen_ai.operation.name": operation});
+    usage.iter().for_each(|(key, count)| attributes[format!("gen_ai.usage.{key}")] = (*count).into());
+    json!({"context": {"trace_id": "t", "span_id": id}, "parent_id": parent, "attributes": attributes})
+}
+
+#[test]
+fn a_spans_total_shows_what_its_other_counts_leave_out() {
+    for (key, expected) in
+        [("reasoning.output_tokens", [500, 150, 0]), ("cache_read.input_tokens", [500, 100, 50])]
+    {
+        let usage = [("input_tokens", 500), ("output_tokens", 100), (key, 50), ("total_tokens", 650)];
+        let [_, _, input, output, _, cached] =
+            sums(&read(&[&plain_span("a", "", "chat", &usage).to_string()]));
+        assert_eq!([input, output, cached], expected);
+    }
+}
+
+#[test]
+fn a_missing_output_count_is_a_placeholder_unless_there_is_no_output() {
+    let span = |operation| plain_span("a", "", operation, &[("input_tokens", 500)]);
+    let row =
+        |call| json!({"request_id": "a", "call_type": call, "prompt_tokens": 500, "completion_tokens": null});
+    for (record, placeholders) in
+        [(span("chat"), 1), (span("embeddings"), 0), (row("acompletion"), 1), (row("aembedding"), 0)]
+    {
+        assert_eq!(read(&[&record.to_string()]).logged.placeholders, placeholders, "{record}");
+    }
+}
+
+#[test]
+fn a_call_whose_usage_no_span_holds_is_reported() {
+    let metered = plain_span("metered", "around", "chat", &[("input_tokens", 5), ("output_tokens", 5)]);
+    let covered =
+        lines(&[plain_span("around", "", "chat", &[]), metered, plain_span("in", "metered", "chat", &[])]);
+    assert!(read(&[&covered]).warnings.is_empty());
+    let reading = read(&[&covered, &plain_span("streamed", "", "chat", &[]).to_string()]);
+    assert!(reading.dropped[&Dropped::NoUsage] == 1 && reading.warnings[0].contains("no usage (1)"));
+}
+
+#[test]
+fn compaction_on_the_server_is_billed() {
+    let mut line = batch_line(1);
+    line["result"]["message"]["usage"]["iterations"] = json!([
+        {"type": "compaction", "input_tokens": 90_000, "output_tokens": 3000},
+        {"type": "message", "input_tokens": 10, "output_tokens": 50}]);
+    assert_eq!(sums(&read(&[&line.to_string()])), [1, 1, 90_010, 3050, 100, 1000]);
+}
+
+#[test]
+fn a_call_that_crashed_counts_its_messages_at_their_streamed_output() {
+    let event = |event: Value| json!({"type": "stream_event", "session_id": "s", "event": event});
+    let reading = read(&[&lines(&[
+        event(json!({"type": "message_start", "message": {"id": "a"}})),
+        json!({"type": "assistant", "session_id": "s", "message": {"id": "a", "usage": usage(1)}}),
+        event(json!({"type": "message_delta", "usage": {"output_tokens": 800}})),
+        json!({"type": "result", "session_id": "s", "total_cost_usd": 0, "usage": {"input_tokens": 0}, "modelUsage": {}}),
+    ])]);
+    assert_eq!((sums(&reading), reading.logged.placeholders), ([1, 1, 10, 800, 100, 1000], 0));
+}
+
+#[test]
+fn a_thread_that_is_still_running_is_reported() {
+    let thread = |status| {
+        json!({"type": "session_thread", "id": "a", "status": status, "usage": usage(5)}).to_string()
+    };
+    assert!(read(&[&thread("running")]).warnings[0].contains("still running (1)"));
+    assert!(read(&[&thread("running"), &thread("idle")]).warnings.is_empty());
+}
+
+#[test]
+fn litellm_callbacks_are_joined_by_trace_and_counted_once() {
+    let row = |id| json!({"id": id, "trace_id": "t", "call_type": "completion", "prompt_tokens": 9, "completion_tokens": 1});
+    assert_eq!(sums(&read(&[&lines(&[row("a"), row("b"), row("a")])])), [1, 2, 18, 2, 0, 0]);
+}

@@ -136,3 +136,64 @@ fn thinning_keeps_each_phases_share_from_end_to_end() {
     assert_eq!(kept.workers().last().unwrap().phase, 1);
     assert!(log.thinned(100_000).is_none());
 }
+
+#[test]
+fn reasoning_beside_the_output_is_added_and_inside_it_is_not() {
+    for (table, output) in [
+        ("completion_tokens,reasoning_tokens,total_tokens\n1000,100,50,1150", 150),
+        ("completion_tokens,reasoning_tokens,total_tokens\n1000,100,50,1100", 100),
+        ("completion_tokens,reasoning_tokens\n1000,100,50", 100),
+        ("completion_tokens,reasoning_tokens\n1000,100,50\n1000,100,900", 1150),
+        ("candidates_token_count,thoughts_token_count\n1000,100,50", 150),
+    ] {
+        assert_eq!(sums(&read(&[&format!("prompt_tokens,{table}\n")]))[3], output, "{table}");
+    }
+}
+
+#[test]
+fn cached_tokens_are_read_once_or_asked_about() {
+    for header in [
+        "input_tokens,output_tokens,cache_creation_input_tokens,cache_read_input_tokens,ephemeral_1h_input_tokens",
+        "r.input_tokens,r.output_tokens,r.cache_creation_input_tokens,r.cache_read_input_tokens,r.c.ephemeral_1h_input_tokens",
+        "Input,Output,Cache Create,Cache Read,Cost",
+    ] {
+        assert_eq!(
+            sums(&read(&[&format!("{header}\n100,10,5000,9000,4000\n")])),
+            [1, 1, 100, 10, 5000, 9000],
+            "{header}"
+        );
+    }
+    let text = "input_tokens,output_tokens,written_to_cache,cache_read_ratio\n100,10,5000,80\n";
+    assert!(
+        error(text)
+            .contains("`written_to_cache` looks like cached tokens; read it with --column cache_write=")
+    );
+    for (flag, written) in [("cache_write=written_to_cache", 5000), ("cache_write=", 0)] {
+        assert_eq!(sums(&try_read(columns(&[flag]), &[text]).unwrap())[4], written);
+    }
+}
+
+#[test]
+fn a_row_that_sums_up_the_others_is_no_worker() {
+    let top = "worker,model,input_tokens,output_tokens\na,m,100,10\nb,m,300,30\n";
+    for (last, workers) in [
+        (",,400,40", 2),
+        ("Summe,,400,40", 2),
+        ("Average,,200,20", 2),
+        ("c,m,400,40", 3),
+        ("sum,m,9000,900", 3),
+    ] {
+        assert_eq!(read(&[&format!("{top}{last}\n")]).workers, workers, "{last}");
+    }
+    assert_eq!(read(&["task,cost\na,1.004\nb,2\n,3.00\n"]).workers, 2);
+    assert!(error(&format!("{top},m,350,35\n")).contains("line 4: it names no worker"));
+}
+
+#[test]
+fn round_thousands_are_never_read_as_units() {
+    for separator in [",", "\t", ";"] {
+        let text = "input_tokens,output_tokens\n12.000,800\n".replace(',', separator);
+        assert!(error(&text).contains("(12.000) could have a decimal mark or a thousands separator"));
+    }
+    assert_eq!(sums(&read(&["input_tokens,output_tokens\n12.000,1800.000\n"]))[2], 12);
+}

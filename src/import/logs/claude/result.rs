@@ -39,6 +39,13 @@ impl Calls {
     ) -> Result<(), Fault> {
         let cost = entry.usd(&["total_cost_usd", "cost_usd"], Usd::DOLLAR)?;
         let mut by_model = by_model(entry, cost)?;
+        // A call that crashes ends in a result of zeros, which does not include the messages before it.
+        if cost.is_none_or(|cost| cost == Usd::ZERO)
+            && by_model.iter().all(|(_, total)| total.counts == Counts::default())
+        {
+            collector.drop(Dropped::NoUsage);
+            return Ok(());
+        }
         let ids = [entry.text("session_id"), entry.text("uuid")];
         let identity = ids.iter().any(Option::is_some).then(|| {
             let sum = by_model.iter().fold(Counts::default(), |sum, (_, record)| sum + record.counts);

@@ -18,24 +18,27 @@ fn usual_names(role: Role) -> &'static str {
         Role::Output => {
             "outputtokens outputtoken completiontokens tokensout outtokens tokensoutput tokenscompletion \
              numoutputtokens outputtokencount usageoutputtokens usagecompletiontokens generatedtokens \
-             numdecodetokens decodetokens responsetokens totaloutputtokens"
+             numdecodetokens decodetokens responsetokens totaloutputtokens candidatestokencount"
         }
         Role::CacheRead => {
             "cachereadtokens cachereadinputtokens cacheread usagecachereadinputtokens usageinputtokenscacheread \
              cachedtokens cachedinputtokens inputcachedtokens cachedprompttokens tokenscached \
-             reusedtokens prefixreusedtokens reusedprefixtokens cachedprefixtokens"
+             reusedtokens prefixreusedtokens reusedprefixtokens cachedprefixtokens \
+             cachedcontenttokencount promptcachehittokens"
         }
         Role::CacheWrite => {
             "cachewrite5mtokens ephemeral5minputtokens usageinputtokenscachewrite5m cachewritetokens \
              cachecreationinputtokens cachecreationtokens cachewriteinputtokens cachewrite cachecreation \
-             usagecachecreationinputtokens"
+             usagecachecreationinputtokens cachecreate cachecreatetokens"
         }
         Role::CacheWrite1h => {
             "cachewrite1htokens cachewrite1h ephemeral1hinputtokens usageinputtokenscachewrite1h"
         }
+        Role::Reasoning => "reasoningtokens thinkingtokens thoughtstokencount thoughtstokens tokensreasoning",
+        Role::Total => "totaltokens totaltokencount tokenstotal",
         Role::Cost => "costusd totalcostusd usd spendusd spentusd cost totalcost spend costinusd amountusd",
         Role::Model => "model modelname modelid modelversion",
-        Role::Worker => "worker workerid agentid threadid taskid sessionid traceid conversationid",
+        Role::Worker => "worker workerid workername agentid threadid taskid sessionid traceid conversationid",
         Role::Requests => "requests numrequests nummodelrequests apirequests turns numturns",
         Role::Start => "starttime start startedat timestamp createdat datetime time date",
         Role::End => "endtime end endedat finishedat",
@@ -83,30 +86,41 @@ impl Header {
             if !(is_given(role) || gave_input && matches!(role, Role::Input | Role::Prompt)) {
                 let free =
                     |name| header.plain_position(name).filter(|at| !header.columns.contains(&Some(*at)));
-                header.columns[role as usize] = usual_names(role).split(' ').find_map(free);
+                // Flattened JSON has a path before the name: `response.usage.prompt_tokens`.
+                let ending = |name: &str| {
+                    let ends_so =
+                        |known: &String| known.rsplit_once('.').is_some_and(|(_, last)| plain(last) == name);
+                    let at = header.names.iter().position(ends_so);
+                    at.filter(|at| name.contains("token") && !header.columns.contains(&Some(*at)))
+                };
+                let usual = || usual_names(role).split(' ');
+                header.columns[role as usize] = usual().find_map(free).or_else(|| usual().find_map(ending));
             }
         }
-        // Alone, `input` and `output` may be columns of text; beside no other counts they are the counts.
+        // Alone, `input` and `output` may be columns of text; beside no other measure, or beside cached
+        // tokens, they are the counts.
         if let [Some(input), Some(output)] = ["input", "output"].map(|name| header.plain_position(name))
             && [Role::Input, Role::Prompt, Role::Output, Role::Cost]
                 .iter()
+                .filter(|&&role| role != Role::Cost || header.column(Role::CacheRead).is_none())
                 .all(|&role| header.column(role).is_none() && !is_given(role))
         {
             (header.columns[Role::Input as usize], header.columns[Role::Output as usize]) =
                 (Some(input), Some(output));
         }
         // Tokens that are called cached, as OpenAI does, or reused are part of `input_tokens`.
-        let says =
-            |role, word: &str| header.column(role).is_some_and(|at| header.plain_names[at].contains(word));
         if !gave_input
-            && (says(Role::CacheRead, "cached") || says(Role::CacheRead, "reused"))
-            && !says(Role::Input, "uncached")
+            && (header.says(Role::CacheRead, "cached") || header.says(Role::CacheRead, "reused"))
+            && !header.says(Role::Input, "uncached")
             && header.column(Role::Input).is_some()
         {
             header.columns[Role::Prompt as usize] = header.columns[Role::Input as usize].take();
         }
         if header.column(Role::Input).is_some() {
             header.columns[Role::Prompt as usize] = None;
+        }
+        if header.column(Role::Reasoning).is_none() {
+            header.forget(Role::Total);
         }
         header
     }
@@ -177,15 +191,27 @@ impl Header {
         }
     }
 
-    /// Columns that are not read, and whose names say that they count tokens billed at another rate.
-    pub fn overlooked(&self) -> impl Iterator<Item = &str> {
-        let is_overlooked = |at: &usize| {
-            let name = &self.plain_names[*at];
-            !self.columns.contains(&Some(*at))
-                && name.contains("token")
-                && ["cache", "reuse"].iter().any(|word| name.contains(word))
-        };
-        (0..self.names.len()).filter(is_overlooked).map(|at| &self.names[at][..])
+    /// Whether the name of a role's column has this word in it.
+    pub fn says(&self, role: Role, word: &str) -> bool {
+        self.column(role).is_some_and(|at| self.plain_names[at].contains(word))
+    }
+
+    /// Columns that are not read though their names suggest cached tokens, each with the role that it seems to
+    /// have and no other column has.
+    pub fn overlooked(&self) -> impl Iterator<Item = (usize, Role)> {
+        let unread = self.plain_names.iter().enumerate().filter(|&(at, _)| !self.columns.contains(&Some(at)));
+        unread.filter_map(|(at, name)| {
+            let has = |words: &str| words.split(' ').any(|word| name.contains(word));
+            let is_cached = has("cache reuse")
+                && has("token read writ creat")
+                && !has("uncached noncached nocache miss cost usd price rate ratio pct percent");
+            let role = match (has("writ creat"), has("1h")) {
+                (true, true) => Role::CacheWrite1h,
+                (true, false) => Role::CacheWrite,
+                (false, _) => Role::CacheRead,
+            };
+            (is_cached && self.column(role).is_none()).then_some((at, role))
+        })
     }
 
     /// Whether the row reads as names. If not it may be prompts, which are never shown.

@@ -15,6 +15,8 @@ pub struct Row<'a> {
     pub mark: Option<DecimalMark>,
     /// What a plain number in the duration column counts.
     pub duration_unit: Nanos,
+    /// Whether the whole table is known to count reasoning beside the output.
+    pub reasons_apart: bool,
 }
 
 /// The unit that a column's name ends in.
@@ -64,6 +66,13 @@ impl<'a> Row<'a> {
             cache_write_5m: self.count(Role::CacheWrite)?.unwrap_or_default(),
             cache_write_1h: self.count(Role::CacheWrite1h)?.unwrap_or_default(),
         };
+        // Anthropic's `cache_creation_input_tokens` is the sum of both kinds of write.
+        if counts.cache_write_1h > Tokens::ZERO
+            && self.header.says(Role::CacheWrite, "creationinput")
+            && counts.cache_write_5m >= counts.cache_write_1h
+        {
+            counts.cache_write_5m -= counts.cache_write_1h;
+        }
         if input_role == Role::Prompt {
             counts = counts.less_cached().ok_or_else(|| {
                 format!(
@@ -72,11 +81,16 @@ impl<'a> Row<'a> {
                 )
             })?;
         }
+        match self.count(Role::Reasoning)? {
+            Some(reasoning) if self.reasons_apart => counts.output += reasoning,
+            Some(reasoning) => counts = counts.with_reasoning(reasoning, self.count(Role::Total)?),
+            None => {}
+        }
         let is_sum = self.count(Role::Requests)?.is_some_and(|requests| requests.0 > 1);
         Ok(Record { kind: if is_sum { Kind::Total } else { Kind::Request }, counts, ..record })
     }
 
-    fn count(&self, role: Role) -> Result<Option<Tokens>, Fault> {
+    pub fn count(&self, role: Role) -> Result<Option<Tokens>, Fault> {
         let Some(at) = self.header.column(role) else { return Ok(None) };
         // Nearly every count is a few digits.
         if let Some(digits) = self.cells.get(at).map(<[u8]>::trim_ascii_end)
