@@ -33,6 +33,8 @@ pub struct Recipe {
     pub workers_per_result: Option<Distribution>,
     /// Whether any of the phase's models has `latency_sigma`.
     pub has_latency_noise: bool,
+    /// That of its first model.
+    pub usual_sigma: f32,
 }
 
 impl Recipe {
@@ -49,6 +51,7 @@ impl Recipe {
             } else {
                 None
             },
+            usual_sigma: scenario.models[phase.models[0]].latency_sigma as f32,
             has_latency_noise: phase
                 .models
                 .iter()
@@ -99,6 +102,8 @@ pub struct Request {
     pub duration: Option<f64>,
     /// A standard normal, which the model's `latency_sigma` scales.
     pub latency: f32,
+    /// A sigma and the factor on its time that it gives, where a whole block was worked out at once.
+    pub known_noise: (f32, f32),
     /// What a tool adds to the prompt after the response. For a measured request, what results add to each.
     pub tool_tokens: Tokens,
     /// How long the tool takes.

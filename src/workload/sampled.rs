@@ -60,6 +60,7 @@ pub fn request(samples: &Samples, position: usize, given: Tokens, factor: f64, l
         output: scaled(sampled.output, factor),
         duration: sampled.duration.map(|time| time.0 as f64),
         latency,
+        known_noise: Default::default(),
         tool_tokens: given,
         tool_time: sampled.pause,
         sampled: NonZeroU32::new(position as u32 + 1),

@@ -1,7 +1,7 @@
 //! What is drawn for each turn of an agent, for a block of turns at a time.
 
 use super::{Recipe, Request, round_half_up, round_time};
-use crate::random::{BLOCK, Distribution, Key, standard_normals, vectorised};
+use crate::random::{BLOCK, Distribution, Key, mean_one_lognormal, standard_normals, vectorised};
 use crate::scenario::{Agent, Work};
 use crate::units::{Nanos, Tokens};
 
@@ -15,6 +15,9 @@ pub struct Turns {
     tool_tokens: [Tokens; TURNS_A_BLOCK],
     tool_time: [Nanos; TURNS_A_BLOCK],
     latency: [f32; TURNS_A_BLOCK],
+    /// The factors on time that this sigma makes of `latency`.
+    noise: [f32; TURNS_A_BLOCK],
+    sigma: f32,
 }
 
 impl Turns {
@@ -23,8 +26,10 @@ impl Turns {
         let mut words = [0; BLOCK];
         key.fill(&mut words);
         if let Work::Agent(agent) = &recipe.work {
+            self.sigma = recipe.usual_sigma;
             draw(self, agent, &words, key.worker as usize, drift, recipe.has_latency_noise);
         } else {
+            self.sigma = 0.0;
             draw_latency(self, &words);
         }
     }
@@ -36,6 +41,7 @@ impl Turns {
             output: self.output[lane],
             duration: None,
             latency: self.latency[lane],
+            known_noise: (self.sigma, self.noise[lane]),
             tool_tokens: self.tool_tokens[lane],
             tool_time: self.tool_time[lane],
             sampled: None,
@@ -53,6 +59,7 @@ vectorised! {
             turns.output[lane] = Tokens(round_half_up(output[lane] * drift));
             turns.tool_tokens[lane] = Tokens(round_half_up(tool_tokens[lane] * drift));
             turns.tool_time[lane] = round_time(tool_time[lane]);
+            turns.noise[lane] = mean_one_lognormal(turns.sigma, turns.latency[lane]) as f32;
         }
     }
 }
