@@ -5,7 +5,8 @@ use super::input::{Shared, parse_grid, read_grid};
 use super::sweep::default_folder;
 use super::terminal::{progress_bar, say, say_json};
 use anyhow::{Result, anyhow, bail};
-use fansim::report::trace::{Ranking, Trace, replay_command};
+use fansim::report::findings::Replay;
+use fansim::report::trace::{Ranking, Trace};
 use fansim::report::words::{count, labelled};
 use fansim::report::{json, timeline};
 use fansim::scenario::{Axis, Caps, Grid, Overrides, describe, limit};
@@ -65,7 +66,7 @@ pub fn main(args: &Args) -> Result<ExitCode> {
     let scenario = plan.scenario();
     let which = format!("Run {run} of seed {}{}", scenario.seed, settings(&grid, cell, &overrides.set));
     let files = write(folder, &trace, &which, args.timeline_only)?;
-    let command = replay_command(&grid, &overrides.set, cell, run);
+    let command = Replay::new(&grid, &overrides).command(cell, run);
     let row = json::run(&phases, run, trace.result(), &scenario.caps);
 
     if args.shared.json {

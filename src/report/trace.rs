@@ -2,14 +2,12 @@
 //!
 //! A run is cheap and always the same, so each file plays it again rather than keep its events.
 
-mod command;
 mod events;
 mod perfetto;
 mod ranking;
 pub(super) mod reasons;
 pub(super) mod spans;
 
-pub use command::replay_command;
 pub use ranking::Ranking;
 
 use super::story::Story;

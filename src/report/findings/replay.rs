@@ -1,4 +1,4 @@
-//! The command that replays a run of a sweep, for a POSIX shell.
+//! The commands that replay a run or a configuration of a sweep, for a POSIX shell.
 
 use crate::report::words::harmless;
 use crate::scenario::{Axis, AxisValue, Grid, Overrides, position_of};
@@ -26,7 +26,7 @@ fn flag(name: &str, value: &str) -> String {
     format!(" {name}{}{}", if value.starts_with('-') { '=' } else { ' ' }, quoted(value))
 }
 
-/// The parts of `fansim trace` commands for one sweep.
+/// The parts of `fansim trace` and `fansim check` commands for one sweep.
 pub struct Replay<'a> {
     grid: &'a Grid,
     overrides: &'a Overrides,
@@ -40,15 +40,29 @@ impl<'a> Replay<'a> {
 
     /// The command for one run of one cell.
     pub fn command(&self, cell: usize, run: u64) -> String {
+        format!("{}{run}{}{}", self.before_run(), self.own_flags(), self.picks(cell))
+    }
+
+    /// The `fansim check` of one cell over so many runs. `require` is as for `--require`.
+    pub fn check_command(&self, cell: usize, runs: u64, require: &[String]) -> String {
+        let others = self.overrides.set.iter().filter(|setting| !setting.starts_with("runs="));
+        let own: String = others.map(|setting| flag("--set", setting)).collect();
+        let require: String = require.iter().map(|text| flag("--require", text)).collect();
+        format!("fansim check {}{own}{}{require} --runs {runs}", self.file(), self.picks(cell))
+    }
+
+    fn file(&self) -> String {
+        let file = &self.grid.source().name;
+        format!("{}{}", if file.starts_with('-') { "./" } else { "" }, quoted(file))
+    }
+
+    fn picks(&self, cell: usize) -> String {
         let axes = self.grid.axes();
-        let flags =
-            axes.iter().zip(position_of(axes, cell)).map(|(axis, at)| self.pick(axis, &axis.values[at]));
-        format!("{}{run}{}{}", self.before_run(), self.own_flags(), flags.collect::<String>())
+        axes.iter().zip(position_of(axes, cell)).map(|(axis, at)| self.pick(axis, &axis.values[at])).collect()
     }
 
     pub(crate) fn before_run(&self) -> String {
-        let file = &self.grid.source().name;
-        format!("fansim trace {}{} --run ", if file.starts_with('-') { "./" } else { "" }, quoted(file))
+        format!("fansim trace {} --run ", self.file())
     }
 
     /// The sweep's own `--set`, which also stands for its `--seed` and `--runs`.
