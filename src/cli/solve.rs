@@ -37,7 +37,8 @@ pub struct Args {
 }
 
 pub fn main(args: &Args) -> Result<ExitCode> {
-    let grid = read_grid(&args.scenario, &args.shared.overrides())?;
+    let overrides = args.shared.overrides();
+    let grid = read_grid(&args.scenario, &overrides)?;
     let requirements = Requirements::read(&grid, &args.require.require)?;
     let sweep = args.shared.sweep(&grid)?;
     let key = args.maximize.as_ref().unwrap_or(&args.minimize);
@@ -61,6 +62,8 @@ pub fn main(args: &Args) -> Result<ExitCode> {
         goal: &goal,
         max_runs: args.max_runs,
         solution: &solution,
+        overrides: &overrides,
+        require: &args.require.require,
     };
     if args.shared.json { say_json(&decision.json()?) } else { say(&decision.text()?) }?;
     Ok(status(solution.answer.is_ok()))

@@ -40,6 +40,8 @@ pub struct Solution {
 pub struct Answer {
     /// Its confirmation, on the runs from [`FIRST_FRESH_RUN`] on.
     pub best: Judged,
+    /// The runs from 0 on that it took to pass in the search, and so that a check of it needs.
+    pub runs_to_pass: u64,
     /// One for each axis that has several values.
     pub ranges: Vec<SafeRange>,
     /// The next few that qualified in the search, best first, each with how far it is behind.
@@ -141,7 +143,8 @@ fn surround(best: Judged, field: &mut Field, ranking: &Ranking) -> Result<Answer
 
     let mut better = ahead.iter().filter(|&&cell| !ranking.gap(cell, best.cell).is_tie);
     let too_close = better.find(|&&cell| field.obstacle(cell).verdict == Verdict::Undecided);
-    Ok(Answer { too_close: too_close.map(|&cell| (cell, field.obstacle(cell))), best, ranges, runners_up })
+    let too_close = too_close.map(|&cell| (cell, field.obstacle(cell)));
+    Ok(Answer { runs_to_pass: field.full_runs(best.cell), best, ranges, runners_up, too_close })
 }
 
 /// Plays the closest of the dropped configurations in full. One that was dropped by bad luck can still win.

@@ -173,3 +173,17 @@ fn what_cannot_be_solved_is_refused() {
     let (_, err) = run(&format!("require = [\n\"runs > 1\",\n\"spend < 1\"]\n{JOB}"), "");
     assert!(err.contains("job.toml:3"), "{err}");
 }
+
+#[test]
+fn the_printed_check_passes_where_the_scenario_s_own_runs_are_too_few() {
+    let words = "--minimize max_usd --vary max_usd=1.5..2.2:0.01 --require overshoot_prob<=0.05 --runs 200";
+    let (_, found) = run_json(LOGNORMAL, words);
+    let command =
+        found["check_command"].as_str().unwrap().replace("'overshoot_prob<=0.05'", "overshoot_prob<=0.05");
+    let mut words: Vec<&str> = command.split(' ').skip(1).collect();
+    let sandbox = Sandbox::with_job(LOGNORMAL);
+    assert_eq!(sandbox.fansim(&words).code, 0, "{command}");
+    let runs = words.iter().position(|&word| word == "--runs").unwrap() + 1;
+    words[runs] = "200";
+    assert_eq!(sandbox.fansim(&words).code, 1, "{command}");
+}

@@ -2,8 +2,9 @@
 
 use super::limits;
 use super::verdicts::{shown, verdict_lines, verdicts_json, word};
+use crate::report::findings::Replay;
 use crate::report::{json, words};
-use crate::scenario::{Axis, Caps, ScenarioError, describe};
+use crate::scenario::{Axis, Caps, Overrides, ScenarioError, describe};
 use crate::sweep::require::{Judged, Requirements, Verdict};
 use crate::sweep::solve::{Answer, FIRST_FRESH_RUN, Gap, Goal, Measure, Obstacle, SafeRange, Solution};
 use crate::sweep::{Column, Sweep};
@@ -25,6 +26,10 @@ pub struct Decision<'a> {
     pub max_runs: u64,
     /// What was found.
     pub solution: &'a Solution,
+    /// What the grid was read with.
+    pub overrides: &'a Overrides,
+    /// The `--require` flags.
+    pub require: &'a [String],
 }
 
 impl Decision<'_> {
@@ -78,7 +83,16 @@ impl Decision<'_> {
         let object = limits::as_json(&caps).to_string();
         let remark = if object.contains("null") { ", where null is no limit" } else { "" };
         parts.push(format!("As JSON{remark}\n{object}\n"));
+        parts.push(format!("To keep it true\n{}\n", self.check_command(answer)));
         Ok(parts)
+    }
+
+    fn check_command(&self, answer: &Answer) -> String {
+        Replay::new(self.sweep.grid(), self.overrides).check_command(
+            answer.best.cell,
+            answer.runs_to_pass,
+            self.require,
+        )
     }
 
     fn miss(&self, miss: &Judged) -> [String; 2] {
@@ -200,6 +214,7 @@ impl Decision<'_> {
             "limits": answer.map(|answer| self.caps(answer.best.cell)).transpose()?.as_ref().map(limits::as_json),
             "safe_ranges": answer.iter().flat_map(|answer| &answer.ranges).map(range).collect::<json::Object>(),
             "runners_up": answer.iter().flat_map(|answer| &answer.runners_up).map(runner_up).collect::<Vec<_>>(),
+            "check_command": answer.map(|answer| self.check_command(answer)),
             "first_fresh_run": FIRST_FRESH_RUN,
             "runs_played": self.solution.runs_played,
             "notes": self.notes(),

@@ -4,9 +4,10 @@
 //! interval than 95%, and a winner must pass a second time, on other runs.
 
 use super::{FIRST_FRESH_RUN, Obstacle};
+use crate::scenario::{Cap, Caps};
 use crate::sweep::require::{Evidence, Judged, Requirement, Requirements, Trial, Verdict};
 use crate::sweep::{Column, Figure, Sweep, SweepError, Z_95, plan};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 const FIRST_LOOK: u64 = 32;
@@ -20,6 +21,8 @@ const CLEAR_MISS: f64 = 0.1;
 const CHEAP_WORKERS: u64 = 20_000_000;
 /// The most configurations that are raced at once.
 const LARGEST_HEAT: usize = 1024;
+/// One more budget on a run that is played anyway costs less than simulating this many workers.
+const WORKERS_A_RIDER: u64 = 64;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Standing {
@@ -48,7 +51,13 @@ pub struct Field<'a> {
     pub cheap_runs: u64,
     pub runs_played: u64,
     entrants: Vec<Entrant>,
+    /// The cells that were open after their full runs, by what they share a run with.
+    close_calls: BTreeMap<Kin, BTreeSet<usize>>,
+    most_riders: usize,
 }
+
+/// A family and a concurrency. Such cells differ only in budgets, so they share a run until one binds.
+type Kin = (usize, i64);
 
 /// How far values are from meeting the requirements. Of equal misses, that which does more of the job is nearer.
 pub fn distance(requirements: &Requirements, values: impl Iterator<Item = Figure>, coverage: f64) -> f64 {
@@ -68,12 +77,43 @@ impl<'a> Field<'a> {
         // Runs that cannot show a requirement to be met would all be wasted.
         let max_runs = if requirements.fewest_runs() > max_runs { least_runs } else { max_runs };
         let entrants = vec![Entrant::default(); sweep.grid().cells()];
-        let plan = plan(sweep.grid(), 0)?;
-        let workers: u64 = (0..sweep.phases().len()).map(|phase| plan.outline(phase).workers).sum();
+        let workers_of = |cell| {
+            let plan = plan(sweep.grid(), cell)?;
+            Ok::<u64, SweepError>((0..sweep.phases().len()).map(|phase| plan.outline(phase).workers).sum())
+        };
+        // An axis of widths has its largest at one end.
+        let workers = workers_of(0)?.max(workers_of(entrants.len() - 1)?);
         let cheap_runs = (CHEAP_WORKERS / workers.max(1))
             .max(4 * least_runs.max(requirements.fewest_runs().min(max_runs)));
         let cheap_runs = cheap_runs.min(max_runs);
-        Ok(Self { sweep, requirements, least_runs, max_runs, cheap_runs, runs_played: 0, entrants })
+        Ok(Self {
+            sweep,
+            requirements,
+            least_runs,
+            max_runs,
+            cheap_runs,
+            runs_played: 0,
+            entrants,
+            close_calls: BTreeMap::new(),
+            most_riders: (workers / WORKERS_A_RIDER) as usize,
+        })
+    }
+
+    fn kin(&self, cell: usize) -> Kin {
+        let grid = self.sweep.grid();
+        (grid.family(cell), grid.caps(cell, Caps::NONE).get(Cap::Concurrent))
+    }
+
+    /// These cells, which have had the same runs, and the close calls that can share their next ones almost
+    /// for nothing. A runner-up or the edge of a safe range would otherwise need those runs played again.
+    fn with_riders(&self, cells: Vec<usize>) -> Vec<usize> {
+        let runs = cells.first().map(|&cell| self.runs(cell));
+        let kins: BTreeSet<Kin> = cells.iter().map(|&cell| self.kin(cell)).collect();
+        let calls = kins.iter().filter_map(|kin| self.close_calls.get(kin));
+        let riders = calls.filter(|calls| calls.len() <= self.most_riders).flatten().copied();
+        let riders = riders
+            .filter(|&cell| Some(self.runs(cell)) == runs && self.entrants[cell].standing == Standing::Open);
+        riders.chain(cells).collect::<BTreeSet<_>>().into_iter().collect()
     }
 
     pub fn is_out(&self, cell: usize) -> bool {
@@ -82,6 +122,11 @@ impl<'a> Field<'a> {
 
     pub fn runs(&self, cell: usize) -> u64 {
         self.entrants[cell].runs
+    }
+
+    /// The runs that a cell has had, and no fewer than a sweep would give it.
+    pub fn full_runs(&self, cell: usize) -> u64 {
+        self.runs(cell).max(self.sweep.runs()).min(self.max_runs)
     }
 
     /// How many runs to give a configuration that only describes the winner's surroundings.
@@ -129,7 +174,7 @@ impl<'a> Field<'a> {
         let z_drop = Z_DROP[0] + (Z_DROP[1] - Z_DROP[0]) * (runs as f64 / self.max_runs as f64).sqrt();
         let is_last = runs == self.max_runs;
         let mut entrants = std::mem::take(&mut self.entrants);
-        let played = self.play(cells, from..runs, compared, |trial| {
+        let played = self.play(cells.clone(), from..runs, compared, |trial| {
             each(&trial);
             let entrant = &mut entrants[trial.cell];
             let new = list.iter().map(|requirement| Evidence::of(requirement, &trial));
@@ -158,6 +203,14 @@ impl<'a> Field<'a> {
             }
         });
         self.entrants = entrants;
+        for cell in cells.into_iter().filter(|_| !is_early) {
+            let calls = self.close_calls.entry(self.kin(cell)).or_default();
+            if self.entrants[cell].standing == Standing::Open {
+                calls.insert(cell)
+            } else {
+                calls.remove(&cell)
+            };
+        }
         played
     }
 
@@ -199,7 +252,7 @@ impl<'a> Field<'a> {
                     }
                     let fewest = heat.iter().map(|&cell| self.runs(cell)).min();
                     let laggards = heat.iter().copied().filter(|&cell| Some(self.runs(cell)) == fewest);
-                    self.advance(laggards.collect(), patience, None, |_| {})?;
+                    self.advance(self.with_riders(laggards.collect()), patience, None, |_| {})?;
                 }
             }
         }
@@ -209,7 +262,7 @@ impl<'a> Field<'a> {
     /// Judges a cell on runs that had no part in choosing it. If it fails, it is out.
     pub fn confirm(&mut self, cell: usize) -> Result<Result<Judged, Judged>, SweepError> {
         let (mut whole, mut played) = (None::<Trial>, 0);
-        let mut runs = self.runs(cell).max(self.sweep.runs()).min(self.max_runs);
+        let mut runs = self.full_runs(cell);
         loop {
             let fresh = FIRST_FRESH_RUN + played..FIRST_FRESH_RUN + runs;
             self.play(vec![cell], fresh, None, |trial| match &mut whole {
@@ -232,11 +285,11 @@ impl<'a> Field<'a> {
         }
     }
 
-    /// Judges cells on the runs that they have had, and on no fewer than a sweep would give them.
+    /// Judges cells on their full runs.
     pub fn replay(&mut self, cells: &[usize]) -> Result<Vec<Judged>, SweepError> {
         let mut by_runs: BTreeMap<u64, Vec<usize>> = BTreeMap::new();
         for &cell in cells {
-            by_runs.entry(self.runs(cell).max(self.sweep.runs()).min(self.max_runs)).or_default().push(cell);
+            by_runs.entry(self.full_runs(cell)).or_default().push(cell);
         }
         let (requirements, mut rows) = (self.requirements, Vec::new());
         for (runs, cells) in by_runs {
