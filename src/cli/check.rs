@@ -3,11 +3,13 @@
 mod baseline_file;
 
 use super::input::{Shared, read_grid};
-use super::terminal::{progress_bar, say, say_json};
-use anyhow::{Result, bail};
+use super::terminal::{complain, progress_bar, say, say_json};
+use anyhow::{Context, Result, bail};
 use baseline_file::BaselineFile;
 use fansim::report::decision::checked_json;
+use fansim::report::words;
 use fansim::scenario::Overrides;
+use fansim::sweep::Sweep;
 use fansim::sweep::check::{Baseline, CheckError, Checked};
 use fansim::sweep::require::{Requirements, Verdict};
 use fansim::units::grouped;
@@ -69,14 +71,21 @@ pub fn main(args: &Args) -> Result<ExitCode> {
             let [cells, most] = [grid.cells(), Baseline::MOST_CONFIGURATIONS].map(grouped);
             bail!("{file} has {cells} configurations, and a baseline takes {most}. Give --no-sweep or --set");
         }
-        jobs.push((args.shared.sweep(grid)?, requirements));
+        let sweep = Sweep::new(grid)?.with_jobs(args.shared.jobs.into())?;
+        for warning in sweep.warnings() {
+            complain("warning", &format!("{file}: {}", words::warning(warning, grid.axes())));
+        }
+        jobs.push((sweep, requirements));
     }
     let mut baseline =
         args.baseline.as_deref().map(|path| BaselineFile::open(path, args.update)).transpose()?;
 
     let bar = progress_bar(jobs.iter().map(|(sweep, _)| sweep.grid().cells() as u64 * sweep.runs()).sum());
     let progress = |runs| bar.inc(runs);
-    let played = jobs.into_iter().map(|(sweep, asked)| Checked::of(&sweep.with_progress(&progress), asked));
+    let played = jobs.into_iter().map(|(sweep, asked)| {
+        let file = &sweep.grid().source().name;
+        Checked::of(&sweep.with_progress(&progress), asked).with_context(|| format!("cannot check {file}"))
+    });
     let mut all = played.collect::<Result<Vec<_>, _>>()?;
     bar.finish_and_clear();
 
@@ -95,7 +104,8 @@ pub fn main(args: &Args) -> Result<ExitCode> {
             && one.rows.iter().any(|row| row.verdict() == Verdict::Missed)
     };
     if !args.no_sweep && args.shared.vary.is_empty() && all.iter().any(misses_in_sweep) {
-        text += "All of [sweep] was checked. For the scenario's own limits, give --no-sweep.\n";
+        text += "\nEvery configuration of [sweep] was checked, and a sweep usually has some that fail. Give --no-sweep\n\
+                 to check the scenario's own limits, or run `fansim solve` to choose among these.\n";
     }
     let passed = all.iter().all(Checked::passed) && (args.update || !has_moved);
     if args.shared.json {

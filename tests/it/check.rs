@@ -133,3 +133,17 @@ fn an_update_overwrites_nothing_else_and_hides_no_miss() {
     expect(&sandbox, "job.toml --baseline new/b.json --update --require peak_max<3", 1, "Wrote new/b.json");
     assert_eq!(sandbox.snapshot("new").len(), 1);
 }
+
+#[test]
+fn a_warning_names_its_file() {
+    let sandbox = Sandbox::with_job(JOB);
+    sandbox.write("tight.toml", format!("limits.max_workers = 5\n{JOB}"));
+    expect(&sandbox, "job.toml tight.toml --require peak_max<=30", 0, "warning: tight.toml: ");
+}
+
+#[test]
+fn many_failures_are_counted_by_requirement() {
+    let words = "job.toml --require peak_max<=2 --require peak_max>=1 --vary max_concurrent=1..9";
+    let text = "peak_max <= 2: missed in 7\n    such as max_concurrent = 9: 9 in ";
+    expect(&Sandbox::with_job(JOB), words, 1, text);
+}

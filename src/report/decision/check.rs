@@ -1,6 +1,6 @@
 //! What `check` found, in words and as JSON.
 
-use super::verdicts::{verdict_lines, verdicts_json};
+use super::verdicts::{measured, verdict_lines, verdicts_json, word};
 use crate::report::json;
 use crate::report::words::{count, labelled};
 use crate::scenario::describe;
@@ -40,13 +40,39 @@ impl Checked {
             writeln!(f, "  requirements: met in {met}, missed in {missed}, undecided in {undecided}")?;
             shown = self.with_verdict(Verdict::Missed).chain(self.with_verdict(Verdict::Undecided)).collect();
         }
-        for row in shown.iter().take(SHOWN) {
+        if shown.len() > SHOWN {
+            return self.write_counts(f);
+        }
+        for row in shown {
             let indent = write_heading(&describe(&self.axes, row.cell), f)?;
             f.write_str(&verdict_lines(indent, &self.requirements, row))?;
         }
-        write_rest(shown.len(), f)?;
+        self.write_advice(f)
+    }
+
+    /// For too many failures to list: how often each requirement fails, and the configuration that is worst on it.
+    fn write_counts(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (index, requirement) in self.requirements.list().iter().enumerate() {
+            let gravity = |row: &&Judged| {
+                let finding = row.findings[index];
+                (finding.verdict, requirement.shortfall(finding.value).to_bits())
+            };
+            let worst = self.rows.iter().rev().max_by_key(gravity).expect("a grid has at least one cell");
+            let finding = &worst.findings[index];
+            let alike = self.rows.iter().filter(|row| row.findings[index].verdict == finding.verdict).count();
+            writeln!(f, "  {requirement}: {} in {}", word(finding.verdict), grouped(alike))?;
+            if finding.verdict != Verdict::Met {
+                let value = measured(requirement, finding, worst.summary.runs);
+                writeln!(f, "    such as {}: {value}", describe(&self.axes, worst.cell))?;
+            }
+        }
+        writeln!(f, "  --json lists every configuration")?;
+        self.write_advice(f)
+    }
+
+    fn write_advice(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.requirements.fewest_runs() {
-            _ if undecided == 0 => Ok(()),
+            _ if self.with_verdict(Verdict::Undecided).next().is_none() => Ok(()),
             fewest if fewest > self.rows[0].summary.runs => {
                 writeln!(
                     f,
