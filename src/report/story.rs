@@ -229,6 +229,10 @@ impl fmt::Display for Story<'_> {
         lines.extend(
             (totals.lost_to_429 > 0).then(|| ("429s", lost_to_429(&count(totals.lost_to_429, "worker")))),
         );
+        let (used, allowed) = (totals.billed.tokens, self.scenario.caps.limits.max_tokens);
+        if used > allowed {
+            lines.push(("tokens", format!("{used} against {allowed} allowed: over by {}", used - allowed)));
+        }
         lines.push(("bill", self.bill()));
         lines.push(("outcome", self.outcome()));
         f.write_str(&labelled("  ", &lines))
