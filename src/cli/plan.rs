@@ -28,7 +28,7 @@ const USUAL_AGENTS: usize = 10;
 /// Validate a planner's proposal and price it, before anything launches
 ///
 /// A proposal is {"n": 2, "rationale": "why", "tasks": ["a prompt", "another"]}. fansim starts no agent
-/// and calls no model. Exit status: 1 if a requirement is not met, 3 if the reply is refused.
+/// and calls no model. Exit status: 1 if the plan does not fit, 3 if the reply is refused.
 #[derive(clap::Args)]
 #[command(
     group = clap::ArgGroup::new("planner").required(true).args(["reply", "task", "prompt"]),
@@ -102,10 +102,10 @@ pub fn main(args: &Args) -> Result<ExitCode> {
     drop(bar);
     let source = args.scenario.as_ref().map(|path| path.display().to_string());
     let report = Report { proposal: &proposal, fan_out: &fan_out, forecast: &forecast, source };
-    let prompts = if report.fits() { proposal.tasks() } else { &[] };
+    let prompts = if forecast.fits() { proposal.tasks() } else { &[] };
     let files = out.map(|out| out.replace(&fan_out, prompts)).transpose()?.unwrap_or_default();
     tell(&report, &files, args.shared.json)?;
-    Ok(if report.fits() { ExitCode::SUCCESS } else { FAILED.into() })
+    Ok(if forecast.fits() { ExitCode::SUCCESS } else { FAILED.into() })
 }
 
 impl Args {
@@ -213,7 +213,7 @@ fn tell(report: &Report, files: &[PathBuf], as_json: bool) -> Result<()> {
     } else {
         let wrote = match &files[..] {
             [] => String::new(),
-            _ if !report.fits() => format!("\nWrote no prompts, only\n  {}\n", files.join("\n  ")),
+            _ if !report.forecast.fits() => format!("\nWrote no prompts, only\n  {}\n", files.join("\n  ")),
             [start @ .., last] if files.len() > 5 => {
                 format!("\nWrote\n  {}\n  …\n  {last}\n", start[..3].join("\n  "))
             }

@@ -53,7 +53,7 @@ pub fn main(args: &Args) -> Result<ExitCode> {
             text += &format!(
                 "\n  Over {}\n{}",
                 words::count(row.runs, "run"),
-                words::labelled("    ", &words::spread(row))
+                words::labelled("    ", &words::spread(row, true))
             );
         }
     }

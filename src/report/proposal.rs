@@ -5,14 +5,10 @@ use super::json::{self, Object};
 use super::words::{count, harmless, labelled, spread};
 use crate::import::planner::{FanOut, Forecast, Proposal, Sizing, is_invisible};
 use crate::scenario::{Scenario, Work};
-use crate::sweep::require::Verdict;
 use crate::sweep::{Column, Figure};
 use crate::units::{Tokens, grouped, percent};
 use serde_json::json;
 use std::collections::BTreeSet;
-
-/// If less than this share of the tasks gets done, the bill is not that of the plan.
-const MOSTLY_DONE: f64 = 0.9;
 
 /// All that `fansim plan` tells.
 pub struct Report<'a> {
@@ -42,14 +38,8 @@ fn counted(tokens: Tokens) -> String {
 }
 
 impl Report<'_> {
-    /// Whether every requirement is met.
-    pub fn fits(&self) -> bool {
-        self.forecast.together.verdict() == Verdict::Met
-    }
-
-    fn small_share_done(&self) -> Option<String> {
-        let done = self.forecast.together.summary.coverage_mean;
-        (done < MOSTLY_DONE).then(|| percent(done))
+    fn share_done(&self) -> String {
+        percent(self.forecast.together.summary.coverage_mean)
     }
 
     /// What a person should know before launching.
@@ -66,9 +56,10 @@ impl Report<'_> {
         if self.fan_out.sizing == Sizing::Unpriced {
             warnings.push("the samples have costs without tokens, so the size of the tasks and context does not change their price".to_owned());
         }
-        if let Some(done) = self.small_share_done() {
+        if self.forecast.is_partial() {
             warnings.push(format!(
-                "only {done} of the tasks finish, so the bill is for part of the job. To guard against that, add --require 'coverage_mean >= {MOSTLY_DONE}'"
+                "only {} of the tasks finish, so the bill is for part of the job",
+                self.share_done()
             ));
         }
         warnings
@@ -76,29 +67,44 @@ impl Report<'_> {
 
     /// The plan, what is assumed of it, the forecast and the verdicts.
     pub fn text(&self) -> String {
-        let Forecast { scenario, requirements, together, .. } = self.forecast;
+        let Forecast { scenario, requirements, .. } = self.forecast;
+        let basis = match requirements.has_chance() {
+            true => format!("Over {} of seed {}", count(scenario.runs, "run"), scenario.seed),
+            false => "Every run is the same".to_owned(),
+        };
         let mut text = format!(
-            "{}\nAssuming {}\n{}\nOver {} of seed {}\n{}",
+            "{}\nAssuming {}\n{}\n{basis}\n{}",
             self.plan(),
             self.source
                 .as_deref()
                 .unwrap_or("the defaults for `claude -p` (change them with --scenario or --set)"),
             labelled("  ", &self.assumptions()),
-            count(scenario.runs, "run"),
-            scenario.seed,
             labelled("  ", &self.outcome()),
         );
         if !requirements.list().is_empty() {
-            let verdict = match (self.fits(), self.small_share_done()) {
-                (false, _) => "The plan does not fit".to_owned(),
-                (true, None) => "The plan fits".to_owned(),
-                (true, Some(done)) => {
-                    format!("The requirements are met, but only {done} of the tasks finish")
-                }
-            };
-            text += &format!("\n{verdict}\n{}", verdict_lines("  ", requirements, together));
+            text += &format!("\n{}", self.verdict());
         }
         text
+    }
+
+    fn verdict(&self) -> String {
+        let Forecast { requirements, together, uncut, .. } = self.forecast;
+        let (done, lines) = (self.share_done(), verdict_lines("  ", requirements, together));
+        match (self.forecast.fits(), uncut) {
+            (true, _) if together.summary.coverage_mean == 1.0 => format!("The plan fits\n{lines}"),
+            (true, _) if self.forecast.is_partial() => {
+                format!("The requirements are met, but only {done} of the tasks finish\n{lines}")
+            }
+            (true, _) => format!("The plan fits, with {done} of its tasks finishing\n{lines}"),
+            (false, None) => format!("The plan does not fit\n{lines}"),
+            (false, Some(uncut)) => format!(
+                "The plan does not fit: the requirements are met, but only {done} of the tasks finish\n{lines}\
+                 With no budget and no timeout, {} would finish\n{}\
+                 If part of the job is enough, say how much, as in --require 'coverage_mean >= 50%'\n",
+                percent(uncut.summary.coverage_mean),
+                verdict_lines("  ", requirements, uncut),
+            ),
+        }
     }
 
     fn plan(&self) -> String {
@@ -186,8 +192,8 @@ impl Report<'_> {
     }
 
     fn outcome(&self) -> Vec<(&'static str, String)> {
-        let Forecast { together, one_by_one, timeouts, .. } = self.forecast;
-        let mut lines = spread(&together.summary);
+        let Forecast { requirements, together, one_by_one, timeouts, .. } = self.forecast;
+        let mut lines = spread(&together.summary, requirements.has_chance());
         let planner = match self.fan_out.planner_cost {
             Some(cost) => format!("includes {cost} for the planner's call"),
             None => "includes no planner's call, as no cost of one was reported".to_owned(),
@@ -199,10 +205,13 @@ impl Report<'_> {
             lines.push(("timeouts", format!("{share} of attempts; they count as failed, and are billed")));
         }
         let (time, done) = (one_by_one.duration, one_by_one.coverage_mean);
-        let mut serial = format!(
-            "median {}, p05–p95 {} to {}, for a median {}",
-            time.p50, time.p05, time.p95, one_by_one.spent.p50
-        );
+        let mut serial = match requirements.has_chance() {
+            true => format!(
+                "median {}, p05–p95 {} to {}, for a median {}",
+                time.p50, time.p05, time.p95, one_by_one.spent.p50
+            ),
+            false => format!("{}, for {}", time.mean, one_by_one.spent.mean),
+        };
         if done != together.summary.coverage_mean {
             serial += &format!(", finishing {} of the tasks", percent(done));
         }
@@ -227,8 +236,9 @@ impl Report<'_> {
         let forecast = [
             ("timeouts_mean", json!(*timeouts as f64 / scenario.runs as f64)),
             ("one_by_one", json::summary(&[], 0, &columns, one_by_one).into()),
-            ("fits", json!(self.fits())),
+            ("fits", json!(self.forecast.fits())),
             ("requirements", verdicts_json(requirements, together)),
+            ("uncut", json!(self.forecast.uncut.as_ref().map(|uncut| verdicts_json(requirements, uncut)))),
             ("warnings", json!(self.warnings())),
         ];
         let owned = |(key, value): (&str, _)| (key.to_owned(), value);

@@ -76,8 +76,30 @@ pub fn lost_to_429(workers: &str) -> String {
     format!("429s lost {workers} that pacing would keep: set rate_limited = \"wait\"")
 }
 
-/// A configuration's spread over its runs, as labelled lines.
-pub fn spread(row: &Summary) -> Vec<(&'static str, String)> {
+/// A configuration's spread over its runs, as labelled lines. Without chance there is none, and no interval.
+pub fn spread(row: &Summary, has_chance: bool) -> Vec<(&'static str, String)> {
+    [if has_chance { chances(row) } else { certainties(row) }, hindrances(row)].concat()
+}
+
+fn certainties(row: &Summary) -> Vec<(&'static str, String)> {
+    let answer = |proportion: Proportion| if proportion.hits > 0 { "yes" } else { "no" };
+    let mut lines = vec![
+        ("bill", row.spent.mean.to_string()),
+        ("time", row.duration.mean.to_string()),
+        ("complete", answer(row.complete).to_owned()),
+    ];
+    lines.extend(
+        row.deadline
+            .map(|deadline| ("on time", format!("{}, for a deadline of {deadline}", answer(row.on_time)))),
+    );
+    lines.extend(row.intended.map(|intended| match row.overshot.hits {
+        0 => ("overshoot", format!("none: within {intended}")),
+        _ => ("overshoot", format!("above {intended} by {}", row.overshoot.max)),
+    }));
+    lines
+}
+
+fn chances(row: &Summary) -> Vec<(&'static str, String)> {
     let (spent, duration) = (row.spent, row.duration);
     let mut lines = vec![
         (
@@ -104,13 +126,18 @@ pub fn spread(row: &Summary) -> Vec<(&'static str, String)> {
             if row.overshot.hits > 0 { format!(", by at most {}", row.overshoot.max) } else { String::new() };
         lines.push(("overshoot", format!("above {intended} in {}{by}", share_of_runs(row.overshot))));
     }
+    lines
+}
+
+/// What became of the workers, and what was in their way, as labelled lines.
+pub fn hindrances(row: &Summary) -> Vec<(&'static str, String)> {
     let [refused, failed, stopped] = [row.refusal_rate, row.failure_rate, row.stopped_rate].map(percent);
-    lines.push(("workers", format!("{refused} refused, {failed} failed, {stopped} stopped")));
+    let mut lines = vec![("workers", format!("{refused} refused, {failed} failed, {stopped} stopped"))];
     if row.fallback_rate > 0.0 {
         lines.push(("plan B", format!("used by {:.3} attempts a run", row.fallback_rate * row.started_mean)));
     }
     lines.extend(
-        held_back(row.waited_mean, duration.mean).map(|causes| ("held back", format!("by {causes}"))),
+        held_back(row.waited_mean, row.duration.mean).map(|causes| ("held back", format!("by {causes}"))),
     );
     if row.lost_to_429_mean > 0.0 {
         lines.push(("429s", lost_to_429(&format!("{:.3} workers a run", row.lost_to_429_mean))));

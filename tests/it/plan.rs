@@ -241,3 +241,19 @@ fn the_timeline_in_the_docs_is_current() {
         "run the commands of docs/plan.md, and copy their timeline.svg to docs/images/plan-timeline.svg"
     );
 }
+
+#[test]
+fn a_bill_that_is_low_only_because_work_is_cut_off_does_not_fit() {
+    // The two tasks cost $0.0022 and $0.003, and the cap has room for the first.
+    let sandbox = sandbox(REQUEST);
+    let guard = |flags: &str| {
+        let words = format!("plan reply.txt --scenario job.toml --set max_usd=0.004 --require {flags}");
+        let done = sandbox.fansim(&words.split(' ').collect::<Vec<_>>());
+        assert!(done.out.contains("only 50% of the tasks finish"), "{}", done.out);
+        assert!(!done.out.contains("interval"), "nothing is random: {}", done.out);
+        done.code
+    };
+    assert_eq!(guard("spent_usd_p95<=0.004"), 1);
+    assert_eq!(guard("spent_usd_p95<=0.004 --require coverage_mean>=0.5"), 0);
+    assert_eq!(guard("spent_usd_p95<=0.006"), 0);
+}

@@ -2,7 +2,7 @@
 
 use super::picks::{is_reliable, least};
 use super::{Findings, RELIABLE, money};
-use crate::report::words::{count, held_back, lost_to_429, share_of_runs, spread};
+use crate::report::words::{count, held_back, hindrances, lost_to_429, share_of_runs, spread};
 use crate::sweep::{Proportion, Summary};
 use crate::units::{grouped, percent};
 
@@ -45,15 +45,12 @@ impl Findings<'_> {
     pub fn lines(&self) -> Vec<(String, String)> {
         let mut lines = match &self.results.rows[..] {
             [only] if self.has_chance => {
-                spread(only).into_iter().map(|(label, text)| line(label, text)).collect()
+                spread(only, true).into_iter().map(|(label, text)| line(label, text)).collect()
             }
             [only] => {
                 let run = format!("{} in {}{}", money(only.spent.mean), only.duration.mean, plan_b(only));
                 let mut lines = [vec![line("every run", run)], self.risk_lines()].concat();
-                let is_plain =
-                    |label: &str| !["bill", "time", "complete", "on time", "overshoot"].contains(&label);
-                let rest = spread(only).into_iter().filter(|(label, _)| is_plain(label));
-                lines.extend(rest.map(|(label, text)| line(label, text)));
+                lines.extend(hindrances(only).into_iter().map(|(label, text)| line(label, text)));
                 lines
             }
             _ => [self.completion(), self.overshoot(), self.losses()].concat(),
