@@ -18,7 +18,12 @@ pub fn price(model: &LoggedModel) -> Option<Price> {
     let is_bare = ["opus-", "sonnet-", "haiku-"].iter().any(|family| name.starts_with(family));
     let name = if is_bare { format!("claude-{name}") } else { name.to_owned() };
     // As `litellm`, the list understands `provider/model` too. Bedrock's names hold `vendor.model`.
-    let provider = if name.contains("anthropic.") && !name.contains('/') { "aws" } else { "litellm" };
+    let provider = match &name[..] {
+        name if name.contains("anthropic.") && !name.contains('/') => "aws",
+        // The list cannot tell whose these are.
+        name if name.starts_with("text-embedding-3-") || name.starts_with("text-embedding-ada-") => "openai",
+        _ => "litellm",
+    };
     Probe { name, provider, batch: model.batch, date: noon }.price()
 }
 

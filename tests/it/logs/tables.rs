@@ -120,6 +120,7 @@ fn listed_prices_agree_with_the_built_in_ones_and_are_never_guessed() {
         (listed.usual, listed.long, listed.context)
     );
     assert_eq!(price("gpt-4o").unwrap().usual.rates.cache_read, Rate(1_250_000));
+    assert_eq!(price("text-embedding-3-small").unwrap().usual.rates.input, Rate(20_000));
     assert_eq!((price("house-model"), price("gpt-99"), price("claude-opus-99")), (None, None, None));
 }
 
