@@ -164,7 +164,7 @@ fn write(mut folder: Folder, trace: &Trace, which: &str, timeline_only: bool) ->
     let chart = timeline::draw(trace, which);
     folder.write("timeline.svg", chart.svg.as_bytes())?;
     folder.write("timeline.png", &chart.png()?)?;
-    Ok(folder.commit()?.iter().map(|path| path.display().to_string()).collect())
+    Ok(folder.commit_claimed()?.iter().map(|path| path.display().to_string()).collect())
 }
 
 /// The caps that the run was under, whatever set them.

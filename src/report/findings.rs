@@ -127,7 +127,7 @@ impl<'a> Findings<'a> {
                 money(row.spent.p95),
                 row.duration.mean.to_string(),
                 percent(row.on_time.value()),
-                row.intended.map_or("no cap".to_owned(), |_| percent(row.overshot.value())),
+                row.intended.map_or("no $ cap".to_owned(), |_| percent(row.overshot.value())),
             ]
         };
         let rows: Vec<_> =

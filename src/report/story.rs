@@ -20,6 +20,7 @@ struct Chapter {
     /// Attempts that gave no result, by how they ended.
     losses: BTreeMap<&'static str, u64>,
     dropped: u64,
+    retries: u64,
 }
 
 impl Chapter {
@@ -32,7 +33,10 @@ impl Chapter {
                 self.refusals.entry((fallback, event.who.model)).or_insert((refusal, 0)).1 +=
                     u64::from(workers);
             }
-            What::Started(_) => *self.starts.entry(event.who.model).or_default() += 1,
+            What::Started(_) => {
+                *self.starts.entry(event.who.model).or_default() += 1;
+                self.retries += u64::from(event.who.attempt > 0);
+            }
             What::Ended(fate) if fate != Fate::Finished => {
                 *self.losses.entry(reasons::of_fate(fate).words).or_default() += 1
             }
@@ -210,11 +214,15 @@ impl fmt::Display for Story<'_> {
             let labels = std::iter::once(&phase.name[..]).chain(std::iter::repeat(""));
             lines.extend(labels.zip(self.phase(index)));
         }
-        let (started, refusals) = (count(result.started, "worker"), count(result.refusals(), "refusal"));
+        let retries: u64 = self.chapters.iter().map(|chapter| chapter.retries).sum();
+        let again =
+            if retries > 0 { format!(" and retried {}", count(retries, "time")) } else { String::new() };
+        let (started, refusals) =
+            (count(result.started - retries, "worker"), count(result.refusals(), "refusal"));
         lines.push((
             "in all",
             format!(
-                "{started} started, peak {}, {} tokens, {}",
+                "{started} started{again}, peak {}, {} tokens, {}",
                 grouped(result.peak),
                 totals.billed.tokens,
                 result.duration

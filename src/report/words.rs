@@ -71,9 +71,16 @@ pub fn held_back(waited: [Nanos; 5], duration: Nanos) -> Option<String> {
     (!phrases.is_empty()).then(|| phrases.join(", then "))
 }
 
+/// How far runs went past `max_tokens`, if any did.
+pub fn over_token_cap(row: &Summary) -> Option<String> {
+    (row.tokens_over_max.0 > 0).then(|| format!("above max_tokens by up to {}", row.tokens_over_max))
+}
+
 /// What to say where 429s used up requests' retries.
 pub fn lost_to_429(workers: &str) -> String {
-    format!("429s lost {workers} that pacing would keep: set rate_limited = \"wait\"")
+    format!(
+        "429s lost {workers} that pacing would keep, time and budget allowing: set rate_limited = \"wait\""
+    )
 }
 
 /// A configuration's spread over its runs, as labelled lines. Without chance there is none, and no interval.
@@ -126,6 +133,7 @@ fn chances(row: &Summary) -> Vec<(&'static str, String)> {
             if row.overshot.hits > 0 { format!(", by at most {}", row.overshoot.max) } else { String::new() };
         lines.push(("overshoot", format!("above {intended} in {}{by}", share_of_runs(row.overshot))));
     }
+    lines.extend(over_token_cap(row).map(|by| ("tokens", by)));
     lines
 }
 

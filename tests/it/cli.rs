@@ -152,3 +152,10 @@ fn a_file_of_the_users_with_the_name_of_a_result_is_not_replaced() {
     sandbox.ok("sweep job.toml --out out --no-charts");
     assert_eq!(read(sandbox.path("out/report.html")), "mine");
 }
+
+#[test]
+fn passing_the_token_cap_is_told() {
+    let sandbox = Sandbox::with_job(read(repo("scenarios/incidents/shared-balance.toml")));
+    assert!(sandbox.ok("run job.toml").contains("8,000 against 1,000 allowed: over by 7,000"));
+    assert!(sandbox.ok("sweep job.toml --no-charts").contains("above max_tokens by up to 7,000"));
+}

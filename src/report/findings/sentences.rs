@@ -2,7 +2,9 @@
 
 use super::picks::{is_reliable, least};
 use super::{Findings, RELIABLE, money};
-use crate::report::words::{count, held_back, hindrances, lost_to_429, share_of_runs, spread};
+use crate::report::words::{
+    count, held_back, hindrances, lost_to_429, over_token_cap, share_of_runs, spread,
+};
 use crate::sweep::{Proportion, Summary};
 use crate::units::{grouped, percent};
 
@@ -53,8 +55,11 @@ impl Findings<'_> {
                 lines.extend(hindrances(only).into_iter().map(|(label, text)| line(label, text)));
                 lines
             }
-            _ => [self.completion(), self.overshoot(), self.losses()].concat(),
+            _ => [self.completion(), self.overshoot(), self.tokens(), self.losses()].concat(),
         };
+        if self.scenarios.first().is_some_and(|scenario| !scenario.require.is_empty()) {
+            lines.push(line("require", "not judged here: `fansim solve` finds the settings that meet it"));
+        }
         if self.models_differ() {
             lines.push(line("quality", QUALITY));
         }
@@ -87,7 +92,10 @@ impl Findings<'_> {
             (false, 0) => format!("stays within the {intended} intended"),
             (false, _) => format!("exceeds the {intended} intended by {by}"),
         });
-        std::iter::once(completion).chain(overshoot).collect()
+        std::iter::once(completion)
+            .chain(overshoot)
+            .chain(over_token_cap(row).map(|by| format!("goes {by}")))
+            .collect()
     }
 
     /// `12 of 64 configurations`, with the verb that agrees.
@@ -158,6 +166,21 @@ impl Findings<'_> {
         }
         lines.push(line("  largest", format!("{largest}; it overshoots {}", often(self.worst))));
         lines
+    }
+
+    fn tokens(&self) -> Lines {
+        let (rows, is_over) = (&self.results.rows, |row: &Summary| row.tokens_over_max.0 > 0);
+        let Some(cell) = least(rows, is_over, |row| -row.tokens_over_max.0) else { return Vec::new() };
+        vec![
+            line(
+                "tokens",
+                format!(
+                    "{} more than max_tokens in at least one run",
+                    self.how_many(is_over, ["uses", "use"])
+                ),
+            ),
+            line("  largest", format!("{}: by {}", self.settings(cell), rows[cell].tokens_over_max)),
+        ]
     }
 
     fn losses(&self) -> Lines {
