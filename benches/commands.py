@@ -24,7 +24,8 @@ MILLION = "--set read.workers=1000000"
 JOBS = {
     "1,000 workers": f"{READERS} --runs 20000 --set read.workers=1000",
     "1,000,000 workers": f"{READERS} --runs 20 {MILLION}",
-    "1,000,000 workers, all at once": f"{READERS} --runs 1 {MILLION} --set max_concurrent=inf",
+    "1,000 workers, all at once": f"{READERS} --runs 10000 --set read.workers=1000 --set max_concurrent=inf",
+    "1,000,000 workers, all at once": f"{READERS} --runs 10 {MILLION} --set max_concurrent=inf",
     "300 workers, a fifth failing, with retries": f"{READERS} --runs 10000 --set read.failure_rate=0.2 --set read.retries=3",
     "300 measured workers": "benches/samples.toml --runs 10000",
     "A pipeline": f"{READERS} --runs 10000 --set merge.fan_in=10 --set merge.pipeline=true",

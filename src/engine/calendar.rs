@@ -11,10 +11,10 @@ const NO_SLOT: usize = usize::MAX;
 
 type Key = u64;
 
-/// A key that comes after every event, and is not close to any other key.
+/// A key that comes after every event, and is not close to that of another number.
 #[inline(always)]
-fn nothing(slot: usize) -> Key {
-    1 << 63 | (slot as u64) << 32
+fn nothing(number: usize) -> Key {
+    1 << 63 | (number as u64) << 32
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,6 +34,9 @@ pub struct Calendar {
     /// The slot whose event was taken but is still in the tree. Most often that slot is scheduled again
     /// at once, and one pass up the tree does for both.
     taken: usize,
+    /// Whether only the slots' own places are right. The rest is then played in one go when it is next
+    /// needed, so that a large wave of starts costs no more for each than a small one.
+    unplayed: bool,
 }
 
 /// A calendar in the hands of a loop that keeps its next event in a register.
@@ -54,9 +57,16 @@ impl Open<'_> {
 
     #[inline(always)]
     pub fn schedule(&mut self, slot: usize, at: Nanos) {
+        let key = self.enter(slot, at);
+        self.replay(slot, key);
+    }
+
+    /// Notes a slot's event, and returns its key.
+    #[inline(always)]
+    fn enter(&mut self, slot: usize, at: Nanos) -> Key {
         self.entries[slot] = Entry { at, order: *self.scheduled };
         *self.scheduled += 1;
-        self.replay(slot, at.0 as u64 & !(self.entries.len() as u64 - 1) | slot as u64);
+        at.0 as u64 & !(self.entries.len() as u64 - 1) | slot as u64
     }
 
     #[inline(always)]
@@ -105,7 +115,7 @@ impl Calendar {
     pub fn copy_from(&mut self, other: &Self) {
         self.tree.clone_from(&other.tree);
         self.entries.clone_from(&other.entries);
-        (self.scheduled, self.taken) = (other.scheduled, other.taken);
+        (self.scheduled, self.taken, self.unplayed) = (other.scheduled, other.taken, other.unplayed);
     }
 
     /// Makes room for a slot that is one past those used so far.
@@ -116,7 +126,7 @@ impl Calendar {
         }
     }
 
-    /// Builds the tree anew for at least twice as many slots, which take up more bits of a key.
+    /// Makes room for at least twice as many slots, which take up more bits of a key.
     #[inline(never)]
     fn grow(&mut self, slots: usize) {
         let old = self.entries.len();
@@ -130,7 +140,13 @@ impl Calendar {
                 nothing(slot)
             };
         }
-        for place in (1..slots).rev() {
+        self.unplayed = true;
+    }
+
+    #[inline(never)]
+    fn play_all(&mut self) {
+        self.unplayed = false;
+        for place in (1..self.entries.len()).rev() {
             self.tree[place] = earlier(self.tree[2 * place], self.tree[2 * place + 1], &self.entries);
         }
     }
@@ -147,6 +163,9 @@ impl Calendar {
 
     #[inline(always)]
     pub fn open(&mut self) -> Open<'_> {
+        if self.unplayed {
+            self.play_all();
+        }
         let taken = std::mem::replace(&mut self.taken, NO_SLOT);
         let mut open = self.view();
         if taken != NO_SLOT {
@@ -159,7 +178,28 @@ impl Calendar {
     #[inline(always)]
     pub fn schedule(&mut self, slot: usize, at: Nanos) {
         self.taken = if self.taken == slot { NO_SLOT } else { self.taken };
-        self.view().schedule(slot, at);
+        if self.unplayed {
+            let (place, key) = (self.entries.len() + slot, self.view().enter(slot, at));
+            self.tree[place] = key;
+        } else {
+            self.view().schedule(slot, at);
+        }
+    }
+
+    /// The time and slot of every event, in no useful order.
+    #[inline]
+    pub fn pending(&self) -> impl Iterator<Item = (Nanos, usize)> {
+        let slots = self.tree[self.entries.len()..].iter().zip(&self.entries).enumerate();
+        slots.filter_map(|(slot, (&key, entry))| {
+            (key < nothing(0) && slot != self.taken).then_some((entry.at, slot))
+        })
+    }
+
+    /// Removes every event.
+    #[inline]
+    pub fn clear(&mut self) {
+        self.tree.iter_mut().enumerate().for_each(|(place, key)| *key = nothing(self.entries.len() + place));
+        (self.taken, self.unplayed) = (NO_SLOT, false);
     }
 
     /// The time and slot of the next event.

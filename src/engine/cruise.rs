@@ -15,7 +15,9 @@ impl Run {
     #[inline(always)]
     pub(super) fn cruise(&mut self, cx: &mut Context) -> Result<bool, TooLarge> {
         let (phase, before) = (self.core.opened - 1, self.core.gate);
-        match self.core.waiting {
+        let waiting = self.core.waiting;
+        match waiting {
+            None if self.settle_all(phase) => {}
             None => self.settle_while::<false>(cx, phase, |gate, _, _| gate.in_flight() > 0),
             Some(Obstacle::Slots) => self.hand_over_slots(cx, phase),
             // A closure for each obstacle, so that each loop is compiled for its own.
@@ -33,6 +35,35 @@ impl Run {
         self.phases[phase].finished += finished;
         self.bill(phase, after.recorded() - before.recorded(), finished)?;
         Ok(finished > 0)
+    }
+
+    /// Nobody waits, so if every attempt in flight will finish, the order in which they do changes nothing.
+    /// Returns whether it settled them.
+    #[inline(always)]
+    fn settle_all(&mut self, phase: usize) -> bool {
+        // Looking takes time for each slot: not worth it for a few attempts, nor more than once a phase.
+        let is_crowded = self.core.gate.in_flight() as usize > (self.flights.len() / 4).max(3);
+        is_crowded
+            && !std::mem::replace(&mut self.phases[phase].tried_all_at_once, true)
+            && self.settle_in_any_order()
+    }
+
+    #[inline(never)]
+    fn settle_in_any_order(&mut self) -> bool {
+        let (mut gate, mut now, mut free_slot) = (self.core.gate, self.core.now, self.core.free_slot);
+        for (at, slot) in self.calendar.pending() {
+            let flight = &mut self.flights[slot];
+            if !is_ordinary(flight, at, &gate) {
+                return false;
+            }
+            gate.settle(flight.hold, flight.usage);
+            // This means nothing until the slot is free, so it needs no undoing.
+            flight.next_free = std::mem::replace(&mut free_slot, slot as u32);
+            now = now.max(at);
+        }
+        self.calendar.clear();
+        (self.core.gate, self.core.now, self.core.free_slot) = (gate, now, free_slot);
+        true
     }
 
     /// Every slot is taken, and as each attempt finishes the next worker takes its place.
@@ -54,8 +85,8 @@ impl Run {
                 let Some((at, slot)) = calendar.next() else { break 'blocks };
                 let flight = &mut flights[slot];
                 // One on a fallback model holds another amount.
-                let is_ordinary = flight.fate == Fate::Finished && flight.model == 0 && at <= Nanos::MAX;
-                if !is_ordinary || flight.usage.usd > left.usd || flight.usage.tokens > left.tokens {
+                let is_plain = flight.fate == Fate::Finished && flight.model == 0 && at <= Nanos::MAX;
+                if !is_plain || flight.usage.usd > left.usd || flight.usage.tokens > left.tokens {
                     break 'blocks;
                 }
                 let quote = quotes.of(worker);
@@ -84,10 +115,7 @@ impl Run {
         let (flights, mut calendar) = (&mut self.flights[..], self.calendar.open());
         while let Some((at, slot)) = calendar.next() {
             let flight = &mut flights[slot];
-            if flight.fate != Fate::Finished
-                || at > Nanos::MAX
-                || (gate.recorded() + flight.usage).is_too_large()
-            {
+            if !is_ordinary(flight, at, &gate) {
                 break;
             }
             now = at;
@@ -108,6 +136,12 @@ impl Run {
         }
         (core.gate, core.now, core.free_slot) = (gate, now, free_slot);
     }
+}
+
+/// Whether an attempt that ends at this time finishes, within the limits of a run.
+#[inline(always)]
+fn is_ordinary(flight: &Flight, at: Nanos, gate: &Gate) -> bool {
+    flight.fate == Fate::Finished && at <= Nanos::MAX && !(gate.recorded() + flight.usage).is_too_large()
 }
 
 /// Whether a worker with this need meets this obstacle under every cap of the span.

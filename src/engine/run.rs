@@ -76,6 +76,8 @@ pub(super) struct PhaseState {
     pub queue: Queue,
     pub finished: u32,
     pub spent: Usd,
+    /// Whether settling its last attempts in one step has been tried.
+    pub tried_all_at_once: bool,
     /// Only pipelines need the rest, so it is kept up only by request.
     pub in_flight: u32,
     pub started: i64,
