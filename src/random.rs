@@ -1,6 +1,6 @@
 //! Keyed random streams and distributions.
 //!
-//! There is no generator to advance. Every [`BLOCK`] of random words has a [`Key`] that says what it
+//! There is no generator to advance. Every block of random words has a key that says what it
 //! is for, so a draw cannot depend on which others were made.
 
 mod distribution;
