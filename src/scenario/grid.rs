@@ -125,12 +125,8 @@ impl Grid {
 
     /// The axes that replace something which a variant sets.
     pub fn axes_over_variants(&self) -> impl Iterator<Item = &Axis> {
-        let variants = match self.effects.first() {
-            Some(Effect::Settings(variants)) if self.has_variants => &variants[..],
-            _ => &[],
-        };
         let set: Vec<String> =
-            variants.iter().flatten().map(|setting| self.keys.full_name(&setting.path)).collect();
+            self.variants().iter().flatten().map(|setting| self.keys.full_name(&setting.path)).collect();
         self.axes.iter().filter(move |axis| axis.values.len() > 1 && set.contains(&axis.setting))
     }
 
@@ -153,9 +149,7 @@ impl Grid {
             .collect();
         layers.insert(self.has_variants.into(), &self.pinned);
         let settings: Vec<&Setting> = layers.into_iter().flatten().collect();
-        let mut file = Value::Table(self.file.clone());
-        settings.iter().for_each(|setting| setting.apply(&mut file));
-        let Value::Table(file) = file else { unreachable!("settings lie below the top") };
+        let file = self.file_with(settings.iter().copied());
         let stem = std::path::Path::new(&self.source.name).file_stem().unwrap_or_default().to_string_lossy();
         let resolved = read(file).and_then(|file| resolve::scenario(file, &stem, samples));
         let mut scenario = resolved.map_err(|fault| self.explain(fault, &settings))?;
@@ -165,12 +159,21 @@ impl Grid {
 
     /// The file with its first variant and `--set` laid over it, and without axes.
     pub(crate) fn first_table(&self) -> Table {
-        let variant = match self.effects.first() {
-            Some(Effect::Settings(variants)) if self.has_variants => &variants[0][..],
+        self.file_with(self.variants().first().into_iter().flatten().chain(&self.pinned))
+    }
+
+    /// What each variant sets.
+    fn variants(&self) -> &[Vec<Setting>] {
+        match self.effects.first() {
+            Some(Effect::Settings(variants)) if self.has_variants => variants,
             _ => &[],
-        };
+        }
+    }
+
+    /// The file with these settings laid over it, in order.
+    fn file_with<'a>(&self, settings: impl Iterator<Item = &'a Setting>) -> Table {
         let mut file = Value::Table(self.file.clone());
-        variant.iter().chain(&self.pinned).for_each(|setting| setting.apply(&mut file));
+        settings.for_each(|setting| setting.apply(&mut file));
         let Value::Table(file) = file else { unreachable!("settings lie below the top") };
         file
     }
