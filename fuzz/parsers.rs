@@ -2,13 +2,13 @@
 //!
 //! The tests run these on the inputs in `tests/fuzzed/NAME/`, which are also the fuzzer's seeds.
 
-use fansim::import::forecast::{Forecast, Job};
+use fansim::decide::require::Requirements;
+use fansim::forecast::fit::{Forecast, Job};
 use fansim::import::logs::{Options, Reader};
 use fansim::import::planner::Proposal;
 use fansim::import::prices::Prices;
 use fansim::report::story::Story;
 use fansim::scenario::{Grid, Overrides, Source};
-use fansim::sweep::require::Requirements;
 use fansim::sweep::{Sweep, plan};
 
 /// Says whether it accepted the bytes.

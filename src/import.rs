@@ -1,10 +1,6 @@
 //! Logs and planners' replies, to scenarios.
 
 #[cfg(feature = "logs")]
-pub mod backtest;
-#[cfg(feature = "logs")]
-pub mod forecast;
-#[cfg(feature = "logs")]
 pub mod logs;
 pub mod planner;
 #[cfg(feature = "logs")]

@@ -33,7 +33,12 @@
 //! | `cli` (default) | All of those, and the `fansim` binary |
 
 pub mod budget;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
+pub mod decide;
 pub mod engine;
+pub mod forecast;
 pub mod import;
 pub mod provider;
 pub mod random;

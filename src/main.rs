@@ -1,7 +1,5 @@
 //! The `fansim` command.
 
-mod cli;
-
 fn main() -> std::process::ExitCode {
-    cli::main()
+    fansim::cli::main()
 }

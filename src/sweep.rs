@@ -4,14 +4,9 @@
 //! each run's draws are made once, and cells that differ only in caps share a simulation until the caps
 //! first disagree. Results are the same bytes however the work is divided.
 
-pub mod check;
-pub mod paired;
-pub mod require;
 pub mod shard;
-pub mod solve;
-pub mod worst;
 
-mod batch;
+pub(crate) mod batch;
 mod columns;
 mod fork;
 mod results;
@@ -34,11 +29,11 @@ use std::ops::Range;
 use warnings::Warnings;
 
 /// The most cells in a batch: their sums stay in the processor's cache.
-const BATCH_CELLS: u64 = 1024;
+pub(crate) const BATCH_CELLS: u64 = 1024;
 /// The most runs of cells in a batch, at 16 bytes each.
-const BATCH_RUNS: u64 = 8 << 20;
+pub(crate) const BATCH_RUNS: u64 = 8 << 20;
 /// The same where each run's row waits in memory until those before it are written.
-const BATCH_ROWS: u64 = 256 << 10;
+pub(crate) const BATCH_ROWS: u64 = 256 << 10;
 
 /// Why a sweep did not finish.
 #[derive(Debug, thiserror::Error)]
@@ -107,7 +102,7 @@ pub type Progress<'a> = &'a (dyn Fn(u64) + Sync);
 pub struct Sweep<'a> {
     grid: &'a Grid,
     /// The first cell's, for what all cells have in common.
-    first: Scenario,
+    pub(crate) first: Scenario,
     warnings: Vec<Warning>,
     threads: Option<rayon::ThreadPool>,
     progress: Progress<'a>,
@@ -290,7 +285,7 @@ impl<'a> Sweep<'a> {
     }
 
     /// Works through the items on the sweep's threads, keeping their order.
-    fn map<T: Send, U: Send>(&self, items: Vec<T>, work: impl Fn(T) -> U + Send + Sync) -> Vec<U> {
+    pub(crate) fn map<T: Send, U: Send>(&self, items: Vec<T>, work: impl Fn(T) -> U + Send + Sync) -> Vec<U> {
         use rayon::prelude::*;
         match &self.threads {
             Some(threads) => threads.install(|| items.into_par_iter().with_max_len(1).map(work).collect()),

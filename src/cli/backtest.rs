@@ -3,11 +3,11 @@
 use super::folder::Folder;
 use super::logs::Logs;
 use super::terminal::{complain, progress_bar, say, say_json};
+use crate::forecast::backtest::{Backtest, Design};
+use crate::report::backtest::Report;
+use crate::scenario::limit;
 use anyhow::Result;
 use clap::value_parser;
-use fansim::import::backtest::{Backtest, Design};
-use fansim::report::backtest::Report;
-use fansim::scenario::limit;
 use std::path::PathBuf;
 use std::process::ExitCode;
 

@@ -4,15 +4,15 @@ mod baseline_file;
 
 use super::input::{Shared, read_grid};
 use super::terminal::{complain, progress_bar, say, say_json};
+use crate::decide::check::{Baseline, CheckError, Checked};
+use crate::decide::require::{Requirements, Verdict};
+use crate::report::decision::checked_json;
+use crate::report::words;
+use crate::scenario::Overrides;
+use crate::sweep::Sweep;
+use crate::units::grouped;
 use anyhow::{Context, Result, bail};
 use baseline_file::BaselineFile;
-use fansim::report::decision::checked_json;
-use fansim::report::words;
-use fansim::scenario::Overrides;
-use fansim::sweep::Sweep;
-use fansim::sweep::check::{Baseline, CheckError, Checked};
-use fansim::sweep::require::{Requirements, Verdict};
-use fansim::units::grouped;
 use std::path::PathBuf;
 use std::process::ExitCode;
 

@@ -55,7 +55,7 @@ fn names() -> PossibleValuesParser {
 pub fn main(args: &Args) -> Result<ExitCode> {
     if args.list {
         let lines: Vec<_> = SHIPPED.iter().map(|&(name, about, _)| (name, about.to_owned())).collect();
-        say(&fansim::report::words::labelled("", &lines))?;
+        say(&crate::report::words::labelled("", &lines))?;
         return Ok(ExitCode::SUCCESS);
     }
     let (_, _, text) = SHIPPED.iter().find(|(name, ..)| *name == args.name).context("no such scenario")?;

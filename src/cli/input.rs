@@ -1,10 +1,10 @@
 //! The flags that commands share, and reading the files that they name.
 
 use super::terminal;
+use crate::scenario::{Grid, Overrides, Source, limit};
+use crate::sweep::Sweep;
 use anyhow::{Context, Result, bail};
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use fansim::scenario::{Grid, Overrides, Source, limit};
-use fansim::sweep::Sweep;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;

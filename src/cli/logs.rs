@@ -2,11 +2,11 @@
 
 use super::input::decoded;
 use super::terminal::complain;
+use crate::import::logs::{Column, Counts, DecimalMark, Filter, LogError, Options, Reader, Reading};
+use crate::import::prices::{GivenPrice, Prices};
+use crate::report::fit::needs_output;
+use crate::units::Tokens;
 use anyhow::{Context, Result, anyhow, bail};
-use fansim::import::logs::{Column, Counts, DecimalMark, Filter, LogError, Options, Reader, Reading};
-use fansim::import::prices::{GivenPrice, Prices};
-use fansim::report::fit::needs_output;
-use fansim::units::Tokens;
 use std::collections::HashSet;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};

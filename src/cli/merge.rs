@@ -3,10 +3,10 @@
 use super::shard::{EXTENSION, Job};
 use super::sweep::{Finished, publish, surface_io};
 use super::terminal::warn_of;
+use crate::decide::paired::Kept;
+use crate::report::csv::RunRows;
+use crate::sweep::{Sweep, shard};
 use anyhow::{Context, Result, bail, ensure};
-use fansim::report::csv::RunRows;
-use fansim::sweep::paired::Kept;
-use fansim::sweep::{Sweep, shard};
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};

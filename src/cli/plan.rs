@@ -5,14 +5,14 @@ mod out;
 use super::check::{FAILED, Require};
 use super::input::{Shared, read_grid, read_text};
 use super::terminal::{complain, print, progress_bar, say, say_json};
-use anyhow::{Context, Result, bail};
-use fansim::import::planner::{
+use crate::import::planner::{
     DEFAULTS, FanOut, Forecast, MOST_REPLY_BYTES, MOST_TASKS, Proposal, approximate_tokens, planner_prompt,
 };
-use fansim::report::proposal::Report;
-use fansim::report::words::harmless;
-use fansim::scenario::{Grid, Overrides, Source, unknown};
-use fansim::units::Tokens;
+use crate::report::proposal::Report;
+use crate::report::words::harmless;
+use crate::scenario::{Grid, Overrides, Source, unknown};
+use crate::units::Tokens;
+use anyhow::{Context, Result, bail};
 use out::Out;
 use std::fs::File;
 use std::io;

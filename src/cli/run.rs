@@ -2,11 +2,11 @@
 
 use super::input::{Shared, read_grid};
 use super::terminal::{progress_bar, say, say_json};
+use crate::report::story::Story;
+use crate::report::{json, words};
+use crate::scenario::{Overrides, describe};
+use crate::sweep::{Column, SweepError, plan};
 use anyhow::Result;
-use fansim::report::story::Story;
-use fansim::report::{json, words};
-use fansim::scenario::{Overrides, describe};
-use fansim::sweep::{Column, SweepError, plan};
 use std::path::PathBuf;
 use std::process::ExitCode;
 

@@ -10,6 +10,6 @@ use std::process::ExitCode;
 pub struct Args {}
 
 pub fn main() -> Result<ExitCode> {
-    say_json(&fansim::scenario::json_schema())?;
+    say_json(&crate::scenario::json_schema())?;
     Ok(ExitCode::SUCCESS)
 }

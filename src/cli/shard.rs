@@ -3,11 +3,11 @@
 use super::folder::Folder;
 use super::sweep::{Outputs, surface_io};
 use super::terminal::{progress_bar, say, say_json};
+use crate::report::csv::RunRows;
+use crate::scenario::{Grid, Overrides, ScenarioError, Source};
+use crate::sweep::shard::{Sealed, Shard, Stamp, hash};
+use crate::sweep::{Played, RowFormat, Sweep};
 use anyhow::Result;
-use fansim::report::csv::RunRows;
-use fansim::scenario::{Grid, Overrides, ScenarioError, Source};
-use fansim::sweep::shard::{Sealed, Shard, Stamp, hash};
-use fansim::sweep::{Played, RowFormat, Sweep};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::path::Path;

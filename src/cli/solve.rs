@@ -3,11 +3,11 @@
 use super::check::{Require, status};
 use super::input::{Shared, read_grid};
 use super::terminal::{say, say_json, spinner};
+use crate::decide::require::Requirements;
+use crate::decide::solve::{Goal, solve};
+use crate::report::decision::Decision;
+use crate::scenario::limit;
 use anyhow::{Result, bail};
-use fansim::report::decision::Decision;
-use fansim::scenario::limit;
-use fansim::sweep::require::Requirements;
-use fansim::sweep::solve::{Goal, solve};
 use std::path::PathBuf;
 use std::process::ExitCode;
 

@@ -1,8 +1,8 @@
 //! Results to standard output; warnings and progress to standard error.
 
+use crate::report::words::{self, harmless};
+use crate::sweep::Sweep;
 use anyhow::{Context, Result};
-use fansim::report::words::{self, harmless};
-use fansim::sweep::Sweep;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use std::io::{self, ErrorKind, Write};
 

@@ -4,15 +4,15 @@ use super::folder::Folder;
 use super::input::{Shared, parse_grid, read_grid};
 use super::sweep::default_folder;
 use super::terminal::{progress_bar, say, say_json};
+use crate::decide::worst::Worst;
+use crate::report::findings::Replay;
+use crate::report::trace::{Ranking, Trace};
+use crate::report::words::{count, labelled};
+use crate::report::{json, timeline};
+use crate::scenario::{Axis, Caps, Grid, Overrides, describe, limit};
+use crate::sweep::{Sweep, SweepError, plan};
+use crate::units::{Usd, grouped};
 use anyhow::{Result, anyhow, bail};
-use fansim::report::findings::Replay;
-use fansim::report::trace::{Ranking, Trace};
-use fansim::report::words::{count, labelled};
-use fansim::report::{json, timeline};
-use fansim::scenario::{Axis, Caps, Grid, Overrides, describe, limit};
-use fansim::sweep::worst::Worst;
-use fansim::sweep::{Sweep, SweepError, plan};
-use fansim::units::{Usd, grouped};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -169,7 +169,7 @@ fn write(mut folder: Folder, trace: &Trace, which: &str, timeline_only: bool) ->
 
 /// The caps that the run was under, whatever set them.
 fn limits(caps: &Caps) -> String {
-    let number = |cap: i64| (cap < fansim::budget::UNLIMITED).then(|| grouped(cap));
+    let number = |cap: i64| (cap < crate::budget::UNLIMITED).then(|| grouped(cap));
     let dollars = |cap: Usd| cap.limited().map(|cap| cap.to_string());
     let all = [
         ("max_concurrent", number(caps.limits.max_concurrent)),

@@ -6,7 +6,7 @@ mod chart;
 use super::csv::inert;
 use super::json::Object;
 use super::words::{count, labelled};
-use crate::import::backtest::{Backtest, Errors, Score, Split, Subject, Trial};
+use crate::forecast::backtest::{Backtest, Errors, Score, Split, Subject, Trial};
 use crate::units::{Usd, grouped, percent, write_decimal};
 use serde_json::{Value, json};
 

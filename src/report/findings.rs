@@ -10,8 +10,8 @@ pub use replay::Replay;
 pub use variants::{Comparison, Gap, variant_of};
 
 use super::words::{count, harmless, labelled};
+use crate::decide::paired::Kept;
 use crate::scenario::{Grid, Overrides, Scenario, cell_at, describe, position_of};
-use crate::sweep::paired::Kept;
 use crate::sweep::{Results, Summary, Sweep, SweepError, plan};
 use crate::units::{Usd, percent};
 use std::collections::BTreeSet;

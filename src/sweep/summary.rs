@@ -29,7 +29,7 @@ impl<T> Spread<T> {
 }
 
 impl Spread<i64> {
-    pub(super) fn of(mean: i64, mut values: Vec<i64>) -> Self {
+    pub(crate) fn of(mean: i64, mut values: Vec<i64>) -> Self {
         let index = |percent: usize| (values.len() * percent).div_ceil(100) - 1;
         let [at_05, at_50, at_95, at_99, last] = [5, 50, 95, 99, 100].map(index);
         // Each selection leaves a smaller part for the next.
@@ -67,7 +67,7 @@ impl Proportion {
     }
 
     /// The Wilson interval of `z` standard deviations.
-    pub(super) fn interval_at(self, z: f64) -> (f64, f64) {
+    pub(crate) fn interval_at(self, z: f64) -> (f64, f64) {
         let (hits, runs, z2) = (self.hits as f64, self.runs as f64, z * z);
         let centre = (hits + z2 / 2.0) / (runs + z2);
         let half = z * (hits * (runs - hits) / runs + z2 / 4.0).sqrt() / (runs + z2);

@@ -22,7 +22,7 @@ pub struct Sample {
 
 impl Sample {
     #[inline]
-    pub(super) fn of(result: &RunResult) -> Self {
+    pub(crate) fn of(result: &RunResult) -> Self {
         Self { spent: result.spent, duration: result.duration }
     }
 }
@@ -105,13 +105,13 @@ impl Sums {
 /// Some runs of one cell.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Tally {
-    pub(super) caps: Caps,
-    pub(super) samples: Vec<Sample>,
-    pub(super) sums: Sums,
+    pub(crate) caps: Caps,
+    pub(crate) samples: Vec<Sample>,
+    pub(crate) sums: Sums,
 }
 
 impl Tally {
-    pub(super) fn with_room(caps: Caps, runs: u64, phases: usize) -> Self {
+    pub(crate) fn with_room(caps: Caps, runs: u64, phases: usize) -> Self {
         Self { caps, samples: vec![Sample::default(); runs as usize], sums: Sums::new(phases) }
     }
 
@@ -127,7 +127,7 @@ impl Tally {
     }
 
     /// These runs, so many times over.
-    pub(super) fn repeated(&self, times: u64) -> Self {
+    pub(crate) fn repeated(&self, times: u64) -> Self {
         let mut sums = Sums::new(self.sums.phase_spent.len());
         (0..times).for_each(|_| sums.add(&self.sums));
         Self { caps: self.caps, samples: self.samples.repeat(times as usize), sums }

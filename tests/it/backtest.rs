@@ -2,8 +2,8 @@
 
 use crate::support::{Sandbox, csv_rows, read};
 use fansim::engine::Plan;
-use fansim::import::backtest::{Backtest, Design, Score, Split, Trial};
-use fansim::import::forecast::{Forecast, Job};
+use fansim::forecast::backtest::{Backtest, Design, Score, Split, Trial};
+use fansim::forecast::fit::{Forecast, Job};
 use fansim::import::logs::{Counts, Kind, Log, LoggedModel, ModelId, Record};
 use fansim::import::prices::Prices;
 use fansim::scenario::Overrides;

@@ -6,8 +6,8 @@ mod browser;
 mod chromium;
 
 use crate::support::{JOB, Sandbox, csv_rows, grid, read, repo, results};
+use fansim::decide::paired::{Kept, compare};
 use fansim::report::findings::pareto_front;
-use fansim::sweep::paired::{Kept, compare};
 use fansim::sweep::{Summary, Sweep};
 use fansim::units::Usd;
 

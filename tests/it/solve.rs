@@ -1,9 +1,9 @@
 //! `solve` on cases whose answers are known.
 
 use crate::support::{JOB, Sandbox, grid, read, repo};
+use fansim::decide::require::Requirements;
+use fansim::decide::solve::{Goal, solve};
 use fansim::sweep::Sweep;
-use fansim::sweep::require::Requirements;
-use fansim::sweep::solve::{Goal, solve};
 use serde_json::{Value, json};
 
 /// One worker whose bill is lognormal, with mean $1.

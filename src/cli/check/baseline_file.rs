@@ -3,8 +3,8 @@
 //! It knows scenarios by their way from its own folder, so it does not matter where `check` is run from.
 
 use crate::cli::input::read_text;
+use crate::decide::check::{Baseline, Changes, Checked};
 use anyhow::{Context, Result, bail};
-use fansim::sweep::check::{Baseline, Changes, Checked};
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, Write};

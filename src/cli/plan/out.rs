@@ -1,9 +1,9 @@
 //! The folder of `fansim plan --out`. A launcher runs every prompt in it, so it never holds a stale one.
 
 use crate::cli::folder::Folder;
+use crate::import::planner::FanOut;
+use crate::sweep::shard::hash;
 use anyhow::{Context, Result, bail};
-use fansim::import::planner::FanOut;
-use fansim::sweep::shard::hash;
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -1,9 +1,9 @@
 //! What a proposal will cost and how long it will take, side by side and one by one.
 
 use super::FanOut;
+use crate::decide::require::{Judged, Requirements, Verdict};
 use crate::engine::{Fate, What};
 use crate::scenario::{Grid, Overrides, Scenario};
-use crate::sweep::require::{Judged, Requirements, Verdict};
 use crate::sweep::{Progress, Summary, Sweep, SweepError, Warning, plan};
 
 /// If less than this share of the tasks gets done, the bill is not that of the plan.

@@ -1,7 +1,7 @@
 //! Each trial's interval and real bill, side by side for the two splits.
 
 use super::{Report, title};
-use crate::import::backtest::{Split, Trial};
+use crate::forecast::backtest::{Split, Trial};
 use crate::report::charts::Chart;
 use crate::report::charts::canvas::{Canvas, Marker, Rect};
 use crate::report::charts::frame::{Frame, Heading};

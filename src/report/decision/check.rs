@@ -1,12 +1,12 @@
 //! What `check` found, in words and as JSON.
 
 use super::verdicts::{measured, verdict_lines, verdicts_json, word};
+use crate::decide::check::{Change, Changes, Checked, Moved};
+use crate::decide::require::{Judged, Verdict};
 use crate::report::json;
 use crate::report::words::{count, labelled};
 use crate::scenario::describe;
 use crate::scenario::scalar::{decimal, nearest_f64};
-use crate::sweep::check::{Change, Changes, Checked, Moved};
-use crate::sweep::require::{Judged, Verdict};
 use crate::units::{grouped, percent};
 use serde_json::{Value, json};
 use std::fmt;

@@ -2,11 +2,11 @@
 
 use super::limits;
 use super::verdicts::{shown, verdict_lines, verdicts_json, word};
+use crate::decide::require::{Judged, Requirements, Verdict};
+use crate::decide::solve::{Answer, FIRST_FRESH_RUN, Gap, Goal, Measure, Obstacle, SafeRange, Solution};
 use crate::report::findings::Replay;
 use crate::report::{json, words};
 use crate::scenario::{Axis, Caps, Overrides, ScenarioError, describe};
-use crate::sweep::require::{Judged, Requirements, Verdict};
-use crate::sweep::solve::{Answer, FIRST_FRESH_RUN, Gap, Goal, Measure, Obstacle, SafeRange, Solution};
 use crate::sweep::{Column, Sweep};
 use crate::units::{grouped, percent};
 use serde_json::{Value, json};

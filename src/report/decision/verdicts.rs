@@ -1,8 +1,8 @@
 //! A configuration's verdicts, in words and as JSON.
 
+use crate::decide::require::{Basis, Finding, Judged, Requirement, Requirements, Verdict};
 use crate::report::{json, words};
 use crate::sweep::Figure;
-use crate::sweep::require::{Basis, Finding, Judged, Requirement, Requirements, Verdict};
 use crate::units::percent;
 use serde_json::{Value, json};
 

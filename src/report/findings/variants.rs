@@ -2,9 +2,9 @@
 
 use super::money;
 use super::picks::is_reliable;
+use crate::decide::paired::{self, Difference, Kept, Pair};
 use crate::report::words::count;
 use crate::scenario::describe;
-use crate::sweep::paired::{self, Difference, Kept, Pair};
 use crate::sweep::{Results, Sweep, SweepError, plan};
 use crate::units::{Nanos, Usd, percent};
 

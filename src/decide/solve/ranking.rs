@@ -2,8 +2,8 @@
 
 use super::field::Field;
 use super::{Goal, Measure};
+use crate::decide::require::{Scatter, Trial};
 use crate::scenario::{Cap, Caps, position_of};
-use crate::sweep::require::{Scatter, Trial};
 use crate::sweep::{Column, Figure, SweepError, Z_95};
 
 /// A rival gets more runs while it may be better than the leader by this much of the leader's value.

@@ -3,7 +3,7 @@
 //! ```
 //! use fansim::scenario::{Grid, Overrides, Source};
 //! use fansim::sweep::Sweep;
-//! use fansim::sweep::require::{Requirements, Verdict};
+//! use fansim::decide::require::{Requirements, Verdict};
 //!
 //! let text = r#"
 //!     runs = 100
@@ -36,8 +36,8 @@ pub(super) use evidence::Evidence;
 pub(super) use interval::Scatter;
 pub(super) use trial::Trial;
 
-use super::{Column, Summary, Sweep, SweepError, plan};
 use crate::scenario::{Grid, ScenarioError};
+use crate::sweep::{Column, Summary, Sweep, SweepError, plan};
 use std::collections::BTreeSet;
 use std::ops::Range;
 

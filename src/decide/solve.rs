@@ -13,8 +13,8 @@ pub use goal::{Goal, Measure};
 pub use ranking::Gap;
 
 use super::require::{Judged, Requirements, Verdict};
-use super::{Sweep, SweepError};
 use crate::scenario::{Grid, ScenarioError, cell_at, limit, position_of};
+use crate::sweep::{Sweep, SweepError};
 use field::Field;
 use ranking::Ranking;
 

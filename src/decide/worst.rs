@@ -1,7 +1,7 @@
 //! Finding the worst run.
 
-use super::batch::Batch;
-use super::{BATCH_ROWS, Played, Sweep, SweepError};
+use crate::sweep::batch::Batch;
+use crate::sweep::{BATCH_ROWS, Played, Sweep, SweepError};
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
@@ -37,8 +37,8 @@ impl Sweep<'_> {
             }
         };
         let turn = self.runs().min(BATCH_ROWS);
-        for cells in self.batches((0..self.grid.cells()).collect(), turn) {
-            let batch = Batch::new(self.grid, &cells)?;
+        for cells in self.batches((0..self.grid().cells()).collect(), turn) {
+            let batch = Batch::new(self.grid(), &cells)?;
             let mut tallies = batch.tallies(turn);
             for first in (0..self.runs()).step_by(turn as usize) {
                 batch.play(self, first..self.runs().min(first + turn), 0, &mut tallies, Some(&judge))?;

@@ -11,8 +11,8 @@ mod text;
 
 pub use latency::Latency;
 
-use super::logs::{Kind, Log, Output, Record, Worker};
-use super::prices::Prices;
+use crate::import::logs::{Kind, Log, Output, Record, Worker};
+use crate::import::prices::Prices;
 use crate::scenario::{Grid, Overrides, ScenarioError, Source, limit};
 use crate::units::{Tokens, grouped};
 

@@ -2,7 +2,7 @@
 //!
 //! ```
 //! # use fansim::scenario::{Grid, Overrides, Source};
-//! # use fansim::sweep::check::{Baseline, check};
+//! # use fansim::decide::check::{Baseline, check};
 //! let text = include_str!("../../scenarios/article.toml").into();
 //! let grid = Grid::parse(Source { name: "article.toml".into(), text }, &Overrides::default())?;
 //! let baseline = Baseline::parse(include_str!("../../scenarios/baseline.json"))?;
@@ -18,8 +18,8 @@ pub use baseline::{Baseline, BaselineError, Stored};
 pub use changes::{Change, Changes, Moved};
 
 use super::require::{Judged, Requirements, Verdict};
-use super::{Sweep, SweepError};
 use crate::scenario::{Axis, Grid};
+use crate::sweep::{Sweep, SweepError};
 
 /// Why a check could not be made.
 #[derive(Debug, thiserror::Error)]

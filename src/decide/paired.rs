@@ -3,8 +3,8 @@
 //! Run `n` of every cell has the same luck, so the difference between two cells is far less noisy than
 //! either of them.
 
-use super::{BATCH_RUNS, Sample, Sweep, SweepError, Tally, Z_95};
 use crate::scenario::Axis;
+use crate::sweep::{BATCH_RUNS, Sample, Sweep, SweepError, Tally, Z_95};
 use crate::units::{Nanos, Usd};
 use std::collections::BTreeMap;
 

@@ -9,9 +9,9 @@ mod split;
 pub use score::{Errors, Score};
 pub use split::Split;
 
-use super::forecast::{Forecast, ForecastError, Job, Latency};
-use super::logs::{Log, Worker};
-use super::prices::Prices;
+use super::fit::{Forecast, ForecastError, Job, Latency};
+use crate::import::logs::{Log, Worker};
+use crate::import::prices::Prices;
 use crate::scenario::Overrides;
 use crate::sweep::{Spread, Sweep, SweepError};
 use crate::units::{Usd, grouped};

@@ -4,8 +4,8 @@
 //! interval than 95%, and a winner must pass a second time, on other runs.
 
 use super::{FIRST_FRESH_RUN, Obstacle};
+use crate::decide::require::{Evidence, Judged, Requirement, Requirements, Trial, Verdict};
 use crate::scenario::{Cap, Caps};
-use crate::sweep::require::{Evidence, Judged, Requirement, Requirements, Trial, Verdict};
 use crate::sweep::{Column, Figure, Sweep, SweepError, Z_95, plan};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
