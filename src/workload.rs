@@ -14,7 +14,7 @@ pub use sampled::Measured;
 use crate::random::{BLOCK, Distribution, Key, Luck, Quantity, mean_one_lognormal, standard_normal};
 use crate::scenario::{Samples, Scenario, Width, Work};
 use crate::units::{Nanos, Tokens};
-use sampled::Urn;
+use sampled::Population;
 use std::num::NonZeroU32;
 use turns::{TURNS_A_BLOCK, Turns};
 
@@ -75,7 +75,7 @@ impl Recipe {
                     .any(Distribution::is_random)
             }
             Work::Samples(work) => {
-                work.samples.workers() > 1 || work.duration.as_ref().is_some_and(Distribution::is_random)
+                work.uncertain || work.samples.workers() > 1 || work.duration.as_ref().is_some_and(Distribution::is_random)
             }
         };
         let uncertain = |&rate: &f64| rate > 0.0 && rate < 1.0;
@@ -102,6 +102,8 @@ pub struct Request {
     pub duration: Option<f64>,
     /// A standard normal, which the model's `latency_sigma` scales.
     pub latency: f32,
+    /// The share by which it takes longer, if its worker is slower than the measured one that it copies.
+    pub slowdown: f32,
     /// A sigma and the factor on its time that it gives, where a whole block was worked out at once.
     pub known_noise: (f32, f32),
     /// What a tool adds to the prompt after the response. For a measured request, what results add to each.
@@ -163,7 +165,7 @@ pub struct Workload {
     first_attempts: Memo<Attempts>,
     retries: Memo<Attempts>,
     turns: Memo<Turns>,
-    urn: Urn,
+    population: Population,
     /// Entry j is how many workers the first j + 1 results start.
     widths: Vec<u32>,
 }
@@ -182,13 +184,10 @@ impl Workload {
             let normal = standard_normal(self.luck.key(Quantity::Drift, 0, 0).words()[0]);
             self.drift = mean_one_lognormal(recipe.drift as f32, normal);
         }
-        if let Work::Samples(work) = &recipe.work
-            && work.uncertain
-        {
-            let normal = standard_normal(self.luck.key(Quantity::Unseen, 0, 0).words()[0]);
-            self.drift *= mean_one_lognormal(work.samples.unseen_sigma() as f32, normal);
+        if let Work::Samples(work) = &recipe.work {
+            self.population = Population::draw(work, self.luck);
+            self.drift *= self.population.factor();
         }
-        self.urn.clear();
         self.first_attempts.reset(blocks_for(workers));
         self.retries.reset(if has_retries { 2 * blocks_for(workers) } else { 0 });
         self.turns.reset(if recipe.work.has_turns() {
@@ -206,7 +205,7 @@ impl Workload {
         let block = id.worker / BLOCK as u32;
         let first = AttemptId { worker: block * BLOCK as u32, ..id };
         memo.get(block, id.attempt.into(), |attempts| {
-            attempts.draw(recipe, self.luck, self.drift, first, &mut self.urn)
+            attempts.draw(recipe, self.luck, self.drift, first, &self.population)
         })
     }
 
@@ -226,7 +225,7 @@ impl Workload {
     /// The first request of this worker of a samples file, whatever is drawn.
     pub fn measured_opening(&self, samples: &Samples, worker: usize, given: Tokens) -> Opening {
         let span = samples.span(worker);
-        let request = sampled::request(samples, span.start, given, self.drift, 0.0);
+        let request = sampled::request(samples, span.start, given, self.drift, 0.0, 0.0);
         Opening { request, turns: span.len() as u32, fails: false }
     }
 
@@ -252,7 +251,7 @@ impl Workload {
     #[inline(always)]
     pub fn following(&mut self, recipe: &Recipe, id: AttemptId, turn: u32, previous: &Request) -> Request {
         if let Some(position) = previous.position() {
-            return self.measured_turn(recipe, id, turn, position + 1, previous.tool_tokens);
+            return self.measured_turn(recipe, id, turn, position + 1, previous);
         }
         self.turn(recipe, id, turn, previous.prompt + previous.output + previous.tool_tokens)
     }
@@ -264,12 +263,12 @@ impl Workload {
         id: AttemptId,
         turn: u32,
         position: usize,
-        given: Tokens,
+        previous: &Request,
     ) -> Request {
         let Work::Samples(work) = &recipe.work else { unreachable!("only samples have positions") };
         let latency =
             if recipe.has_latency_noise { self.turn(recipe, id, turn, Tokens::ZERO).latency } else { 0.0 };
-        sampled::request(&work.samples, position, given, self.drift, latency)
+        sampled::request(&work.samples, position, previous.tool_tokens, self.drift, latency, previous.slowdown)
     }
 
     #[inline(always)]

@@ -103,7 +103,7 @@ impl Offer {
         let mut usage = self.tariff.bill_at_tier_of(measured.length(), prompt, output);
         if !usage.is_too_large() {
             let for_an_hour = measured.written_for_an_hour(prompt.written);
-            usage.usd += self.tariff.hour_surcharge(measured.length(), for_an_hour).max(measured.usd());
+            usage.usd += self.tariff.hour_surcharge(measured.length(), for_an_hour) + measured.usd();
         }
         usage
     }

@@ -100,11 +100,12 @@ impl Tariff {
     /// The factor on a request's time.
     #[inline(always)]
     pub fn noise(&self, request: &Request) -> f64 {
-        match request.known_noise {
+        let noise = match request.known_noise {
             _ if self.is_steady() => 1.0,
             (sigma, noise) if sigma == self.latency_sigma => noise.into(),
             _ => mean_one_lognormal(self.latency_sigma, request.latency),
-        }
+        };
+        noise * (1.0 + f64::from(request.slowdown))
     }
 
     /// From sending a request to the end of its response.

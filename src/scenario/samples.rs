@@ -2,12 +2,14 @@
 
 mod cells;
 mod read;
+pub(crate) mod uncertainty;
 
 use super::{ScenarioError, Source};
 use crate::units::{Nanos, Tokens, Usd};
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
+use uncertainty::Uncertainty;
 
 /// What a phase calls its model to have each request priced on the one that its row names.
 pub const AS_LOGGED: &str = "as-logged";
@@ -25,7 +27,7 @@ pub struct SampledRequest {
     pub written: Tokens,
     /// Those of `written` that went to the one-hour cache.
     pub written_for_an_hour: Tokens,
-    /// Its cost, if it has no tokens to price.
+    /// What it costs besides its tokens: a fee, or all of its cost if it has none.
     pub usd: Usd,
     /// How long it took, if the model's speed is not to decide.
     pub duration: Option<Nanos>,
@@ -54,7 +56,9 @@ pub struct Samples {
     has_cached_tokens: bool,
     states_cache: bool,
     main_model: usize,
-    unseen_sigma: f64,
+    has_times: bool,
+    longest_prompt: Tokens,
+    uncertainty: Uncertainty,
     mean: MeanWorker,
 }
 
@@ -87,6 +91,18 @@ impl SampledRequest {
         let tokens = (self.prompt - self.read).0 as f64 + 0.1 * self.read.0 as f64;
         tokens + 5.0 * self.output.0 as f64 + self.usd.0 as f64 / PICO_USD_A_TOKEN
     }
+
+    /// Roughly how long it and the pause after it take on any model.
+    fn seconds(&self) -> f64 {
+        const FIRST_TOKEN_SECONDS: f64 = 1.5;
+        self.duration.map_or(FIRST_TOKEN_SECONDS, Nanos::as_f64) + self.output_seconds() + self.pause.as_f64()
+    }
+
+    /// The part of that time which grows with its output.
+    fn output_seconds(&self) -> f64 {
+        const TOKENS_A_SECOND: f64 = 60.0;
+        if self.duration.is_some() { 0.0 } else { self.output.0 as f64 / TOKENS_A_SECOND }
+    }
 }
 
 impl Samples {
@@ -99,21 +115,22 @@ impl Samples {
         let has_tokens = |request: &&SampledRequest| request.prompt + request.output > Tokens::ZERO;
         let unnamed = models.iter().position(String::is_empty);
         let mut samples = Self {
-            has_bare_costs: requests.iter().any(|request| request.usd > Usd::ZERO),
+            has_bare_costs: requests.iter().any(|request| request.usd > Usd::ZERO && !has_tokens(&request)),
             has_unnamed_tokens: (requests.iter().filter(has_tokens))
                 .any(|request| Some(request.model.into()) == unnamed),
             has_cached_tokens: requests.iter().any(|request| request.read + request.written > Tokens::ZERO),
             states_cache: requests.iter().all(|request| request.states_cache),
             main_model: main_model(&requests, &models),
-            unseen_sigma: 0.0,
+            has_times: requests.iter().any(|request| request.duration.is_some()),
+            longest_prompt: requests.iter().map(SampledRequest::length).max().unwrap_or_default(),
+            uncertainty: Uncertainty::default(),
             mean: MeanWorker::default(),
             requests,
             bounds,
             models,
         };
         let workers = || (0..samples.workers()).map(|worker| &samples.requests[samples.span(worker)]);
-        let sizes: Vec<f64> = workers().map(|worker| worker.iter().map(SampledRequest::size).sum()).collect();
-        (samples.unseen_sigma, samples.mean) = (unseen_sigma(&sizes), MeanWorker::of(workers()));
+        (samples.uncertainty, samples.mean) = (Uncertainty::of(workers()), MeanWorker::of(workers()));
         samples
     }
 
@@ -145,9 +162,19 @@ impl Samples {
         self.requests.len() > self.workers()
     }
 
-    /// The sigma of the factor that stands for kinds of worker which the sample has missed.
-    pub fn unseen_sigma(&self) -> f64 {
-        self.unseen_sigma
+    /// Whether any request has a measured time.
+    pub fn has_times(&self) -> bool {
+        self.has_times
+    }
+
+    /// The longest real prompt.
+    pub fn longest_prompt(&self) -> Tokens {
+        self.longest_prompt
+    }
+
+    #[inline]
+    pub(crate) fn uncertainty(&self) -> &Uncertainty {
+        &self.uncertainty
     }
 
     pub(crate) fn mean(&self) -> &MeanWorker {
@@ -181,24 +208,6 @@ fn main_model(requests: &[SampledRequest], models: &[String]) -> usize {
     requests.iter().for_each(|request| sizes[usize::from(request.model)] += request.size());
     let rank = |model: usize| (!models[model].is_empty(), sizes[model]);
     (0..sizes.len()).reduce(|best, next| if rank(next) > rank(best) { next } else { best }).unwrap_or(0)
-}
-
-/// Reweighting a sample gives its mean an error of order 1/√n. With a long right tail there is a second
-/// error, of order 1/n, that no reweighting shows: about one worker in n + 1 is larger than all n, and a
-/// sample without such a worker is both too low and too sure of itself. This puts that worker's excess at
-/// `UNSEEN_DEVIATIONS` plus the sample's skewness, in standard deviations.
-fn unseen_sigma(sizes: &[f64]) -> f64 {
-    const UNSEEN_DEVIATIONS: f64 = 5.0;
-    let count = sizes.len() as f64;
-    let mean = sizes.iter().sum::<f64>() / count;
-    let moment = |power: fn(f64) -> f64| sizes.iter().map(|size| power(size - mean)).sum::<f64>() / count;
-    let (second, third) = (moment(|off| off * off), moment(|off| off * off * off));
-    if sizes.iter().all(|&size| size == sizes[0]) || second == 0.0 {
-        return 0.0;
-    }
-    let (deviation, skewness) = ((second * count / (count - 1.0)).sqrt(), third / second / second.sqrt());
-    let spread = deviation / mean * (UNSEEN_DEVIATIONS + skewness.abs()) / count;
-    libm::log1p(spread * spread).sqrt()
 }
 
 impl MeanWorker {

@@ -1,6 +1,6 @@
 //! What is drawn once for each attempt, for a block of workers at a time.
 
-use super::sampled::{self, Urn};
+use super::sampled::{self, Pick, Population};
 use super::{AttemptId, Opening, Recipe, Request, round_half_up};
 use crate::random::{BLOCK, Distribution, Key, Luck, Quantity, standard_normals, unit_uniform, vectorised};
 use crate::scenario::{Estimate, Resampled, Work};
@@ -15,7 +15,7 @@ pub struct Attempts {
     duration: [f64; BLOCK],
     latency: [f32; BLOCK],
     /// Which measured worker it is.
-    picks: [u32; BLOCK],
+    picks: [Pick; BLOCK],
     pub fails: [bool; BLOCK],
 }
 
@@ -27,7 +27,7 @@ impl Default for Attempts {
             output: zeros,
             duration: zeros,
             latency: [0.0; BLOCK],
-            picks: [0; BLOCK],
+            picks: [Pick::default(); BLOCK],
             fails: [false; BLOCK],
         }
     }
@@ -35,7 +35,7 @@ impl Default for Attempts {
 
 impl Attempts {
     #[inline(never)]
-    pub(super) fn draw(&mut self, recipe: &Recipe, luck: Luck, drift: f64, first: AttemptId, urn: &mut Urn) {
+    pub(super) fn draw(&mut self, recipe: &Recipe, luck: Luck, drift: f64, first: AttemptId, population: &Population) {
         let key = |quantity| luck.key(quantity, first.attempt, first.worker);
         match &recipe.work {
             Work::Request { input, output, duration, .. } => {
@@ -53,7 +53,7 @@ impl Attempts {
                 self.draw_times(recipe, duration.as_ref(), key);
             }
             Work::Samples(work) => {
-                urn.draw(work, luck, first, &mut self.picks);
+                self.picks = key(Quantity::Sample).words().map(|word| population.pick(work, word));
                 self.draw_times(recipe, work.duration.as_ref(), key);
             }
             Work::Agent(agent) => {
@@ -88,8 +88,9 @@ impl Attempts {
     /// How a measured worker begins.
     #[inline(always)]
     pub fn sampled(&self, work: &Resampled, given: Tokens, factor: f64, lane: usize) -> Opening {
-        let span = work.samples.span(self.picks[lane] as usize);
-        let mut request = sampled::request(&work.samples, span.start, given, factor, self.latency[lane]);
+        let Pick { worker, slowdown } = self.picks[lane];
+        let span = work.samples.span(worker as usize);
+        let mut request = sampled::request(&work.samples, span.start, given, factor, self.latency[lane], slowdown);
         if work.duration.is_some() {
             request.duration = Some(self.duration[lane]);
         }

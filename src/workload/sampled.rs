@@ -1,68 +1,122 @@
 //! Drawing measured workers, and what is known of their requests.
 
-use super::{AttemptId, Request, round_half_up};
-use crate::random::{BLOCK, Luck, Quantity, unit_uniform};
+use super::{Request, round_half_up, round_time};
+use crate::random::{Luck, Quantity, standard_normal, unit_uniform};
+use crate::scenario::uncertainty::Factor;
 use crate::scenario::{Resampled, SampledRequest, Samples};
 use crate::units::{Tokens, Usd};
 use std::num::NonZeroU32;
 
-/// Which measured worker each of a phase's workers is, in one run.
+/// The most that a sample's uncertainty multiplies anything by, so that no rare run passes a limit for it.
+const MOST_FACTOR: f64 = 30.0;
+
+/// The workers that one run takes a sample to stand for.
 ///
-/// It is a Pólya urn: worker i is one of the n measured workers or of the i before it, each as likely.
-/// That is the same as drawing Dirichlet weights over the file for each run, but costs one step a worker
-/// however long the file is.
-#[derive(Default)]
-pub struct Urn {
-    first_attempts: Vec<u32>,
+/// The run has as many places as the sample has workers, and fills each with one of them at random. A worker
+/// then draws a place. That is the bootstrap, but a hash fills a place only when it is drawn, so that nothing
+/// takes longer for a longer file, and no draw depends on another.
+#[derive(Clone, Copy, Debug)]
+pub struct Population {
+    /// What fills the places. Without it, each holds the worker of its own number.
+    key: Option<u64>,
+    size: f64,
+    time: f32,
 }
 
-impl Urn {
-    pub fn clear(&mut self) {
-        self.first_attempts.clear();
-    }
+/// The measured worker that an attempt copies.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Pick {
+    pub worker: u32,
+    /// The share by which all its times are longer than measured.
+    pub slowdown: f32,
+}
 
-    /// The measured workers for the block of attempts that begins at `first`.
-    pub fn draw(&mut self, work: &Resampled, luck: Luck, first: AttemptId, picks: &mut [u32; BLOCK]) {
-        let words = |attempt, worker| luck.key(Quantity::Sample, attempt, worker).words();
-        let (measured, from) = (work.samples.workers(), first.worker as usize);
+impl Default for Population {
+    /// The sample as it is.
+    fn default() -> Self {
+        Self { key: None, size: 1.0, time: 1.0 }
+    }
+}
+
+impl Population {
+    pub fn draw(work: &Resampled, luck: Luck) -> Self {
         if !work.uncertain {
-            *picks = words(first.attempt, first.worker).map(|word| pick(word, measured, &[]));
-            return;
+            return Self::default();
         }
-        while self.first_attempts.len() < from + BLOCK {
-            for word in words(0, self.first_attempts.len() as u32) {
-                self.first_attempts.push(pick(word, measured, &self.first_attempts));
-            }
+        let words = luck.key(Quantity::Unseen, 0, 0).words();
+        let normal = f64::from(standard_normal(words[0]));
+        let log = |factor: Factor| (factor.centre + factor.sigma * normal).min(libm::log(MOST_FACTOR));
+        let uncertainty = work.samples.uncertainty();
+        let level = uncertainty.of_first_items;
+        Self {
+            key: Some(u64::from(words[1]) << 32 | u64::from(words[2])),
+            size: libm::exp(log(level.size)),
+            // More output takes more time already.
+            time: libm::exp(log(level.time) - uncertainty.output_share * log(level.size)) as f32,
         }
-        if first.attempt == 0 {
-            picks.copy_from_slice(&self.first_attempts[from..from + BLOCK]);
-        } else {
-            // A retry draws from the urn as its first attempt left it, whatever has started since.
-            let words = words(first.attempt, first.worker);
-            *picks =
-                std::array::from_fn(|lane| pick(words[lane], measured, &self.first_attempts[..=from + lane]));
-        }
+    }
+
+    /// The factor on the run's tokens and costs.
+    pub fn factor(&self) -> f64 {
+        self.size
+    }
+
+    /// The pick of an attempt whose word of [`Quantity::Sample`] this is.
+    #[inline(always)]
+    pub fn pick(&self, work: &Resampled, word: u32) -> Pick {
+        let workers = work.samples.workers() as u64;
+        // The whole part is the place, and the fraction is a second uniform draw.
+        let drawn = u64::from(word ^ 1 << 31) * workers + workers / 2;
+        let Some(key) = self.key else { return Pick { worker: (drawn >> 32) as u32, slowdown: 0.0 } };
+        let worker = ((u64::from(hash(key, drawn >> 32)) * workers) >> 32) as u32;
+        let uncertainty = work.samples.uncertainty();
+        let time = match work.duration {
+            Some(_) => 1.0,
+            None if uncertainty.slowest.contains(&worker) => self.time * pareto(drawn as u32, uncertainty.tail),
+            None => self.time,
+        };
+        Pick { worker, slowdown: time - 1.0 }
     }
 }
 
+/// The high half of SplitMix64's output at this place of the stream that `key` begins.
 #[inline(always)]
-fn pick(word: u32, measured: usize, earlier: &[u32]) -> u32 {
-    let ball = (unit_uniform(word) * (measured + earlier.len()) as f64) as usize;
-    ball.checked_sub(measured).map_or(ball as u32, |copy| earlier[copy])
+fn hash(key: u64, place: u64) -> u32 {
+    let state = key.wrapping_add(place.wrapping_mul(0x9e37_79b9_7f4a_7c15));
+    let mixed = (state ^ state >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    ((mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb) >> 32) as u32
 }
 
-/// The request at this position of the file, with `given` more prompt tokens, and all times `factor`.
+#[cold]
+fn pareto(word: u32, tail: f64) -> f32 {
+    libm::pow(unit_uniform(word), -tail).min(MOST_FACTOR) as f32
+}
+
+/// The request at this position of the file, with `given` more prompt tokens, and all tokens times `factor`.
 #[inline(always)]
-pub fn request(samples: &Samples, position: usize, given: Tokens, factor: f64, latency: f32) -> Request {
+pub fn request(
+    samples: &Samples,
+    position: usize,
+    given: Tokens,
+    factor: f64,
+    latency: f32,
+    slowdown: f32,
+) -> Request {
     let sampled = &samples.requests()[position];
+    let pause = sampled.pause;
     Request {
         prompt: scaled(sampled.prompt + given, factor),
         output: scaled(sampled.output, factor),
         duration: sampled.duration.map(|time| time.0 as f64),
         latency,
+        slowdown,
         known_noise: Default::default(),
         tool_tokens: given,
-        tool_time: sampled.pause,
+        tool_time: if pause.0 == 0 || slowdown == 0.0 {
+            pause
+        } else {
+            round_time(pause.0 as f64 * (1.0 + f64::from(slowdown)))
+        },
         sampled: NonZeroU32::new(position as u32 + 1),
     }
 }
@@ -116,7 +170,7 @@ impl<'a> Measured<'a> {
         }
     }
 
-    /// The cost of a request that has no tokens to price, levelling off beyond what any run accepts.
+    /// What it costs besides its tokens, levelling off beyond what any run accepts.
     #[inline(always)]
     pub fn usd(&self) -> Usd {
         match self.sampled.usd {

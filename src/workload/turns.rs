@@ -41,6 +41,7 @@ impl Turns {
             output: self.output[lane],
             duration: None,
             latency: self.latency[lane],
+            slowdown: 0.0,
             known_noise: (self.sigma, self.noise[lane]),
             tool_tokens: self.tool_tokens[lane],
             tool_time: self.tool_time[lane],

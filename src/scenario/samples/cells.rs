@@ -21,12 +21,13 @@ pub enum Column {
     CacheWrite,
     CacheWriteHour,
     Cost,
+    Fee,
     Duration,
     Gap,
 }
 
 /// Each column with its name. The name also works without its unit.
-const COLUMNS: [(Column, &str); 11] = [
+const COLUMNS: [(Column, &str); 12] = [
     (Column::Worker, "worker"),
     (Column::Model, "model"),
     (Column::Requests, "requests"),
@@ -36,6 +37,7 @@ const COLUMNS: [(Column, &str); 11] = [
     (Column::CacheWrite, "cache_write_tokens"),
     (Column::CacheWriteHour, "cache_write_1h_tokens"),
     (Column::Cost, "cost_usd"),
+    (Column::Fee, "fee_usd"),
     (Column::Duration, "duration_s"),
     (Column::Gap, "gap_s"),
 ];

@@ -88,11 +88,12 @@ impl Row {
             |column| Ok::<_, String>(cells.steps(column, Nanos::SECOND.0, Nanos::MAX.0)?.map(Nanos));
         let [read, written, for_an_hour] = CACHE_COLUMNS.map(tokens);
         let [read, written, for_an_hour] = [read?, written?, for_an_hour?].map(Option::unwrap_or_default);
-        let cost = cells.steps(Column::Cost, Usd::DOLLAR.0, Usd::MAX.0)?;
+        let dollars = |column| cells.steps(column, Usd::DOLLAR.0, Usd::MAX.0);
+        let (cost, fee) = (dollars(Column::Cost)?, Usd(dollars(Column::Fee)?.unwrap_or(0)));
         let (input, output, usd) = match (tokens(Column::Input)?, tokens(Column::Output)?, cost) {
-            (Some(input), Some(output), _) => (input, output, Usd::ZERO),
+            (Some(input), Some(output), _) => (input, output, fee),
             (None, None, Some(cost)) if read + written + for_an_hour == Tokens::ZERO => {
-                (Tokens::ZERO, Tokens::ZERO, Usd(cost))
+                (Tokens::ZERO, Tokens::ZERO, Usd(cost) + fee)
             }
             _ => {
                 return Err(cells
