@@ -3,15 +3,17 @@
 #
 #   spread.sh HOSTS SHARDS SCENARIO OUT [FLAG...]
 #
-# HOSTS is a file of ssh logins, one a line, as for `parallel --sshloginfile`. The flags go to `fansim sweep`.
-# Each host needs bash, rsync and the same version of fansim; FANSIM names the binary if it is not on the PATH.
-# CSV files beside the scenario travel with it. A shard is tried three times, and running the same command
-# again does only the shards that are missing.
+# HOSTS is a file of ssh logins, one a line, as for `parallel --sshloginfile`; `:` is this machine. The flags go
+# to `fansim sweep`. Each host needs bash, rsync and the same version of fansim; FANSIM names the binary if it is
+# not on the PATH. CSV files beside the scenario travel with it. A shard is tried three times, and running the
+# same command again does only the shards that are missing.
 set -euo pipefail
 [ $# -ge 4 ] || { sed -n '2,9s/^# \{0,1\}//p' "$0" >&2; exit 2; }
 hosts=$(realpath "$1") shards=$2 scenario=$3 out=$4
 shift 4
 fansim=${FANSIM:-fansim}
+# Shards run in another folder.
+case $fansim in /*) ;; */*) fansim=$PWD/$fansim ;; esac
 
 shopt -s nullglob
 inputs=("$scenario" "$(dirname "$scenario")"/*.csv)
@@ -32,9 +34,12 @@ cp -- "${inputs[@]}" "$work/job/$(dirname "$path")"
 
 (
   cd -- "$work"
+  # parallel copies nothing for the local login, which alone sees this variable, and so plays its shards here.
+  export FANSIM_WORK=$PWD
+  # shellcheck disable=SC2016
   for shard in $(seq "$shards"); do [ -e "shard-$shard-of-$shards.fansim" ] || echo "$shard"; done |
     parallel --sshloginfile "$hosts" --workdir ... --transferfile job --cleanup --retries 3 --joblog +joblog \
-      --return "shard-{}-of-$shards.fansim" bash job/shard.sh "{}/$shards" >&2
+      --return "shard-{}-of-$shards.fansim" 'cd "${FANSIM_WORK:-.}" &&' bash job/shard.sh "{}/$shards" >&2
 )
 "$fansim" merge "$work" --out "$out"
 rm -r -- "$work"

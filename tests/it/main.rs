@@ -22,4 +22,5 @@ mod shards;
 mod solve;
 mod support;
 mod trace;
+mod updates;
 mod warnings;

@@ -17,29 +17,24 @@ pub struct BaselineFile {
     pub path: PathBuf,
     /// The path with its links followed.
     target: PathBuf,
+    /// As it was when it was opened.
     baseline: Baseline,
+    /// The results that an update stores.
+    checked: Baseline,
 }
 
 impl BaselineFile {
     /// Reads it, and for an update makes sure that it can be written. Any other kind of file is left alone.
     pub fn open(path: &Path, update: bool) -> Result<Self> {
         let shown = path.display();
-        let text = match File::open(path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound && update => Ok(String::new()),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => {
-                bail!("there is no baseline {shown}. Write it with --update");
-            }
-            opened => opened.map_err(Into::into).and_then(|file| read_text(file, MOST_BYTES)),
-        };
-        let parse = |text: String| match text.trim() {
-            "" if update => Ok(Baseline::default()),
-            text => Ok(Baseline::parse(text)?),
-        };
         let verb = if update { "update" } else { "read" };
-        let baseline = text.and_then(parse).with_context(|| format!("cannot {verb} {shown}"))?;
+        if !update && matches!(path.try_exists(), Ok(false)) {
+            bail!("there is no baseline {shown}. Write it with --update");
+        }
+        let baseline = read(path, update).with_context(|| format!("cannot {verb} {shown}"))?;
         let prepare = || -> Result<Self> {
             let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-            let file = Self { path: path.to_owned(), target, baseline };
+            let file = Self { path: path.to_owned(), target, baseline, checked: Baseline::default() };
             if update {
                 if fs::metadata(path).is_ok_and(|old| !old.is_file() || old.permissions().readonly()) {
                     bail!("it is read-only, or not a plain file");
@@ -76,8 +71,7 @@ impl BaselineFile {
     /// kept, unless their files are gone; those are returned.
     pub fn compare(&mut self, paths: &[PathBuf], all: &mut [Checked]) -> Vec<String> {
         let files: Vec<String> = paths.iter().map(|path| self.way_to(path)).collect();
-        let old = std::mem::take(&mut self.baseline);
-        let (mut compared, mut gone) = (BTreeSet::new(), Vec::new());
+        let (old, mut compared) = (&self.baseline, BTreeSet::new());
         for (file, checked) in files.iter().zip(all) {
             let only_one = old.scenarios.first().filter(|_| old.scenarios.len() == 1 && files.len() == 1);
             let is_unclaimed = |stored: &str| files.iter().all(|file| file != stored);
@@ -85,22 +79,25 @@ impl BaselineFile {
                 (old.find(file, &checked.name, is_unclaimed).or(only_one), checked.to_store(file));
             compared.extend(was.map(|stored| stored.file.clone()));
             checked.changes = Some(Changes::between(was, &now));
-            self.baseline.store(now);
+            self.checked.store(now);
         }
-        for stored in old.scenarios.into_iter().filter(|stored| !files.contains(&stored.file)) {
-            if self.folder().join(&stored.file).exists() {
-                self.baseline.store(stored);
-            } else if !compared.contains(&stored.file) {
-                gone.push(stored.file);
-            }
-        }
-        gone
+        let others = old.scenarios.iter().map(|stored| &stored.file);
+        others.filter(|file| !compared.contains(*file) && !self.has_scenario(file)).cloned().collect()
     }
 
-    /// Replaces the file as a whole, or not at all.
+    fn has_scenario(&self, file: &str) -> bool {
+        self.folder().join(file).exists()
+    }
+
+    /// Replaces the file as a whole, or not at all. What others have stored since it was opened is kept.
     pub fn save(&self) -> Result<()> {
         let write = || -> Result<()> {
-            let (text, mut draft) = (self.baseline.to_text(), self.draft()?);
+            // Updates take turns at the folder, as the file is replaced. Not every file system can lock one.
+            let _turn = File::open(self.folder()).and_then(|folder| folder.lock().map(|()| folder));
+            let mut baseline = read(&self.target, true)?;
+            baseline.scenarios.retain(|stored| self.has_scenario(&stored.file));
+            self.checked.scenarios.iter().cloned().for_each(|stored| baseline.store(stored));
+            let (text, mut draft) = (baseline.to_text(), self.draft()?);
             if text.len() as u64 > MOST_BYTES {
                 bail!("it would pass the limit of {} MiB", MOST_BYTES >> 20);
             }
@@ -112,5 +109,17 @@ impl BaselineFile {
             Ok(draft.persist(&self.target).map(drop).map_err(|failure| failure.error)?)
         };
         write().with_context(|| format!("cannot update {}", self.path.display()))
+    }
+}
+
+/// For an update, a file that is missing or empty is a baseline with nothing in it.
+fn read(path: &Path, update: bool) -> Result<Baseline> {
+    let text = match File::open(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => String::new(),
+        opened => read_text(opened?, MOST_BYTES)?,
+    };
+    match text.trim() {
+        "" if update => Ok(Baseline::default()),
+        text => Ok(Baseline::parse(text)?),
     }
 }
