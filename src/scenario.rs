@@ -27,7 +27,6 @@ pub use builtin::{builtin_models, prices_date};
 pub use caps::{Cap, Caps};
 pub use error::{ScenarioError, Source, unknown};
 pub use grid::{Grid, Overrides};
-pub(crate) use samples::uncertainty;
 pub use samples::{AS_LOGGED, OpenSamples, SampledRequest, Samples, SamplesFile};
 #[cfg(feature = "schema")]
 pub use schema::json_schema;

@@ -75,7 +75,9 @@ impl Recipe {
                     .any(Distribution::is_random)
             }
             Work::Samples(work) => {
-                work.uncertain || work.samples.workers() > 1 || work.duration.as_ref().is_some_and(Distribution::is_random)
+                work.uncertain
+                    || work.samples.workers() > 1
+                    || work.duration.as_ref().is_some_and(Distribution::is_random)
             }
         };
         let uncertain = |&rate: &f64| rate > 0.0 && rate < 1.0;
@@ -268,7 +270,14 @@ impl Workload {
         let Work::Samples(work) = &recipe.work else { unreachable!("only samples have positions") };
         let latency =
             if recipe.has_latency_noise { self.turn(recipe, id, turn, Tokens::ZERO).latency } else { 0.0 };
-        sampled::request(&work.samples, position, previous.tool_tokens, self.drift, latency, previous.slowdown)
+        sampled::request(
+            &work.samples,
+            position,
+            previous.tool_tokens,
+            self.drift,
+            latency,
+            previous.slowdown,
+        )
     }
 
     #[inline(always)]

@@ -2,7 +2,7 @@
 
 mod cells;
 mod read;
-pub(crate) mod uncertainty;
+mod uncertainty;
 
 use super::{ScenarioError, Source};
 use crate::units::{Nanos, Tokens, Usd};

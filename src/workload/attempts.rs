@@ -35,7 +35,14 @@ impl Default for Attempts {
 
 impl Attempts {
     #[inline(never)]
-    pub(super) fn draw(&mut self, recipe: &Recipe, luck: Luck, drift: f64, first: AttemptId, population: &Population) {
+    pub(super) fn draw(
+        &mut self,
+        recipe: &Recipe,
+        luck: Luck,
+        drift: f64,
+        first: AttemptId,
+        population: &Population,
+    ) {
         let key = |quantity| luck.key(quantity, first.attempt, first.worker);
         match &recipe.work {
             Work::Request { input, output, duration, .. } => {
@@ -90,7 +97,8 @@ impl Attempts {
     pub fn sampled(&self, work: &Resampled, given: Tokens, factor: f64, lane: usize) -> Opening {
         let Pick { worker, slowdown } = self.picks[lane];
         let span = work.samples.span(worker as usize);
-        let mut request = sampled::request(&work.samples, span.start, given, factor, self.latency[lane], slowdown);
+        let mut request =
+            sampled::request(&work.samples, span.start, given, factor, self.latency[lane], slowdown);
         if work.duration.is_some() {
             request.duration = Some(self.duration[lane]);
         }

@@ -2,7 +2,6 @@
 
 use super::{Request, round_half_up, round_time};
 use crate::random::{Luck, Quantity, standard_normal, unit_uniform};
-use crate::scenario::uncertainty::Factor;
 use crate::scenario::{Resampled, SampledRequest, Samples};
 use crate::units::{Tokens, Usd};
 use std::num::NonZeroU32;
@@ -45,14 +44,15 @@ impl Population {
         }
         let words = luck.key(Quantity::Unseen, 0, 0).words();
         let normal = f64::from(standard_normal(words[0]));
-        let log = |factor: Factor| (factor.centre + factor.sigma * normal).min(libm::log(MOST_FACTOR));
         let uncertainty = work.samples.uncertainty();
         let level = uncertainty.of_first_items;
+        let [size, time] = [level.size, level.time]
+            .map(|factor| (factor.centre + factor.sigma * normal).min(libm::log(MOST_FACTOR)));
         Self {
             key: Some(u64::from(words[1]) << 32 | u64::from(words[2])),
-            size: libm::exp(log(level.size)),
+            size: libm::exp(size),
             // More output takes more time already.
-            time: libm::exp(log(level.time) - uncertainty.output_share * log(level.size)) as f32,
+            time: libm::exp(time - uncertainty.output_share * size) as f32,
         }
     }
 
@@ -72,7 +72,9 @@ impl Population {
         let uncertainty = work.samples.uncertainty();
         let time = match work.duration {
             Some(_) => 1.0,
-            None if uncertainty.slowest.contains(&worker) => self.time * pareto(drawn as u32, uncertainty.tail),
+            None if uncertainty.slowest.contains(&worker) => {
+                self.time * pareto(drawn as u32, uncertainty.tail)
+            }
             None => self.time,
         };
         Pick { worker, slowdown: time - 1.0 }

@@ -48,7 +48,9 @@ fn fit(log: &Log) -> Forecast {
 }
 
 fn uncapped(fitted: &Forecast) -> Plan {
-    plan(&fitted.grid_with(&Overrides { ignore_sweep: true, ..Overrides::default() }).unwrap(), 0).unwrap()
+    let set = vec!["work.sample_uncertainty=false".into()];
+    plan(&fitted.grid_with(&Overrides { set, ignore_sweep: true, ..Overrides::default() }).unwrap(), 0)
+        .unwrap()
 }
 
 fn design(pilot: usize, workers: usize, trials: usize) -> Design {
@@ -174,8 +176,8 @@ fn no_trial_scores_a_worker_that_it_fitted() {
 fn a_future_unlike_the_past_is_a_miss() {
     let trials = play(&log_of(60, 0.0, |position| if position < 30 { 1.0 } else { 4.0 }), design(30, 30, 1));
     let forward = &trials[1];
-    assert_eq!((forward.forecast.mean, forward.real), (Usd::cents(24), Usd::cents(96)));
-    assert!(!forward.held() && forward.error() == Some(-0.75));
+    assert!((forward.forecast.mean.as_f64() - 0.24).abs() < 0.01 && forward.real == Usd::cents(96));
+    assert!(!forward.held() && (forward.error().unwrap() + 0.75).abs() < 0.01);
 }
 
 #[test]

@@ -54,7 +54,7 @@ fn each_kind_of_worker_pays_for_its_task_and_the_context() {
         (drawn_request, one_turn),
         (agent, two_turns),
         (drawn_agent, two_turns),
-        ("samples = \"data/pilot.csv\"\n", two_turns),
+        ("samples = \"data/pilot.csv\"\nsample_uncertainty = false\n", two_turns),
     ] {
         let sandbox = sandbox(keys);
         sandbox.write("notes.md", task(400));
@@ -73,7 +73,7 @@ fn each_kind_of_worker_pays_for_its_task_and_the_context() {
 
 #[test]
 fn measured_workers_cache_the_task_as_they_did_their_own_prompt() {
-    let sandbox = sandbox("samples = \"pilot.csv\"\n");
+    let sandbox = sandbox("samples = \"pilot.csv\"\nsample_uncertainty = false\n");
     let header = "worker,input,output,cache_read,cache_write,duration_s,gap_s";
     sandbox.write("pilot.csv", format!("{header}\na,5,50,0,900,2.5,0\na,5,60,900,70,1,4\n"));
     assert_eq!(priced(&sandbox, " --out out")["duration_s_max"], 8.0);

@@ -33,9 +33,24 @@ fn try_grid(csv: &str, keys: &str, set: &[&str]) -> Result<Grid, ScenarioError> 
     Grid::parse_with(source, &overrides, &mut |path| Ok(Source { name: path.into(), text: csv.into() }))
 }
 
-fn job(csv: &str, set: &[&str]) -> Plan {
+fn uncertain_job(csv: &str, set: &[&str]) -> Plan {
     let grid = try_grid(csv, "model = 'big'\nworkers = 1", set).unwrap_or_else(|error| panic!("{error}"));
     plan(&grid, 0).unwrap()
+}
+
+fn job(csv: &str, set: &[&str]) -> Plan {
+    uncertain_job(csv, &[set, &["work.sample_uncertainty=false"]].concat())
+}
+
+/// The 5th, 50th and 95th percentiles of something over many runs.
+fn percentiles(plan: &Plan, of: fn(RunResult) -> f64) -> [f64; 3] {
+    let mut values: Vec<f64> = (0..1000).map(|run| of(plan.run(run).unwrap())).collect();
+    values.sort_by(f64::total_cmp);
+    [50, 500, 950].map(|rank| values[rank])
+}
+
+fn tokens_csv(sizes: impl Iterator<Item = u32>) -> String {
+    sizes.fold("input_tokens,output_tokens\n".to_owned(), |csv, size| csv + &format!("{size},0\n"))
 }
 
 fn run(csv: &str, set: &[&str]) -> RunResult {
@@ -123,17 +138,25 @@ fn a_runs_factor_pushes_no_prompt_past_the_context() {
     assert!((0..50).all(|run| plan.run(run).unwrap().finished() == 20));
 }
 
-/// For m workers from n rows of variance v, a Pólya urn gives m v (n + m) / (n + 1); then comes the factor.
 #[test]
-fn the_bill_has_the_samples_mean_and_the_variance_of_theory() {
-    const RUNS: u64 = 20_000;
-    let rows: String = (1..=20).map(|row| format!("{},0\n", row * 100)).collect();
-    let csv = format!("input_tokens,output_tokens\n{rows}");
-    let (mean, plain) = (100.0 * 1050.0_f64, 100.0 * 332_500.0);
-    let sigma = Samples::parse(&Source { name: String::new(), text: csv.clone() }).unwrap().unseen_sigma();
-    let uncertain = (plain * 120.0 / 21.0 + mean * mean) * (sigma * sigma).exp() - mean * mean;
-    for (flag, variance) in [("work.sample_uncertainty=false", plain), ("seed=0", uncertain)] {
-        let plan = job(&csv, &["work.workers=100", flag]);
+fn a_fee_is_paid_beside_the_tokens_on_any_model() {
+    let csv = "input_tokens,output_tokens,fee_usd\n1000,0,0.01";
+    assert_eq!(run(csv, &[]).spent, micro(12_000));
+    assert_eq!(run(csv, &["work.model=plain"]).spent, micro(11_000));
+}
+
+/// For m workers from n rows of variance v, the bootstrap gives m v (n + m − 1) / n; then comes the factor.
+#[test]
+fn the_bill_has_the_mean_and_the_variance_of_theory() {
+    const RUNS: u64 = 5000;
+    let csv = tokens_csv((1..=20).map(|row| row * 100));
+    let (mean, plain, variation) = (40.0 * 1050.0_f64, 40.0 * 332_500.0, 350_000_f64.sqrt() / 1050.0);
+    let unseen = (variation * 5.0 / 20.0).powi(2).ln_1p();
+    let about_the_median = 2.0 * 1.4 * 1.4 / (20.0 * 21.0) + (1.5 * variation).powi(2) / 30.0;
+    let raised = mean * (about_the_median / 2.0).exp();
+    let square = (plain * 59.0 / 20.0 + mean * mean) * (unseen + 2.0 * about_the_median).exp();
+    for (flag, mean, variance) in [("false", mean, plain), ("true", raised, square - raised * raised)] {
+        let plan = uncertain_job(&csv, &["work.workers=40", &format!("work.sample_uncertainty={flag}")]);
         let offs: Vec<f64> =
             (0..RUNS).map(|run| plan.run(run).unwrap().totals.billed.tokens.0 as f64 - mean).collect();
         let moment = |power| offs.iter().map(|off| off.powi(power)).sum::<f64>() / RUNS as f64;
@@ -144,11 +167,48 @@ fn the_bill_has_the_samples_mean_and_the_variance_of_theory() {
 }
 
 #[test]
+fn one_sample_gives_no_certainty() {
+    let plan = uncertain_job("input_tokens,output_tokens,duration_s\n1000,0,10", &[]);
+    let [low, middle, high] = percentiles(&plan, |result| result.totals.billed.tokens.0 as f64 / 1000.0);
+    assert!(
+        low < 0.13 && (0.85..1.15).contains(&middle) && (8.0..12.5).contains(&high),
+        "{low} {middle} {high}"
+    );
+    let [low, _, high] = percentiles(&plan, |result| result.duration.as_f64());
+    assert!(low < 3.0 && high > 80.0, "{low} {high}");
+}
+
+#[test]
+fn a_job_can_have_a_worker_slower_than_any_measured_unless_its_time_is_set() {
+    let rows = (0..200).map(|row| format!("10,0,{}\n", 600 / (1 + row * 77 % 200)));
+    let csv = format!("input_tokens,output_tokens,duration_s\n{}", rows.collect::<String>());
+    let seconds =
+        |key| percentiles(&uncertain_job(&csv, &["work.workers=200", key]), |run| run.duration.as_f64());
+    assert!(seconds("seed=0")[2] > 1500.0);
+    assert_eq!(seconds("work.sample_uncertainty=false")[2], 600.0);
+    assert_eq!(seconds("work.duration=7s"), [7.0; 3]);
+}
+
+#[test]
+fn a_pilot_of_like_neighbours_says_less_than_a_mixed_or_a_sorted_one() {
+    let width = |place: fn(u32) -> u32| {
+        let plan = uncertain_job(&tokens_csv((0..100).map(|row| 10 + 10 * place(row))), &["work.workers=60"]);
+        let [low, middle, high] = percentiles(&plan, |result| result.spent.as_f64());
+        (high - low) / middle
+    };
+    let [mixed, sorted, clustered] =
+        [width(|row| row * 37 % 100), width(|row| row), width(|row| (row + 50) % 100)];
+    assert!((sorted / mixed - 1.0).abs() < 0.15 && clustered > 2.0 * mixed, "{mixed} {sorted} {clustered}");
+}
+
+#[test]
 fn a_workers_row_does_not_depend_on_limits() {
     let rows: String = (1..=50).map(|row| format!("{},{row}\n", row * row)).collect();
     let csv = format!("input_tokens,output_tokens\n{rows}");
-    let spent =
-        |limit| run(&csv, &["work.workers=200", "work.failure_rate=0.4", "work.retries=3", limit]).spent;
+    let spent = |limit| {
+        let set = ["work.workers=200", "work.failure_rate=0.4", "work.retries=3", limit];
+        uncertain_job(&csv, &set).run(0).unwrap().spent
+    };
     assert_eq!(spent("max_concurrent=1"), spent("max_concurrent=inf"));
 }
 
@@ -188,7 +248,8 @@ fn a_bad_file_is_refused_with_its_name_and_line() {
 #[test]
 fn samples_are_found_beside_the_scenario_and_can_be_swept() {
     let sandbox = Sandbox::empty();
-    sandbox.write("plans/job.toml", format!("{JOB}model = 'plain'\nworkers = 10"));
+    sandbox
+        .write("plans/job.toml", format!("{JOB}model = 'plain'\nworkers = 10\nsample_uncertainty = false"));
     sandbox.write("plans/workers.csv", "input_tokens,output_tokens\n900,100");
     sandbox.write("plans/large.csv", "input_tokens,output_tokens\n1900,100");
     sandbox.ok("sweep plans/job.toml --vary work.samples=workers.csv,large.csv --out out --no-charts");

@@ -21,7 +21,9 @@ fn refused(sandbox: &Sandbox, words: &str) -> Done {
 }
 
 fn mean_bill(sandbox: &Sandbox) -> f64 {
-    json(sandbox, "sweep job/scenario.toml --runs 5 --no-charts --set max_usd=inf")["rows"][0]["spent_usd_mean"].as_f64().unwrap()
+    let sweep =
+        "sweep job/scenario.toml --runs 5 --no-charts --set max_usd=inf --set work.sample_uncertainty=false";
+    json(sandbox, sweep)["rows"][0]["spent_usd_mean"].as_f64().unwrap()
 }
 
 #[test]
