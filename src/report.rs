@@ -1,5 +1,6 @@
 //! Results as bytes: CSV, JSON, text and charts.
 
+pub mod assumed;
 #[cfg(feature = "logs")]
 pub mod backtest;
 #[cfg(feature = "charts")]

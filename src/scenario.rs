@@ -21,6 +21,7 @@ mod schema;
 mod setting;
 mod spec;
 mod syntax;
+pub(crate) mod write;
 
 pub use axis::{Axis, AxisValue, cell_at, describe, position_of};
 pub use builtin::{builtin_models, prices_date};

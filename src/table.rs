@@ -1,9 +1,16 @@
 //! CSV as people and spreadsheets save it: any usual separator, a title above the header, any letter
 //! case, decimal commas and thousands separators. The readers of samples and of logs both build on this.
 
+#[allow(dead_code)]
+pub mod names;
 pub mod number;
+#[allow(dead_code)]
+mod role;
 
+pub use names::plain;
 pub use number::DecimalMark;
+#[allow(unused_imports)]
+pub use role::Role;
 
 use csv::{ReaderBuilder, Terminator};
 use std::borrow::Cow;
@@ -49,11 +56,6 @@ pub fn dialect(separator: u8, line_end: u8) -> ReaderBuilder {
     let mut builder = ReaderBuilder::new();
     builder.has_headers(false).flexible(true).delimiter(separator).terminator(Terminator::Any(line_end));
     builder
-}
-
-/// A name without what people vary: case, spaces and punctuation.
-pub fn plain(name: &str) -> String {
-    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
 /// Whether a row's first cell says that the row adds up the others.

@@ -3,7 +3,7 @@
 use super::input::{Shared, read_grid};
 use super::terminal::{progress_bar, say, say_json};
 use crate::report::story::Story;
-use crate::report::{json, words};
+use crate::report::{assumed, json, words};
 use crate::scenario::{Overrides, describe};
 use crate::sweep::{Column, SweepError, plan};
 use anyhow::Result;
@@ -57,8 +57,11 @@ pub fn main(args: &Args) -> Result<ExitCode> {
             );
         }
     }
+    if !grid.assumed().is_empty() {
+        text += &format!("\n{}", assumed::briefly(&grid.assumed()));
+    }
     if args.shared.json {
-        say_json(&serde_json::json!({ "name": results.name, "rows": objects }))
+        say_json(&serde_json::json!({ "name": results.name, "rows": objects, "assumed": grid.assumed() }))
     } else {
         say(&text)
     }?;

@@ -28,6 +28,10 @@ pub struct ScenarioFile {
     #[serde(default, deserialize_with = "one_or_more")]
     #[cfg_attr(feature = "schema", schemars(schema_with = "super::schema::one_or_more"))]
     pub require: Vec<String>,
+    /// What the scenario takes for granted, weightiest first. Results repeat it, and are not changed by it.
+    #[serde(default, rename = "assumed", deserialize_with = "one_or_more")]
+    #[cfg_attr(feature = "schema", schemars(schema_with = "super::schema::one_or_more"))]
+    _assumed: Vec<String>,
     /// Models by name. A built-in model's name overrides single keys of it.
     #[serde(default)]
     pub models: BTreeMap<String, ModelTable>,

@@ -113,6 +113,13 @@ impl Grid {
         &self.source
     }
 
+    /// What the file says that it takes for granted, weightiest first.
+    pub fn assumed(&self) -> Vec<String> {
+        let said = self.file.get("assumed").into_iter();
+        let phrases = said.flat_map(|said| said.as_array().map_or(std::slice::from_ref(said), |list| list));
+        phrases.filter_map(Value::as_str).map(str::to_owned).collect()
+    }
+
     /// The samples files that its configurations use, in order of their paths.
     pub fn samples_files(&self) -> impl Iterator<Item = &SamplesFile> {
         self.shelf.0.values()

@@ -72,7 +72,6 @@ pub fn assumed(fit: &Fit) -> Vec<String> {
     let Latency { first_token, tokens_per_second, .. } = Latency::ASSUMED;
     let outputs = fit.log.records().filter(|record| record.output == Output::Assumed).count();
     let notes = [
-        Some("the job's workers are like the logged ones; no failures, limits or quotas beyond the log's".to_owned()),
         (fit.phases.len() > 1).then(|| "the phases run one after another, in the order that they began".to_owned()),
         fit.where_true(|phase| phase.logged.len() == 1, "every worker is the same, as one shows no spread: trust no interval"),
         fit.where_true(
@@ -88,6 +87,7 @@ pub fn assumed(fit: &Fit) -> Vec<String> {
         fit.where_true(|phase| phase.holds.totals, "a total is so many equal requests, none with a long prompt"),
         fit.where_true(|phase| phase.holds.could_cache(), "no prompt caching, as the log shows none"),
         fit.where_true(|phase| phase.holds.costs, "costs as the log states them, which no other model can reprice"),
+        Some("the job's workers are like the logged ones; no failures, limits or quotas beyond the log's".to_owned()),
     ];
     notes.into_iter().flatten().collect()
 }

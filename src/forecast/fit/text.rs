@@ -2,29 +2,52 @@
 
 use super::{Fit, Job, Latency, Phase, significant};
 use crate::import::prices::Source;
+use crate::scenario::write::{Comments, to_text};
 use crate::scenario::{AS_LOGGED, Rates, builtin_models, prices_date};
-use crate::units::{Rate, write_decimal};
+use crate::units::Rate;
+use toml::{Table, Value};
 
 /// A worker's time where a log has only costs.
 pub const ASSUMED_DURATION: &str = "60s";
 /// A job of more requests than this gets fewer runs, so that its sweep stays quick.
 const MANY_REQUESTS: f64 = 10_000.0;
 
+/// A part of the scenario that is being written.
+struct Section<'a> {
+    path: [&'a str; 2],
+    table: Table,
+    comments: &'a mut Comments,
+}
+
+impl Section<'_> {
+    fn set(&mut self, key: &str, value: impl Into<Value>) {
+        self.table.insert(key.to_owned(), value.into());
+    }
+
+    fn explain(&mut self, key: &str, value: impl Into<Value>, comment: impl Into<String>) {
+        self.set(key, value);
+        self.comments.add(&[self.path[0], self.path[1], key], comment);
+    }
+}
+
 pub fn scenario(fit: &Fit, job: &Job, measured: &[String], assumed: &[String]) -> String {
-    let list = |title: &str, notes: &[String]| {
-        format!("# {title}:\n{}", notes.iter().map(|note| format!("# - {note}\n")).collect::<String>())
-    };
-    let mut text =
-        format!("# Made by `fansim fit`.\n{}{}\n", list("Measured", measured), list("Assumed", assumed));
+    let (mut file, mut comments) = (Table::new(), Comments::default());
+    comments.add(&[], "Made by `fansim fit`.\nMeasured:");
+    measured.iter().for_each(|note| comments.add(&[], format!("- {note}")));
     if !job.name.is_empty() {
-        text += &format!("name = {}\n", toml::Value::from(&job.name[..]));
+        file.insert("name".into(), job.name.clone().into());
     }
     let requests =
         for_the_job(fit, |phase| phase.logged.iter().map(|worker| worker.records().len() as f64).sum());
-    text += if requests > MANY_REQUESTS { "runs = 200\n" } else { "runs = 1000\n" };
-    text.extend(fit.models().map(|model| self::model(fit, model)));
-    text.extend(fit.phases.iter().map(|phase| self::phase(fit, phase)));
-    text + &sweep(fit)
+    file.insert("runs".into(), if requests > MANY_REQUESTS { 200 } else { 1000 }.into());
+    file.insert("assumed".into(), assumed.to_vec().into());
+    let models = fit.models().map(|at| (fit.model_names[at].clone(), model(fit, at, &mut comments).into()));
+    file.insert("models".into(), Table::from_iter(models).into());
+    let phases: Vec<Table> = (0..fit.phases.len()).map(|at| phase(fit, at, &mut comments)).collect();
+    file.insert("phases".into(), phases.into());
+    file.insert("sweep".into(), sweep(fit).into());
+    comments.add(&["sweep"], "Caps to try with `fansim sweep`. `fansim run` plays the job with none.");
+    to_text(&file, &comments)
 }
 
 /// A sum over each phase's logged workers, scaled to the job's.
@@ -32,98 +55,88 @@ fn for_the_job(fit: &Fit, sum: impl Fn(&Phase) -> f64) -> f64 {
     fit.phases.iter().map(|phase| sum(phase) * phase.workers as f64 / phase.logged.len() as f64).sum()
 }
 
-fn line(setting: &str, comment: &str) -> String {
-    format!("{setting:<25} # {comment}\n")
-}
-
-fn rates(rates: Rates, caches: bool) -> Vec<String> {
+fn rates(rates: Rates, caches: bool) -> Table {
     let all = [
         ("input", rates.input),
         ("output", rates.output),
         ("cache_write", rates.cache_write),
         ("cache_read", rates.cache_read),
     ];
-    let setting = |&(key, rate): &(&str, Rate)| {
-        let mut text = format!("{key} = ").into_bytes();
-        write_decimal(&mut text, rate.0, Rate::PLACES);
-        String::from_utf8(text).expect("digits are text")
-    };
-    all[..if caches { 4 } else { 2 }].iter().map(setting).collect()
+    let dollars = |rate: Rate| rate.0 as f64 / 10_i64.pow(Rate::PLACES) as f64;
+    all[..if caches { 4 } else { 2 }].iter().map(|&(key, rate)| (key.into(), dollars(rate).into())).collect()
 }
 
-fn model(fit: &Fit, model: usize) -> String {
+fn model(fit: &Fit, model: usize, comments: &mut Comments) -> Table {
     let (name, price) = (&fit.model_names[model], &fit.prices.0[model]);
     let source = match &price.source {
         Source::Given => "as you gave them".to_owned(),
         Source::BuiltIn => format!("as published on {}", prices_date()),
         Source::Listed(_) => format!("from genai-prices, for {}", prices_date()),
     };
-    let mut text = format!("\n# USD per million tokens, {source}.\n[models.\"{name}\"]\n");
-    text.extend(rates(price.usual.rates, price.caches).into_iter().map(|setting| setting + "\n"));
+    comments.add(&["models", name], format!("USD per million tokens, {source}."));
+    let mut section =
+        Section { path: ["models", name], table: rates(price.usual.rates, price.caches), comments };
     // What a table leaves out comes from the built-in model of its name, which a later release may change.
     let is_built_in = builtin_models().iter().any(|known| known.name == *name);
+    let above = |tokens: Value| Table::from_iter([("above".to_owned(), tokens)]);
     match &price.long {
-        Some((above, long)) => {
-            text += &format!(
-                "long_prompt = {{ above = {}, {} }}\n",
-                above.0,
-                rates(long.rates, price.caches).join(", ")
-            );
+        Some((tokens, long)) => {
+            let keys = above(tokens.0.into()).into_iter().chain(rates(long.rates, price.caches));
+            section.set("long_prompt", Table::from_iter(keys));
         }
-        None if is_built_in => text += "long_prompt = { above = inf }\n",
+        None if is_built_in => section.set("long_prompt", above(f64::INFINITY.into())),
         None => {}
     }
     match price.context.filter(|&context| fit.longest_prompts[model] <= context) {
-        Some(context) => text += &format!("context = {}\n", context.0),
-        None if is_built_in => text += "context = inf\n",
+        Some(context) => section.set("context", context.0),
+        None if is_built_in => section.set("context", f64::INFINITY),
         None => {}
     }
     let Latency { first_token, tokens_per_second, sigma, .. } =
         fit.latencies[model].unwrap_or(Latency::ASSUMED);
     let how = if fit.latencies[model].is_some() { "fitted" } else { "assumed, for rows with no time" };
-    text += &line(&format!("first_token = \"{}ms\"", first_token.0 / 1_000_000), how);
-    text += &line(&format!("tokens_per_second = {tokens_per_second}"), how);
+    section.explain("first_token", format!("{}ms", first_token.0 / 1_000_000), how);
+    section.explain("tokens_per_second", tokens_per_second, how);
     if sigma > 0.0 {
-        text += &line(&format!("latency_sigma = {sigma}"), how);
+        section.explain("latency_sigma", sigma, how);
     }
-    text
+    section.table
 }
 
-fn phase(fit: &Fit, phase: &Phase) -> String {
+fn phase(fit: &Fit, position: usize, comments: &mut Comments) -> Table {
+    let (phase, position) = (&fit.phases[position], position.to_string());
     let holds = &phase.holds;
-    let mut text = format!("\n[[phases]]\nname = \"{}\"\n", phase.name);
-    text +=
-        &line(&format!("workers = {}", phase.workers), &format!("drawn from {} logged", phase.logged.len()));
-    text += &format!("samples = \"{}\"\n", phase.file);
+    let mut section = Section { path: ["phases", &position], table: Table::new(), comments };
+    section.set("name", &phase.name[..]);
+    section.explain("workers", phase.workers as i64, format!("drawn from {} logged", phase.logged.len()));
+    section.set("samples", &phase.file[..]);
     let (model, comment) = match holds.models[..] {
         _ if holds.costs => (AS_LOGGED, "costs cannot be repriced"),
         [only] => (&fit.model_names[only][..], "name another to reprice the work"),
         _ => (AS_LOGGED, "each row's own; name one to reprice all the work"),
     };
-    text += &line(&format!("model = \"{model}\""), comment);
+    section.explain("model", model, comment);
     if let Some(drift) = phase.drift {
-        text += &line(&format!("drift = {drift}"), "fitted");
+        section.explain("drift", drift, "fitted");
     }
     if holds.could_cache() {
-        text += &line("cache = false", "as logged; true shows what caching would save");
+        section.explain("cache", false, "as logged; true shows what caching would save");
     }
     if holds.is_timeless() {
-        text += &line(&format!("duration = \"{ASSUMED_DURATION}\""), "assumed");
+        section.explain("duration", ASSUMED_DURATION, "assumed");
     }
-    text
+    section.table
 }
 
 /// Concurrency up to the widest phase, and budgets from half the expected bill to twice it.
-fn sweep(fit: &Fit) -> String {
+fn sweep(fit: &Fit) -> Table {
     let widest =
         fit.phases.iter().map(|phase| phase.workers).max().unwrap_or(1).clamp(2, 256).next_power_of_two();
-    let mut text = format!(
-        "\n# Caps to try with `fansim sweep`. `fansim run` plays the job with none.\n[sweep]\nmax_concurrent = \"{}..{widest}:x2\"\n",
-        (widest / 16).max(1)
-    );
     let bill = for_the_job(fit, |phase| phase.costs.iter().sum()).clamp(1e-8, 1e6);
     let step = significant(bill / 8.0, 1);
     let steps = |share: f64| significant((share * bill / step).ceil() * step, 6);
-    text += &format!("max_usd = \"{}..{}:{step}\"\n", steps(0.5), steps(2.0));
-    text
+    Table::from_iter([
+        ("max_concurrent".into(), format!("{}..{widest}:x2", (widest / 16).max(1)).into()),
+        ("max_usd".into(), format!("{}..{}:{step}", steps(0.5), steps(2.0)).into()),
+    ])
 }
