@@ -66,6 +66,10 @@ pub enum Policy {
     Check,
     /// Holds nothing and ignores the need: a worker starts until a cap is reached.
     Spent,
+    /// Holds nothing, and stops a worker whose usage leaves the record above a cap.
+    Abort,
+    /// Holds each need, or as much of it as is neither spent nor held, and refuses only if nothing is.
+    Trim,
 }
 
 /// What stands in a worker's way. The gate tests them in this order.

@@ -10,6 +10,7 @@ mod input;
 mod logs;
 mod merge;
 mod plan;
+mod prices;
 mod run;
 mod schema;
 mod shard;
@@ -43,16 +44,27 @@ enum Command {
     Fit(fit::Args),
     Backtest(backtest::Args),
     Plan(plan::Args),
+    Prices(prices::Args),
     Merge(merge::Args),
     Schema(schema::Args),
     Completions(completions::Args),
 }
 
 pub fn main() -> ExitCode {
-    let done = match Cli::parse().command {
+    let command = match Cli::try_parse() {
+        Ok(cli) => cli.command,
+        Err(error) => {
+            if error.use_stderr() {
+                fail_as_json(error.to_string().trim_start_matches("error: ").trim_end());
+            }
+            error.exit()
+        }
+    };
+    let done = match command {
         Command::Init(args) => init::main(&args),
         Command::Completions(args) => completions::main(&args, Cli::command()),
         Command::Schema(_) => schema::main(),
+        Command::Prices(args) => prices::main(&args),
         Command::Merge(args) => merge::main(&args),
         Command::Run(args) => run::main(&args),
         Command::Sweep(args) => sweep::main(&args),
@@ -65,6 +77,16 @@ pub fn main() -> ExitCode {
     };
     done.unwrap_or_else(|error| {
         terminal::complain("error", &format!("{error:#}"));
+        fail_as_json(&format!("{error:#}"));
         ExitCode::from(BAD_INPUT)
     })
+}
+
+/// Under `--json`, gives a program that reads standard output the error too. The flag is looked for in the
+/// words themselves, since they may not parse.
+fn fail_as_json(message: &str) {
+    if std::env::args_os().take_while(|word| word != "--").any(|word| word == "--json") {
+        // The error is on standard error in any case.
+        let _ = terminal::say_json(&serde_json::json!({ "error": message }));
+    }
 }

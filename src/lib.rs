@@ -33,6 +33,7 @@
 //! | `cli` (default) | All of those, and the `fansim` binary |
 
 pub mod budget;
+pub mod catalog;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;

@@ -5,9 +5,11 @@
 
 mod distribution;
 mod math;
+mod weights;
 
 pub use distribution::{Distribution, Shape};
 pub(crate) use math::{mean_one_lognormal, standard_normal, standard_normals, unit_uniform};
+pub use weights::Weights;
 
 use rand::SeedableRng;
 use rand::rand_core::block::Generator;

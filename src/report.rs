@@ -13,6 +13,7 @@ pub mod fit;
 #[cfg(feature = "charts")]
 pub mod html;
 pub mod json;
+pub mod prices;
 pub mod proposal;
 mod run_columns;
 pub mod story;

@@ -3,16 +3,24 @@
 //! A file, with its variants, axes and any [`Overrides`], is a [`Grid`]. Each cell of the grid is one
 //! [`Scenario`].
 
+mod around;
+mod arrivals;
 mod axis;
-mod builtin;
+mod base;
 mod caps;
+mod compound;
 mod dist;
+mod document;
 mod error;
 mod file;
 mod grid;
 mod key;
+mod layers;
 pub mod limit;
+mod linked;
+mod path;
 mod range;
+mod read;
 mod resolve;
 pub(crate) mod samples;
 pub(crate) mod scalar;
@@ -23,15 +31,18 @@ mod spec;
 mod syntax;
 pub(crate) mod write;
 
+pub use crate::catalog::Rates;
 pub use axis::{Axis, AxisValue, cell_at, describe, position_of};
-pub use builtin::{builtin_models, prices_date};
 pub use caps::{Cap, Caps};
-pub use error::{ScenarioError, Source, unknown};
-pub use grid::{Grid, Overrides};
+pub use error::{ScenarioError, Source};
+pub use grid::Grid;
+pub use layers::Overrides;
+pub use path::{nearest, unknown};
 pub use samples::{AS_LOGGED, OpenSamples, SampledRequest, Samples, SamplesFile};
 #[cfg(feature = "schema")]
 pub use schema::json_schema;
 pub use spec::{
-    Agent, Estimate, KeptBack, Model, Outage, Phase, Platform, Quotas, RateLimited, Rates, Resampled,
-    Scenario, Scope, SettleFailures, Width, Work,
+    Agent, Arrival, Arrivals, Batch, Budget, Compaction, Escalation, Estimate, KeptBack, Model, Nesting,
+    Outage, Per, Phase, Platform, Quotas, RandomOutages, RateLimited, Resampled, Scenario, Scope,
+    SettleFailures, Spawn, Tenants, Traffic, Until, WhenFull, Width, Work,
 };

@@ -51,12 +51,10 @@ impl Recipe {
             } else {
                 None
             },
-            usual_sigma: scenario.models[phase.models[0]].latency_sigma as f32,
+            usual_sigma: phase.latency_sigma(&scenario.models[phase.models[0]]) as f32,
             has_latency_noise: phase
-                .models
-                .iter()
-                .chain(&phase.logged_models)
-                .any(|&model| scenario.models[model].latency_sigma > 0.0),
+                .all_models()
+                .any(|model| phase.latency_sigma(&scenario.models[model]) > 0.0),
         }
     }
 

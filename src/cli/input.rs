@@ -1,6 +1,7 @@
 //! The flags that commands share, and reading the files that they name.
 
 use super::terminal;
+use crate::catalog::Catalog;
 use crate::scenario::{Grid, Overrides, Source, limit};
 use crate::sweep::Sweep;
 use anyhow::{Context, Result, bail};
@@ -33,6 +34,27 @@ pub struct Shared {
     /// Print the result as JSON
     #[arg(long)]
     pub json: bool,
+    #[command(flatten)]
+    pub prices: PriceList,
+}
+
+/// The flag for a newer list of models.
+#[derive(clap::Args)]
+pub struct PriceList {
+    /// Take models from this list, in the JSON of genai-prices, ahead of the shipped ones
+    #[arg(long, value_name = "FILE", value_parser = read_prices)]
+    prices: Option<Catalog>,
+}
+
+impl PriceList {
+    pub fn catalog(&self) -> Catalog {
+        self.prices.clone().unwrap_or_default()
+    }
+}
+
+fn read_prices(path: &str) -> Result<Catalog, String> {
+    let list = read_source(Path::new(path), limit::PRICES_BYTES).map_err(|error| format!("{error:#}"))?;
+    Catalog::with_list(list.name, list.text)
 }
 
 impl Shared {
@@ -44,6 +66,7 @@ impl Shared {
             vary: self.vary.clone(),
             variant: self.variant.clone(),
             ignore_sweep: false,
+            prices: self.prices.catalog(),
         }
     }
 
@@ -76,11 +99,16 @@ pub fn read_text(bytes: impl Read, most_bytes: u64) -> Result<String> {
     })
 }
 
+/// Reads the scenario at a path, or for `-` the one on standard input, whose files are found from here.
 pub fn read_grid(path: &Path, overrides: &Overrides) -> Result<Grid> {
+    if path == "-" {
+        let text = read_text(std::io::stdin(), limit::FILE_BYTES).context("cannot read standard input")?;
+        return parse_grid(Source { name: "-".to_owned(), text }, Path::new(""), overrides);
+    }
     parse_grid(read_source(path, limit::FILE_BYTES)?, path.parent().unwrap_or(path), overrides)
 }
 
-/// Parses a scenario whose samples files are found from this folder.
+/// Parses a scenario whose samples and arrivals are found from this folder.
 pub fn parse_grid(source: Source, folder: &Path, overrides: &Overrides) -> Result<Grid> {
     let mut open = |path: &str| {
         read_source(&folder.join(path), limit::SAMPLES_BYTES).map_err(|error| format!("{error:#}"))

@@ -52,7 +52,7 @@ pub fn play(
     as_json: bool,
 ) -> Result<()> {
     let grid = sweep.grid();
-    let samples = grid.samples_files().map(|file| (file.path.clone(), Source::clone(&file.source))).collect();
+    let samples = grid.linked_files().map(|(path, source)| (path.to_owned(), source.clone())).collect();
     let job = Job { scenario: grid.source().clone(), samples, overrides, outputs };
     let name = format!("shard-{}-of-{}", shard.number, shard.of);
     let mut folder = Folder::open(out, &name)?;

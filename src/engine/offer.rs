@@ -29,7 +29,7 @@ impl Offer {
         let model = &scenario.models[provider];
         Self {
             provider,
-            tariff: Tariff::of(model),
+            tariff: Tariff::of(phase, model),
             caching: Caching::of(phase, model),
             meter: Meter::of(&model.quotas, phase.max_output),
             max_output: phase.max_output,

@@ -153,6 +153,7 @@ impl Outline {
             Width::Workers(workers) => (workers.into(), results, 0),
             Width::FanIn(size) if results <= size.into() => (results.min(1), results, 0),
             Width::FanIn(size) => (results.div_ceil(size.into()), size.into(), results % u64::from(size)),
+            Width::Spawned => (0, 0, 0),
             Width::PerResult(_) if results == 0 => (0, 1, 0),
             // The mean is a float, and 10 × 0.7 must not round up to 8.
             Width::PerResult(ref width) => {

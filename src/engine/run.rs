@@ -348,6 +348,7 @@ impl Run {
         let (spec, queue) = (&cx.plan.scenario.phases[phase], &mut self.phases[phase].queue);
         let (workers, given) = match spec.width {
             Width::Workers(workers) => (workers, results),
+            Width::Spawned => (0, 0),
             Width::FanIn(size) if all_in && !results.is_multiple_of(size) => {
                 queue.smaller = Some((results / size, spec.tokens_for((results % size).into())));
                 (results / size + 1, size)

@@ -1,9 +1,7 @@
 //! Prices for the models in a log: the user's, else the built-in ones, else those of genai-prices.
 
-mod listed;
-
 use super::logs::{Counts, Kind, Log, LoggedModel, ModelId, Record};
-use crate::scenario::{Rates, builtin_models};
+use crate::catalog::{self, Band, Catalog, Rates};
 use crate::units::{Rate, Tokens, Usd};
 use rust_decimal::Decimal;
 use std::str::FromStr;
@@ -42,10 +40,8 @@ impl Tier {
 pub enum Source {
     /// The user gave the rates.
     Given,
-    /// fansim's own table, on [`crate::scenario::prices_date`].
-    BuiltIn,
-    /// The genai-prices list on the same date, under this `provider/model`.
-    Listed(String),
+    /// A price list has them.
+    Listed(catalog::Source),
 }
 
 /// One model's prices.
@@ -75,15 +71,16 @@ impl Price {
 
     /// The published price of a model, if one is known.
     pub fn published(model: &LoggedModel) -> Option<Self> {
-        let built_in = builtin_models().into_iter().find(|known| known.name == model.name && !model.batch);
-        let built_in = built_in.map(|known| Self {
-            usual: Tier::of(known.rates),
-            long: known.long_above.limited().map(|above| (above, Tier::of(known.long_rates))),
-            caches: known.caches,
-            context: known.context.limited(),
-            source: Source::BuiltIn,
-        });
-        built_in.or_else(|| listed::price(model))
+        let listed = Catalog::default().find(&model.name)?;
+        let card = if model.batch { listed.card_with(&[("processing", "batch")])? } else { listed.card };
+        let tier = |Band { rates, cache_write_1h }| Tier { rates, cache_write_1h };
+        Some(Self {
+            usual: tier(card.usual),
+            long: card.long.map(|(above, long)| (above, tier(long))),
+            caches: card.caches(),
+            context: listed.context,
+            source: Source::Listed(listed.source.clone()),
+        })
     }
 }
 

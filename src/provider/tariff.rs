@@ -1,7 +1,7 @@
 //! What a request costs on a model, and how long it takes.
 
 use crate::random::mean_one_lognormal;
-use crate::scenario::{Model, Rates};
+use crate::scenario::{Model, Phase, Rates};
 use crate::units::{Nanos, Rate, Tokens, Usage, Usd};
 use crate::workload::{Request, round_time};
 
@@ -45,7 +45,7 @@ pub struct Tariff {
 }
 
 impl Tariff {
-    pub fn of(model: &Model) -> Self {
+    pub fn of(phase: &Phase, model: &Model) -> Self {
         let rates = [model.rates, model.long_rates].map(|r| [r.input, r.output, r.cache_write, r.cache_read]);
         let dearest = rates.as_flattened().iter().fold(1, |dearest, rate| rate.0.max(dearest));
         Self {
@@ -56,7 +56,7 @@ impl Tariff {
             context: model.context,
             first_token_nanos: model.first_token.0 as f64,
             token_nanos: Nanos::SECOND.0 as f64 / model.tokens_per_second,
-            latency_sigma: model.latency_sigma as f32,
+            latency_sigma: phase.latency_sigma(model) as f32,
         }
     }
 

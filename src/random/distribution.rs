@@ -1,6 +1,7 @@
 //! The distributions that a scenario can name.
 
 use super::math::{exp, standard_exponential, standard_normals, step, unit_uniform};
+use super::weights::Weights;
 use super::{BLOCK, Key, vectorised};
 use std::f64::consts::SQRT_2;
 
@@ -39,6 +40,8 @@ pub enum Shape {
     Choice(Vec<f64>),
     /// These in turn, by the worker's number.
     Cycle(Vec<f64>),
+    /// A draw from one of these, which the weights pick.
+    Mixture(Vec<Distribution>, Weights),
 }
 
 /// A quantity that may vary from worker to worker: a factor, a count, or a time in nanoseconds.
@@ -54,6 +57,11 @@ impl Distribution {
     /// Always this value.
     pub const fn constant(value: f64) -> Self {
         Self { shape: Shape::Constant(value), max: f64::INFINITY }
+    }
+
+    /// The same, clamped to this as well.
+    pub fn at_most(&self, max: f64) -> Self {
+        Self { shape: self.shape.clone(), max: self.max.min(max) }
     }
 
     /// Whether draws depend on the seed and the run.
@@ -81,6 +89,8 @@ impl Distribution {
             Shape::Choice(values) | Shape::Cycle(values) => {
                 values.iter().fold((f64::INFINITY, 0.0_f64), |(low, high), &x| (low.min(x), high.max(x)))
             }
+            Shape::Mixture(parts, _) => (parts.iter().map(Self::range))
+                .fold((f64::INFINITY, 0.0_f64), |(low, high), part| (low.min(part.0), high.max(part.1))),
         };
         (low.min(self.max), high.min(self.max))
     }
@@ -106,7 +116,49 @@ impl Distribution {
             Shape::Choice(ref values) | Shape::Cycle(ref values) => {
                 values.iter().map(|value| value.min(max)).sum::<f64>() / values.len() as f64
             }
+            Shape::Mixture(ref parts, ref weights) => {
+                parts.iter().zip(weights.shares()).map(|(part, share)| share * part.at_most(max).mean()).sum()
+            }
         }
+    }
+
+    /// A draw as a number of workers. A plain value, or an entry of a choice or a cycle, of 2.3 is 2, or 3
+    /// with chance 0.3, which `word` decides. Any other draw is rounded.
+    #[inline]
+    pub fn count(&self, draw: f64, word: u32) -> u64 {
+        let whole = draw as u64;
+        let fraction = draw - whole as f64;
+        let is_chance = fraction > 0.0 && self.lists(|value| value == draw);
+        whole.saturating_add(if is_chance { unit_uniform(word) < fraction } else { fraction >= 0.5 }.into())
+    }
+
+    /// Whether [`Self::count`] can need its word.
+    pub fn has_fractional_counts(&self) -> bool {
+        self.lists(|value| value.fract() != 0.0)
+    }
+
+    /// Whether any of the values that it spells out passes a test, once clamped.
+    fn lists(&self, test: impl Fn(f64) -> bool) -> bool {
+        fn any(distribution: &Distribution, max: f64, test: &dyn Fn(f64) -> bool) -> bool {
+            let max = max.min(distribution.max);
+            match &distribution.shape {
+                Shape::Constant(value) => test(value.min(max)),
+                Shape::Choice(values) | Shape::Cycle(values) => {
+                    values.iter().any(|value| test(value.min(max)))
+                }
+                Shape::Mixture(parts, _) => parts.iter().any(|part| any(part, max, test)),
+                _ => false,
+            }
+        }
+        any(self, f64::INFINITY, &test)
+    }
+
+    /// One draw from one word, the same that a block gives. `worker` is the number that a cycle goes by.
+    #[inline(never)]
+    pub(crate) fn draw(&self, word: u32, worker: usize) -> f64 {
+        let mut draw = [0.0];
+        Self::sample([self], &[word], |_| worker, [&mut draw], None);
+        draw[0]
     }
 
     /// One draw for each of a block of workers, the first of which is `key.worker`.
@@ -123,7 +175,7 @@ impl Distribution {
         if both.iter().all(|distribution| distribution.is_random()) {
             let mut words = [0; 2 * BLOCK];
             keys.iter().zip(words.as_chunks_mut().0).for_each(|(key, words)| key.fill(words));
-            two_for_workers(both, &words, draws);
+            two_for_workers(both, &words, keys[0].worker as usize, draws);
         } else {
             draws
                 .into_iter()
@@ -201,6 +253,13 @@ impl Distribution {
                 each!(|lane| values[((u64::from(words[lane]) * values.len() as u64) >> 32) as usize]);
             }
             Shape::Cycle(ref values) => each!(|lane| values[worker_of(lane) % values.len()]),
+            Shape::Mixture(ref parts, ref weights) => each!(|lane| {
+                let part = weights.pick(words[lane]);
+                match parts[part].shape {
+                    Shape::Constant(value) => value.min(parts[part].max),
+                    _ => parts[part].draw(weights.leftover(part, words[lane]), worker_of(lane)),
+                }
+            }),
         }
     }
 }
@@ -212,8 +271,8 @@ vectorised! {
 }
 
 vectorised! {
-    fn two_for_workers(both: [&Distribution; 2], words: &[u32; 2 * BLOCK], draws: [&mut [f64; BLOCK]; 2]) {
-        Distribution::sample(both, words, |_| 0, draws, None);
+    fn two_for_workers(both: [&Distribution; 2], words: &[u32; 2 * BLOCK], first: usize, draws: [&mut [f64; BLOCK]; 2]) {
+        Distribution::sample(both, words, |lane| first + lane, draws, None);
     }
 }
 
@@ -222,8 +281,15 @@ mod tests {
     use super::*;
     use crate::random::{Luck, Quantity};
 
-    fn shapes() -> [Shape; 7] {
+    fn shapes() -> [Shape; 8] {
+        let parts = [
+            Shape::Constant(1.0),
+            Shape::LogNormal { median: 9.0, sigma: 0.5 },
+            Shape::Cycle(vec![2.0, 4.0]),
+        ];
+        let parts = parts.map(|shape| Distribution { shape, max: 20.0 });
         [
+            Shape::Mixture(parts.into(), Weights::new(&[7.0, 1.0, 2.0]).unwrap()),
             Shape::Uniform { low: 1.0, high: 4.0 },
             Shape::LogNormal { median: 2.0, sigma: 0.7 },
             Shape::Exponential { mean: 2.0 },
@@ -255,12 +321,23 @@ mod tests {
     }
 
     #[test]
+    fn a_fraction_is_a_chance_only_where_it_is_spelt_out() {
+        let uniform = Distribution { shape: Shape::Uniform { low: 0.0, high: 1.0 }, max: f64::INFINITY };
+        let parts = vec![Distribution::constant(2.25), uniform];
+        let mixture =
+            Distribution { shape: Shape::Mixture(parts, Weights::new(&[1.0, 1.0]).unwrap()), max: 9.0 };
+        let total = |draw| (0..256).map(|step| mixture.count(draw, step << 24)).sum::<u64>();
+        assert_eq!([2.25, 0.25, 0.5].map(total), [2 * 256 + 64, 0, 256]);
+    }
+
+    #[test]
     fn this_cpu_draws_the_same_bits_as_the_baseline() {
         for distribution in shapes().map(|shape| Distribution { shape, max: f64::INFINITY }) {
             let (mut dispatched, mut baseline) = ([0.0; BLOCK], [0.0; BLOCK]);
             distribution.for_workers(key(0), &mut dispatched);
             Distribution::sample([&distribution], &key(0).words(), |lane| lane, [&mut baseline], None);
             assert_eq!(dispatched, baseline);
+            assert_eq!(distribution.draw(key(0).words()[5], 5), baseline[5]);
         }
     }
 }

@@ -3,7 +3,6 @@
 use super::words::{count, labelled};
 use crate::import::logs::{Format, Kind, Log, LogError, Output, Reading, Record, Totals};
 use crate::import::prices::{Prices, Source};
-use crate::scenario::prices_date;
 use crate::units::{Usd, grouped, percent};
 use serde_json::{Value, json};
 
@@ -176,8 +175,7 @@ fn records(totals: &Totals) -> String {
 fn source(source: &Source) -> String {
     match source {
         Source::Given => "your rates".into(),
-        Source::BuiltIn => format!("built-in rates of {}", prices_date()),
-        Source::Listed(entry) => format!("genai-prices' rates for {entry}"),
+        Source::Listed(source) => format!("rates {source}"),
     }
 }
 

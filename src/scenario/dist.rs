@@ -1,7 +1,10 @@
 //! Distributions as they are written: a plain value, or a table that names a family.
 
-use super::scalar::{Duration, Factor, Number, OrInf, Scalar, ScalarVisitor, Share, Sigma, nearest_f64};
-use crate::random::{Distribution, Shape};
+use super::scalar::{
+    Dollars, Duration, Factor, Noise, Number, OrInf, Scalar, ScalarVisitor, Share, Sigma, TokenAmount,
+    Weight, nearest_f64,
+};
+use crate::random::{Distribution, Shape, Weights};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, Deserializer, Error, MapAccess, Visitor};
 use std::fmt;
@@ -9,8 +12,18 @@ use std::marker::PhantomData;
 
 /// The keys that name a family.
 pub const FAMILIES: &[&str] = &["uniform", "lognormal", "exponential", "pareto", "choice", "cycle"];
-const KEYS: &[&str] =
-    &["uniform", "lognormal", "exponential", "pareto", "choice", "cycle", "max", "input", "output"];
+const KEYS: &[&str] = &[
+    "uniform",
+    "lognormal",
+    "exponential",
+    "pareto",
+    "choice",
+    "cycle",
+    "weights",
+    "max",
+    "input",
+    "output",
+];
 /// The standard normal's 95th percentile.
 const Z_P95: f64 = 1.644_853_626_951_472_2;
 
@@ -25,9 +38,21 @@ impl<const MAX: u64> Drawn for Number<MAX> {
     }
 }
 
-impl Drawn for Share {
+macro_rules! drawn_as_decimal {
+    ($($kind:ty),*) => {$(
+        impl Drawn for $kind {
+            fn value(self) -> f64 {
+                nearest_f64(self.0)
+            }
+        }
+    )*};
+}
+
+drawn_as_decimal!(Share, Weight, Noise, TokenAmount);
+
+impl Drawn for Dollars {
     fn value(self) -> f64 {
-        nearest_f64(self.0)
+        self.0.0 as f64
     }
 }
 
@@ -40,6 +65,11 @@ impl Drawn for Duration {
 /// A distribution over values of the kind `K`.
 #[derive(Debug)]
 pub struct Dist<K>(pub Distribution, PhantomData<K>);
+
+/// A distribution that is 0 if it is left out.
+pub fn or_zero<K>(dist: Option<Dist<K>>) -> Distribution {
+    dist.map_or(Distribution::constant(0.0), |dist| dist.0)
+}
 
 /// One distribution for a worker's prompt and output together, or one for each.
 #[derive(Debug)]
@@ -86,6 +116,12 @@ struct Pareto<K> {
 fn lognormal<K: Drawn>(given: LogNormal<K>) -> Result<Shape, &'static str> {
     let [mean, median, p95] = [given.mean, given.median, given.p95].map(|value| value.map(K::value));
     let (median, sigma) = match (mean, given.sigma.map(Sigma::value), median, p95) {
+        // Nearly all of such a mean lies in draws that no simulation meets.
+        (Some(_), Some(5.0..), None, None) => {
+            return Err(
+                "takes a sigma in log space, where 0.3 is a spread of about 30%. One of 5 or more goes with `median`, not `mean`",
+            );
+        }
         (Some(mean), Some(sigma), None, None) => (mean * libm::exp(-sigma * sigma / 2.0), sigma),
         (None, Some(sigma), Some(median), None) => (median, sigma),
         (None, None, Some(median), Some(p95)) if median > 0.0 && p95 >= median => {
@@ -121,11 +157,30 @@ fn family<'de, K: Drawn, A: MapAccess<'de>>(
                 ("uniform", &[low, high]) if low <= high => Ok(Shape::Uniform { low, high }),
                 ("uniform", _) => Err("takes [low, high], the lower first"),
                 (_, []) => Err("needs at least one value"),
-                ("choice", _) => Ok(Shape::Choice(values)),
                 _ => Ok(Shape::Cycle(values)),
             }
         }
     })
+}
+
+/// One of some entries, each of which may be a distribution.
+fn choice(entries: Vec<Distribution>, weights: Option<Vec<Weight>>) -> Result<Shape, String> {
+    let plain = |entry: &Distribution| match entry.shape {
+        Shape::Constant(value) => Some(value.min(entry.max)),
+        _ => None,
+    };
+    let weights: Vec<f64> = match (weights, entries.iter().map(plain).collect()) {
+        _ if entries.is_empty() => return Err("needs at least one value".to_owned()),
+        (None, Some(values)) => return Ok(Shape::Choice(values)),
+        (None, None) => vec![1.0; entries.len()],
+        (Some(weights), _) => weights.into_iter().map(Weight::value).collect(),
+    };
+    if weights.len() != entries.len() {
+        return Err(format!("has {} values, but {} weights", entries.len(), weights.len()));
+    }
+    let (entries, weights): (Vec<_>, Vec<_>) =
+        entries.into_iter().zip(weights).filter(|&(_, weight)| weight > 0.0).unzip();
+    Ok(Shape::Mixture(entries, Weights::new(&weights).ok_or("needs a weight above 0")?))
 }
 
 struct DistVisitor<K> {
@@ -158,9 +213,12 @@ impl<'de, K: Drawn> Visitor<'de> for DistVisitor<K> {
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<UsageDist, A::Error> {
         let (mut shapes, mut max, mut input, mut output) = (Vec::new(), None, None, None);
+        let (mut entries, mut weights) = (None, None);
         while let Some(key) = map.next_key::<String>()? {
             match key.as_str() {
                 "max" => max = map.next_value::<OrInf<K>>()?.0.map(K::value),
+                "choice" => entries = Some(map.next_value::<Vec<Dist<K>>>()?),
+                "weights" => weights = Some(map.next_value()?),
                 "input" if self.may_split => input = Some(map.next_value::<Dist<K>>()?.0),
                 "output" if self.may_split => output = Some(map.next_value::<Dist<K>>()?.0),
                 name if FAMILIES.contains(&name) => {
@@ -174,6 +232,12 @@ impl<'de, K: Drawn> Visitor<'de> for DistVisitor<K> {
                     ));
                 }
             }
+        }
+        if let Some(entries) = entries {
+            let shape = choice(entries.into_iter().map(|entry| entry.0).collect(), weights);
+            shapes.push(shape.map_err(|why| Error::custom(format!("choice {why}")))?);
+        } else if weights.is_some() {
+            return Err(Error::custom("`weights` go with `choice`"));
         }
         let split = input.is_some() || output.is_some();
         match shapes.pop() {

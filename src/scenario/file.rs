@@ -1,17 +1,27 @@
 //! The tables of a scenario file, key for key, before defaults and cross-checks.
 
-use super::dist::{Dist, UsageDist};
-use super::scalar::{
-    CountCap, Dollars, Duration, Factor, Number, OrInf, Price, Share, Sigma, TokenCount, Whole,
-};
-use super::{KeptBack, RateLimited, Scope, SettleFailures, limit};
-use crate::budget::Policy;
-use serde::de::{Error, IgnoredAny};
-use serde::{Deserialize, Deserializer};
-use std::collections::BTreeMap;
-use toml::Value;
+mod model;
+mod phase;
+mod traffic;
 
-type Retries = Whole<0, { limit::RETRIES }>;
+pub use model::ModelTable;
+pub use phase::{AgentTable, BatchTable, PhaseTable, SetAside, SpawnTable};
+pub use traffic::{ArrivalTable, BudgetTable, TenantsValue, TrafficTable};
+
+use super::compound::{ListOr, Named, Strings};
+use super::dist::Dist;
+use super::limit;
+use super::scalar::{CountCap, Dollars, Duration, Number, OrInf, Retries, TokenCount, Whole};
+use super::spec::{Nesting, RateLimited, Scope, SettleFailures, WhenFull};
+use crate::budget::Policy;
+use crate::catalog::Preset;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use std::collections::BTreeMap;
+
+/// Settings by their keys, as the schema has them.
+#[cfg(feature = "schema")]
+type Settings = BTreeMap<String, serde_json::Value>;
 
 /// A fansim scenario.
 #[derive(Deserialize)]
@@ -22,17 +32,15 @@ pub struct ScenarioFile {
     pub name: Option<String>,
     /// The root of all luck. Default 0.
     pub seed: Option<Whole<0, { u64::MAX }>>,
-    /// Runs of each configuration. Default 1000.
+    /// Runs of each configuration. Default 1000, and fewer with much traffic.
     pub runs: Option<Whole<1, { limit::RUNS }>>,
     /// What `solve` and `check` ask of a configuration, such as "complete_prob >= 0.99".
-    #[serde(default, deserialize_with = "one_or_more")]
-    #[cfg_attr(feature = "schema", schemars(schema_with = "super::schema::one_or_more"))]
-    pub require: Vec<String>,
+    #[serde(default)]
+    pub require: Strings,
     /// What the scenario takes for granted, weightiest first. Results repeat it, and are not changed by it.
-    #[serde(default, rename = "assumed", deserialize_with = "one_or_more")]
-    #[cfg_attr(feature = "schema", schemars(schema_with = "super::schema::one_or_more"))]
-    _assumed: Vec<String>,
-    /// Models by name. A built-in model's name overrides single keys of it.
+    #[serde(default)]
+    pub assumed: Strings,
+    /// Models by name. A listed model's name overrides single keys of it.
     #[serde(default)]
     pub models: BTreeMap<String, ModelTable>,
     /// The client's gate.
@@ -44,13 +52,18 @@ pub struct ScenarioFile {
     /// The steps of the job, in order.
     #[serde(default)]
     pub phases: Vec<PhaseTable>,
+    /// Many jobs on one clock.
+    pub traffic: Option<TrafficTable>,
+    /// A gateway's budgets, by name.
+    #[serde(default)]
+    pub budgets: Named<BudgetTable>,
     /// Named plans: one more axis of the sweep.
     #[serde(default, rename = "variants")]
     #[cfg_attr(feature = "schema", schemars(with = "Vec<VariantTable>"))]
     _variants: IgnoredAny,
     /// Axes: for each key, a list of values or "FROM..TO[:STEP]".
     #[serde(default, rename = "sweep")]
-    #[cfg_attr(feature = "schema", schemars(schema_with = "super::schema::settings"))]
+    #[cfg_attr(feature = "schema", schemars(with = "Settings"))]
     _sweep: IgnoredAny,
 }
 
@@ -72,69 +85,8 @@ pub struct VariantTable {
     pub name: String,
     /// The settings that it changes, by key.
     #[serde(default, rename = "set")]
-    #[cfg_attr(feature = "schema", schemars(schema_with = "super::schema::settings"))]
+    #[cfg_attr(feature = "schema", schemars(with = "Settings"))]
     _set: toml::Table,
-}
-
-/// A model's prices, speed and quotas.
-#[derive(Default, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[serde(deny_unknown_fields, expecting = "a table of a model's keys")]
-pub struct ModelTable {
-    /// USD per million uncached prompt tokens.
-    pub input: Option<Price>,
-    /// USD per million output tokens.
-    pub output: Option<Price>,
-    /// USD per million prompt tokens written to the cache. Default: `input`.
-    pub cache_write: Option<Price>,
-    /// USD per million prompt tokens read from the cache. Default: `input`.
-    pub cache_read: Option<Price>,
-    /// How long a cache entry lives after the start of the last request that used it. Default "5m".
-    pub cache_ttl: Option<OrInf<Duration>>,
-    /// The shortest prefix that is cached. Default 512.
-    pub cache_min: Option<TokenCount>,
-    /// Other prices for a request whose prompt is long.
-    #[serde(default)]
-    pub long_prompt: LongPromptTable,
-    /// The longest prompt. A longer one fails at once, unbilled, and is not retried.
-    pub context: Option<CountCap<1>>,
-    /// The time to the first token. Default "1.5s".
-    pub first_token: Option<Duration>,
-    /// Output speed. Default 60.
-    pub tokens_per_second: Option<Factor>,
-    /// Lognormal noise, with mean 1, on each request's time. Default 0.
-    pub latency_sigma: Option<Sigma>,
-    /// The quota of requests.
-    pub requests_per_minute: Option<OrInf<Whole<1, { limit::TOKENS }>>>,
-    /// The quota of input tokens.
-    pub input_tokens_per_minute: Option<OrInf<Whole<1, { limit::TOKENS }>>>,
-    /// The quota of output tokens.
-    pub output_tokens_per_minute: Option<OrInf<Whole<1, { limit::TOKENS }>>>,
-    /// How much time's worth of each quota can be used at once. Default "60s".
-    pub burst: Option<Duration>,
-    /// The share of each quota that the rest of the account uses. Default 0.
-    pub other_traffic: Option<Share>,
-    /// Whether cache reads count against the input quota. Default false.
-    pub count_cache_reads: Option<bool>,
-    /// Whether `max_output` is taken from the output quota up front. Default false.
-    pub count_max_output: Option<bool>,
-}
-
-/// What a request with a long prompt pays, on all its tokens. A price left out is the usual one.
-#[derive(Default, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[serde(deny_unknown_fields, expecting = "a table with above and prices")]
-pub struct LongPromptTable {
-    /// The longest prompt, cached tokens included, that pays the usual prices.
-    pub above: Option<CountCap<0>>,
-    /// USD per million uncached prompt tokens.
-    pub input: Option<Price>,
-    /// USD per million output tokens.
-    pub output: Option<Price>,
-    /// USD per million prompt tokens written to the cache.
-    pub cache_write: Option<Price>,
-    /// USD per million prompt tokens read from the cache.
-    pub cache_read: Option<Price>,
 }
 
 /// The client's gate. Each cap is optional, and `inf` also means no limit.
@@ -158,6 +110,16 @@ pub struct LimitsTable {
     pub scope: Option<Scope>,
     /// What the gate records for a failed attempt. Default "estimate".
     pub settle_failures: Option<SettleFailures>,
+    /// The output tokens in the need of a request that has no `max_output`. Default: the estimate's.
+    pub need_output: Option<TokenCount>,
+    /// What the gate does when no slot is free. Default "wait".
+    pub when_full: Option<WhenFull>,
+    /// A circuit breaker: after this many failed attempts in a row, nothing more starts.
+    pub max_failures: Option<CountCap<1>>,
+    /// Workers this deep spawn no children. Those of the order of phases have depth 0.
+    pub max_depth: Option<CountCap<0>>,
+    /// What a parent does with its slot while it waits for its children. Default "hold".
+    pub nesting: Option<Nesting>,
     /// What overshoot is measured against. Default: the lower of `max_usd` and `session_usd`.
     pub intended_usd: Option<OrInf<Dollars>>,
     /// What lateness is measured against.
@@ -169,7 +131,7 @@ pub struct LimitsTable {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, expecting = "a table of platform keys")]
 pub struct PlatformTable {
-    /// Defaults for this table and for every phase.
+    /// A real system's defaults, for this table, the limits and every phase.
     pub preset: Option<Preset>,
     /// The server's budget: at or past it, no request is sent.
     pub session_usd: Option<OrInf<Dollars>>,
@@ -187,22 +149,25 @@ pub struct PlatformTable {
     pub rate_limited: Option<RateLimited>,
     /// How often a request that got a 429 or met an outage is sent again. Default 2.
     pub request_retries: Option<Retries>,
-    /// Spans in which requests fail unbilled.
+    /// The ceiling of the backoff. Default "8s".
+    pub max_backoff: Option<Duration>,
+    /// Spans in which requests fail unbilled, or how each run draws them.
     #[serde(default)]
-    pub outages: Vec<OutageTable>,
+    pub outages: ListOr<OutageTable, RandomOutagesTable>,
 }
 
-/// A real platform's defaults.
-#[derive(Clone, Copy, Deserialize)]
+/// Outages that each run draws.
+#[derive(Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[serde(rename_all = "kebab-case")]
-pub enum Preset {
-    /// Claude Managed Agents.
-    ManagedAgents,
-    /// Claude Code workflows.
-    ClaudeCode,
-    /// Independent processes that a parent polls.
-    Tmux,
+#[serde(
+    deny_unknown_fields,
+    expecting = "a table with every and lasts, or a list of tables with from and to"
+)]
+pub struct RandomOutagesTable {
+    /// From the end of one, or from time 0, to the start of the next.
+    pub every: Dist<Duration>,
+    /// The length of one.
+    pub lasts: Dist<Duration>,
 }
 
 /// A span in which requests fail.
@@ -214,110 +179,4 @@ pub struct OutageTable {
     pub from: Duration,
     /// Its end.
     pub to: Duration,
-}
-
-/// One step of the job.
-#[derive(Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[serde(deny_unknown_fields, expecting = "a table of a phase's keys")]
-pub struct PhaseTable {
-    /// What keys and reports call it.
-    pub name: String,
-    /// The model that its workers ask for first. With `samples`, "as-logged" is the one that each row names.
-    pub model: String,
-    /// This many workers, each given every result of the phase before.
-    pub workers: Option<Whole<0, { limit::WORKERS }>>,
-    /// Instead: one worker for each so many results.
-    pub fan_in: Option<Whole<1, { limit::WORKERS }>>,
-    /// Instead: a number of workers for each result.
-    pub workers_per_result: Option<Dist<Number<{ limit::WORKERS }>>>,
-    /// What the gate believes of one worker.
-    #[serde(default)]
-    pub estimate: EstimateTable,
-    /// Actual ÷ estimate: one distribution, or one each under `input` and `output`. Default 1.
-    pub usage: Option<UsageDist>,
-    /// Instead of `usage`: a worker of several requests.
-    pub agent: Option<AgentTable>,
-    /// Instead of `usage`: a CSV file of measured workers, by its path from the scenario's folder.
-    pub samples: Option<String>,
-    /// Whether each run also carries the uncertainty of a sample that small. Default true.
-    pub sample_uncertainty: Option<bool>,
-    /// The sigma of one more lognormal factor, with mean 1, drawn once a run. Default 0.
-    pub drift: Option<Sigma>,
-    /// A worker's time. Default: the model's `first_token` + output ÷ `tokens_per_second`.
-    pub duration: Option<Dist<Duration>>,
-    /// Plan B: the models to try, in order, on a refusal.
-    #[serde(default, deserialize_with = "one_or_more")]
-    #[cfg_attr(feature = "schema", schemars(schema_with = "super::schema::one_or_more"))]
-    pub fallback: Vec<String>,
-    /// The chance that an attempt fails, after its full time and cost. Default 0.
-    pub failure_rate: Option<Dist<Share>>,
-    /// How often a failed worker joins the queue again. Default 0.
-    pub retries: Option<Retries>,
-    /// True keeps this phase's needs from earlier phases; a number keeps that many dollars.
-    #[serde(default, deserialize_with = "flag_or_dollars")]
-    #[cfg_attr(feature = "schema", schemars(schema_with = "super::schema::flag_or_dollars"))]
-    pub set_aside: Option<KeptBack>,
-    /// Prompt tokens that all its workers share.
-    pub shared_prefix: Option<TokenCount>,
-    /// Whether it uses the prompt cache. Default: if it has `agent`, `shared_prefix`, or `samples` with
-    /// several requests a worker or cached tokens.
-    pub cache: Option<bool>,
-    /// Whether first requests wait, for up to 5 s, for the one that writes the shared prefix.
-    pub stagger: Option<bool>,
-    /// Responses are cut at this many tokens.
-    pub max_output: Option<OrInf<TokenCount>>,
-    /// An attempt fails at this age, and its request under way is billed in full.
-    pub timeout: Option<OrInf<Duration>>,
-    /// An attempt's own budget, checked after each response.
-    pub worker_max_usd: Option<OrInf<Dollars>>,
-    /// With `fan_in` or `workers_per_result`: workers join as results arrive.
-    pub pipeline: Option<bool>,
-}
-
-/// What the gate believes of one worker, over all its requests.
-#[derive(Default, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[serde(deny_unknown_fields, expecting = "a table such as { input = 6000, output = 600 }")]
-pub struct EstimateTable {
-    /// Prompt tokens.
-    pub input: Option<TokenCount>,
-    /// More prompt tokens for each result that it is given. Default 0.
-    pub input_per_result: Option<TokenCount>,
-    /// Output tokens.
-    pub output: Option<TokenCount>,
-}
-
-/// A worker of several requests in a row.
-#[derive(Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[serde(deny_unknown_fields, expecting = "a table with turns, prompt and output")]
-pub struct AgentTable {
-    /// Requests in an attempt; at least 1.
-    pub turns: Dist<Number<{ limit::TURNS }>>,
-    /// Tokens in the first prompt.
-    pub prompt: Dist<Factor>,
-    /// Tokens in each response.
-    pub output: Dist<Factor>,
-    /// Tokens that a tool adds after each response. Default 0.
-    pub tool_tokens: Option<Dist<Factor>>,
-    /// Time between a response and the next request. Default "0s".
-    pub tool_time: Option<Dist<Duration>>,
-}
-
-fn one_or_more<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
-    match Value::deserialize(deserializer)? {
-        Value::String(name) => Ok(vec![name]),
-        list => list.try_into().map_err(|_| Error::custom("expected a list of strings")),
-    }
-}
-
-fn flag_or_dollars<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<KeptBack>, D::Error> {
-    Ok(Some(match Value::deserialize(deserializer)? {
-        Value::Boolean(true) => KeptBack::Needs,
-        Value::Boolean(false) => KeptBack::Nothing,
-        amount => {
-            KeptBack::Usd(Dollars::deserialize(amount).map_err(|error| Error::custom(error.message()))?.0)
-        }
-    }))
 }

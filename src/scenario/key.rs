@@ -1,28 +1,15 @@
 //! Keys as they are typed (`max_usd`, `read.model`) and the paths that they stand for.
 
-use super::builtin::PRICES;
-use super::error::{Path, unknown};
-use super::file::{LimitsTable, ModelTable, PhaseTable, PlatformTable};
+use super::file::{BudgetTable, LimitsTable, ModelTable, PhaseTable, PlatformTable, TrafficTable};
+use super::path::{Path, canonical, unknown};
+use crate::catalog::Catalog;
 use serde::de::{self, DeserializeOwned, Deserializer, Visitor};
 use toml::{Table, Value};
 
-const TOP_KEYS: &[&str] = &["name", "seed", "runs", "require"];
-
-/// The other names of the four limits.
-pub const ALIASES: [(&str, &str); 4] = [
-    ("maxConcurrent", "max_concurrent"),
-    ("maxWorkers", "max_workers"),
-    ("maxUsd", "max_usd"),
-    ("maxTokens", "max_tokens"),
-];
-
-/// The name that fansim uses for a key that has two.
-pub fn canonical(key: &str) -> &str {
-    ALIASES.iter().find(|(alias, _)| *alias == key).map_or(key, |(_, name)| name)
-}
+pub const TOP_KEYS: &[&str] = &["name", "seed", "runs", "require"];
 
 /// The keys of a table, as its `Deserialize` declares them.
-fn keys_of<T: DeserializeOwned>() -> &'static [&'static str] {
+pub fn keys_of<T: DeserializeOwned>() -> &'static [&'static str] {
     struct Probe<'a>(&'a mut &'static [&'static str]);
 
     impl<'de> Deserializer<'de> for Probe<'_> {
@@ -53,29 +40,6 @@ fn keys_of<T: DeserializeOwned>() -> &'static [&'static str] {
     keys
 }
 
-/// Why the last key of a path is unknown, if it is no misspelling.
-pub fn misplaced(path: &Path) -> Option<String> {
-    let (key, above) = path.0.split_last()?;
-    if let [models, name] = above
-        && models == "models"
-        && key.starts_with(|c: char| c.is_ascii_digit())
-    {
-        return Some(format!("a name with a dot needs quotes: [models.\"{name}.{key}\"]"));
-    }
-    let homes = [
-        (TOP_KEYS, "at the top of the file, before any table"),
-        (keys_of::<LimitsTable>(), "under [limits]"),
-        (keys_of::<PlatformTable>(), "under [platform]"),
-        (keys_of::<PhaseTable>(), "in a [[phases]] table"),
-        (keys_of::<ModelTable>(), "in a [models.NAME] table"),
-    ];
-    // Below a section, `input` or `max` may as well be a slip for a neighbouring key.
-    let (_, home) = homes.iter().find(|(keys, _)| above.len() <= 2 && keys.contains(&canonical(key)))?;
-    let is_estimate =
-        above.first().is_some_and(|table| table == "phases") && matches!(&key[..], "input" | "output");
-    Some(format!("`{key}` belongs {}", if is_estimate { "in `estimate = { … }`" } else { home }))
-}
-
 /// A table whose keys can be set.
 #[derive(Clone, Debug)]
 struct Section {
@@ -90,10 +54,11 @@ struct Section {
 pub struct Keys {
     sections: Vec<Section>,
     phases: Vec<String>,
+    catalog: Catalog,
 }
 
 impl Keys {
-    pub fn of(file: &Table) -> Self {
+    pub fn of(file: &Table, catalog: Catalog) -> Self {
         let name_of =
             |phase: &Value| phase.get("name").and_then(Value::as_str).unwrap_or_default().to_owned();
         let phases: Vec<String> =
@@ -116,49 +81,73 @@ impl Keys {
         for (index, name) in phases.iter().enumerate() {
             sections.push(named("phases", name, &index.to_string(), keys_of::<PhaseTable>()));
         }
-        let models = file.get("models").and_then(Value::as_table).into_iter().flat_map(Table::keys);
-        sections.extend(
-            models
-                .chain(PRICES.models.keys())
-                .map(|name| named("models", name, name, keys_of::<ModelTable>())),
-        );
-        Self { sections, phases }
+        let names = |table: &str| file.get(table).and_then(Value::as_table).into_iter().flat_map(Table::keys);
+        sections.extend(names("budgets").map(|name| named("budgets", name, name, keys_of::<BudgetTable>())));
+        let in_use = file.get("phases").and_then(Value::as_array).into_iter().flatten();
+        let in_use = in_use.filter_map(|phase| phase.get("model")?.as_str());
+        for name in names("models").map(String::as_str).chain(in_use) {
+            sections.push(named("models", name, name, keys_of::<ModelTable>()));
+        }
+        sections.push(bare("traffic", keys_of::<TrafficTable>()));
+        Self { sections, phases, catalog }
+    }
+
+    /// The path of a key of a listed model that the file does not name.
+    fn of_listed_model(&self, typed: &str) -> Option<Path> {
+        let typed = typed.strip_prefix("models.").unwrap_or(typed);
+        typed.match_indices('.').find_map(|(dot, _)| {
+            let (name, mut steps) = (&typed[..dot], typed[dot + 1..].split('.').peekable());
+            let is_key = keys_of::<ModelTable>().contains(steps.peek()?) && self.catalog.find(name).is_some();
+            is_key.then(|| Path::of(["models", name].into_iter().chain(steps)))
+        })
     }
 
     /// The path that a typed key stands for. What lies below a section's own key is checked later,
     /// with the value.
-    pub fn path(&self, typed: &str) -> Result<Path, String> {
-        let forms = || {
-            self.sections
-                .iter()
-                .flat_map(|section| section.prefixes.iter().map(move |prefix| (section, prefix)))
-        };
-        for (section, prefix) in forms() {
+    pub fn find(&self, typed: &str) -> Option<Path> {
+        for (section, prefix) in self.forms() {
             let Some(rest) = typed.strip_prefix(prefix.as_str()) else { continue };
             let steps: Vec<&str> = rest.split('.').map(canonical).collect();
-            // Only phases, models and lists have anything below a key, and a phase may be named like a limit.
+            // A limit has nothing below it, and a phase may be named like one.
             if section.keys.contains(&steps[0])
                 && (steps.len() == 1
                     || section.path.0.len() == 2
+                    || section.path.0 == ["traffic"]
                     || matches!(steps[0], "outages" | "require"))
             {
-                return Ok(Path::of(section.path.0.iter().map(String::as_str).chain(steps)));
+                return Some(Path::of(section.path.0.iter().map(String::as_str).chain(steps)));
             }
         }
-        let known: Vec<String> = forms()
+        self.of_listed_model(typed)
+    }
+
+    fn forms(&self) -> impl Iterator<Item = (&Section, &String)> {
+        self.sections.iter().flat_map(|section| section.prefixes.iter().map(move |prefix| (section, prefix)))
+    }
+
+    /// As [`Self::find`], with what was probably meant if there is no such key.
+    pub fn path(&self, typed: &str) -> Result<Path, String> {
+        if let Some(path) = self.find(typed) {
+            return Ok(path);
+        }
+        let known: Vec<String> = self
+            .forms()
             .flat_map(|(section, prefix)| section.keys.iter().map(move |key| format!("{prefix}{key}")))
             .collect();
         if let Some(owned) =
             known.iter().find(|key| key.split_once('.').is_some_and(|(_, rest)| rest == typed))
         {
-            return Err(format!("unknown key `{typed}`. It needs its phase or model, as in `{owned}`."));
+            return Err(format!(
+                "unknown key `{typed}`. It needs its phase, model or budget, as in `{owned}`."
+            ));
         }
         // Misspelt or not, the part that names a section's key is what can be matched.
-        let depth = 2 + usize::from(typed.starts_with("phases.") || typed.starts_with("models."));
+        let depth =
+            2 + usize::from(["phases.", "models.", "budgets."].iter().any(|table| typed.starts_with(table)));
         let heads = [typed.to_owned(), typed.split('.').take(depth).collect::<Vec<_>>().join(".")];
         let messages = heads.map(|head| unknown("key", &head, known.iter().map(String::as_str)));
         Err(messages.into_iter().find(|message| message.ends_with('?')).unwrap_or_else(|| {
-            format!("unknown key `{typed}`. A key is a limit such as `max_usd`, or PHASE.KEY, or MODEL.KEY.")
+            format!("unknown key `{typed}`. A key is a limit such as `max_usd`, or PHASE.KEY, MODEL.KEY, BUDGET.KEY or traffic.KEY.")
         }))
     }
 

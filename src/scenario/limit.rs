@@ -2,7 +2,9 @@
 
 /// Bytes in a scenario file.
 pub const FILE_BYTES: u64 = 4 << 20;
-/// Bytes in a samples file.
+/// Bytes in a price list.
+pub const PRICES_BYTES: u64 = 64 << 20;
+/// Bytes in a file of samples or arrivals.
 pub const SAMPLES_BYTES: u64 = 1 << 30;
 /// Requests in a samples file.
 pub const SAMPLED_REQUESTS: usize = 20_000_000;
@@ -10,6 +12,12 @@ pub const SAMPLED_REQUESTS: usize = 20_000_000;
 pub const SAMPLED_MODELS: usize = 200;
 /// Workers planned in one run, over all its phases.
 pub const WORKERS: u64 = 10_000_000;
+/// Jobs in one run.
+pub const JOBS: u64 = 10_000_000;
+/// Tenants of the traffic.
+pub const TENANTS: u64 = 1_000_000;
+/// Budgets in a scenario.
+pub const BUDGETS: usize = 16;
 /// Phases in a scenario.
 pub const PHASES: usize = 100;
 /// Fallback models of a phase.

@@ -1,8 +1,9 @@
 //! An axis as it is written, to its values: lists, and ranges in exact decimals.
 
-use super::scalar::{Duration, Scalar, decimal, is_infinite, nearest_f64};
-use super::setting::typed_value;
-use super::{AxisValue, limit};
+use super::axis::AxisValue;
+use super::document::typed_value;
+use super::limit;
+use super::scalar::{Duration, Scalar, could_be_thousands, decimal, is_infinite, nearest_f64};
 use crate::units::{Nanos, grouped, write_decimal};
 use rust_decimal::Decimal;
 use toml::Value;
@@ -42,6 +43,30 @@ pub fn from_text(text: &str) -> Result<Vec<Point>, String> {
     }))
 }
 
+/// Why a list such as `0,50,1,50` or `1,500,2,500` may have commas inside its numbers. Read as it stands,
+/// such a list goes up and down, or has a zero that is followed by what look like cents.
+pub fn doubt_about_commas(text: &str, takes_fractions: impl FnOnce() -> bool) -> Option<String> {
+    let items: Vec<&str> = text.trim().split(',').collect();
+    let whole = |item: &str| item.strip_prefix('$').unwrap_or(item).parse::<u64>().ok();
+    let numbers: Vec<u64> = items.iter().filter_map(|item| whole(item.trim())).collect();
+    let is_ordered = numbers.is_sorted_by(|a, b| a < b) || numbers.is_sorted_by(|a, b| a > b);
+    let is_in_cents = matches!(numbers[..], [0, 10..=99]) && items.len() == 2;
+    let joined: Vec<&[&str]> = items
+        .windows(2)
+        .filter(|pair| whole(pair[0].trim()).is_some() && pair[1].parse::<u64>().is_ok())
+        .collect();
+    let has_thousands = joined.iter().any(|pair| pair[0].trim().len() <= 3 && pair[1].len() == 3);
+    let is_doubtful = !is_ordered && has_thousands
+        || (!is_ordered || is_in_cents) && !joined.is_empty() && takes_fractions();
+    is_doubtful.then(|| {
+        format!(
+            "is ambiguous: commas part values, so write decimals with a point and thousands as 1_500. \
+             If these are the values, write [{}]",
+            items.iter().map(|item| item.trim()).collect::<Vec<_>>().join(", ")
+        )
+    })
+}
+
 fn too_many() -> String {
     format!("has more than {} values", grouped(limit::CONFIGURATIONS))
 }
@@ -74,6 +99,9 @@ fn split_list(text: &str) -> Vec<&str> {
 
 pub fn point(value: Value) -> Point {
     let label = match &value {
+        Value::String(text) if could_be_thousands(text) => {
+            text.parse().map_or(text.clone(), |number: f64| number.to_string())
+        }
         Value::String(text) => text.clone(),
         Value::Float(number) => number.to_string(),
         other => other.to_string(),
@@ -89,7 +117,7 @@ pub fn point(value: Value) -> Point {
 }
 
 /// A number, or a duration in seconds, and whether it was a duration.
-fn bound(text: &str) -> Option<(Decimal, bool)> {
+pub fn bound(text: &str) -> Option<(Decimal, bool)> {
     let text = text.trim();
     let number = match text.strip_suffix('%') {
         Some(percent) => decimal(percent).map(|percent| (percent / Decimal::ONE_HUNDRED).normalize()),
@@ -103,7 +131,16 @@ fn bound(text: &str) -> Option<(Decimal, bool)> {
 fn range(text: &str) -> Option<Result<Vec<Point>, String>> {
     let (from, rest) = text.split_once("..")?;
     let (to, step) = rest.split_once(':').map_or((rest, None), |(to, step)| (to, Some(step.trim())));
-    Some(steps(bound(from)?, to.trim_start_matches('='), step))
+    let to = to.trim_start_matches('=');
+    // Nothing in a range of whole numbers says that a point is a decimal one.
+    let is_whole = |end: &str| bound(end).is_some_and(|(number, _)| number.is_integer());
+    let ends = [from, to].map(str::trim);
+    if ends.iter().any(|end| could_be_thousands(end)) && ends.into_iter().chain(step).all(is_whole) {
+        return Some(Err(
+            "is ambiguous: write thousands as 1_000, and whole numbers without a point".to_owned()
+        ));
+    }
+    Some(steps(bound(from)?, to, step))
 }
 
 fn steps((from, from_time): (Decimal, bool), to: &str, step: Option<&str>) -> Result<Vec<Point>, String> {
@@ -149,7 +186,7 @@ fn steps((from, from_time): (Decimal, bool), to: &str, step: Option<&str>) -> Re
 }
 
 /// A duration, exactly, in the largest unit that it is a whole number of.
-fn duration_text(mut seconds: Decimal) -> String {
+pub fn duration_text(mut seconds: Decimal) -> String {
     seconds.rescale(Nanos::PLACES);
     let nanos = seconds.mantissa() as i64;
     match [(Nanos::HOUR, "h"), (Nanos::MINUTE, "m")].iter().find(|(unit, _)| nanos > 0 && nanos % unit.0 == 0)

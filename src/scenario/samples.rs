@@ -4,7 +4,7 @@ mod cells;
 mod read;
 mod uncertainty;
 
-use super::{ScenarioError, Source};
+use super::error::{ScenarioError, Source};
 use crate::units::{Nanos, Tokens, Usd};
 use std::collections::BTreeMap;
 use std::ops::Range;

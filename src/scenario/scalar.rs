@@ -59,6 +59,9 @@ deserialize_as_scalar!(
     [] Price,
     [] Duration,
     [] Share,
+    [] Weight,
+    [] Noise,
+    [] TokenAmount,
 );
 
 pub fn is_infinite(text: &str) -> bool {
@@ -77,6 +80,28 @@ pub fn decimal(text: &str) -> Option<Decimal> {
     }
     let plain = text.replace([',', '_'], "");
     plain.parse().or_else(|_| Decimal::from_scientific(&plain)).ok()
+}
+
+/// Whether a number such as `6.000` is thousands where a point parts those.
+pub fn could_be_thousands(text: &str) -> bool {
+    let is_digits = |part: &str| part.bytes().all(|byte| byte.is_ascii_digit());
+    text.split_once('.').is_some_and(|(first, rest)| {
+        let is_group = |group: &str| group.len() == 3 && is_digits(group);
+        (1..=3).contains(&first.len())
+            && is_digits(first)
+            && !first.starts_with('0')
+            && rest.split('.').all(is_group)
+    })
+}
+
+/// The text of a number of things, unless its point may part thousands.
+fn counted(text: &str) -> Result<&str, String> {
+    if could_be_thousands(text) {
+        let (thousands, decimal) = (text.replace('.', "_"), text.trim_end_matches('0').trim_end_matches('.'));
+        let other = if decimal == text { String::new() } else { format!(", or else {decimal}") };
+        return Err(format!("`{text}` is ambiguous: write {thousands} if the point parts thousands{other}"));
+    }
+    Ok(text)
 }
 
 /// A decimal from zero to `max`.
@@ -108,6 +133,8 @@ fn without_dollar(text: &str) -> &str {
 pub struct Whole<const MIN: u64, const MAX: u64>(pub u64);
 
 pub type TokenCount = Whole<0, { limit::TOKENS }>;
+pub type Retries = Whole<0, { limit::RETRIES }>;
+pub type PerMinute = OrInf<Whole<1, { limit::TOKENS }>>;
 /// A cap on a count.
 pub type CountCap<const MIN: u64> = OrInf<Whole<MIN, { Tokens::MAX.0 as u64 }>>;
 
@@ -115,7 +142,7 @@ impl<const MIN: u64, const MAX: u64> Scalar for Whole<MIN, MAX> {
     const EXPECTED: &'static str = "a whole number";
 
     fn parse(text: &str) -> Result<Self, String> {
-        let number = up_to::<Self>(text, MAX)?;
+        let number = up_to::<Self>(counted(text)?, MAX)?;
         match number.to_u64().filter(|_| number.is_integer()) {
             Some(whole) if whole >= MIN => Ok(Self(whole)),
             Some(whole) => Err(format!("must be at least {MIN}, but is {whole}")),
@@ -139,6 +166,58 @@ impl<const MAX: u64> Scalar for Number<MAX> {
     }
 }
 
+/// A number or a percentage, from zero to `max`.
+fn number_or_percent<T: Scalar>(text: &str, max: u64) -> Result<Decimal, String> {
+    match text.strip_suffix('%') {
+        Some(percent) => Ok(up_to::<T>(percent.trim_end(), 100 * max)? / Decimal::ONE_HUNDRED),
+        None => up_to::<T>(text, max),
+    }
+}
+
+/// A number of tokens in a distribution, which need not be whole.
+#[derive(Clone, Copy, Debug)]
+pub struct TokenAmount(pub Decimal);
+
+impl Scalar for TokenAmount {
+    const EXPECTED: &'static str = "a number of tokens";
+
+    fn parse(text: &str) -> Result<Self, String> {
+        up_to::<Self>(counted(text)?, limit::TOKENS).map(Self)
+    }
+}
+
+/// How likely or how busy one thing is beside others.
+#[derive(Clone, Copy, Debug)]
+pub struct Weight(pub Decimal);
+
+impl Scalar for Weight {
+    const EXPECTED: &'static str = "a weight: a number or a percentage";
+
+    fn parse(text: &str) -> Result<Self, String> {
+        number_or_percent::<Self>(text, limit::TOKENS).map(Self)
+    }
+}
+
+/// The sigma of a lognormal factor with mean 1.
+#[derive(Clone, Copy, Debug)]
+pub struct Noise(pub Decimal);
+
+impl Scalar for Noise {
+    const EXPECTED: &'static str = "a sigma such as 0.2 or \"20%\"";
+
+    fn parse(text: &str) -> Result<Self, String> {
+        // From here on, half of the factors are below a hundredth: a percentage is far likelier to be meant.
+        const DOUBTFUL: u64 = 3;
+        match decimal(text) {
+            Some(number) if (DOUBTFUL.into()..=Decimal::ONE_HUNDRED).contains(&number) => Err(format!(
+                "`{text}` is ambiguous: write \"{text}%\" for a spread of {text}%. A sigma of {DOUBTFUL} or more, in log \
+                 space, is written as a percentage too: \"{DOUBTFUL}00%\""
+            )),
+            _ => number_or_percent::<Self>(text, limit::SIGMA).map(Self),
+        }
+    }
+}
+
 /// The nearest float. `Decimal::to_f64` is not always that.
 pub fn nearest_f64(number: Decimal) -> f64 {
     number.to_string().parse().expect("a decimal's text is a float's")
@@ -152,10 +231,7 @@ impl Scalar for Share {
     const EXPECTED: &'static str = "a share from 0 to 1";
 
     fn parse(text: &str) -> Result<Self, String> {
-        match text.strip_suffix('%') {
-            Some(percent) => up_to::<Self>(percent.trim_end(), 100).map(|n| Self(n / Decimal::ONE_HUNDRED)),
-            None => up_to::<Self>(text, 1).map(Self),
-        }
+        number_or_percent::<Self>(text, 1).map(Self)
     }
 }
 
@@ -255,6 +331,15 @@ impl<T: Steps> Steps for OrInf<T> {
     fn steps(self) -> i64 {
         self.0.map_or(UNLIMITED, T::steps)
     }
+}
+
+pub fn steps_or(value: Option<impl Steps>, default: i64) -> i64 {
+    value.map_or(default, Steps::steps)
+}
+
+/// A limit, which is none if it is left out.
+pub fn cap(value: Option<impl Steps>) -> i64 {
+    steps_or(value, UNLIMITED)
 }
 
 #[cfg(test)]

@@ -1,10 +1,14 @@
 //! The JSON Schema of scenario files. The tables derive theirs; the values that have readers of their own
 //! are described here.
 
+use super::compound::{ListOr, Named};
 use super::dist::{Dist, UsageDist};
-use super::file::ScenarioFile;
-use super::key::ALIASES;
-use super::scalar::{Dollars, Duration, Factor, Number, OrInf, Price, Share, Sigma, Whole};
+use super::file::{ScenarioFile, SetAside, TenantsValue};
+use super::limit;
+use super::path::ALIASES;
+use super::scalar::{
+    Dollars, Duration, Factor, Noise, Number, OrInf, Price, Share, Sigma, TokenAmount, Weight, Whole,
+};
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde_json::{Value, json};
@@ -46,6 +50,19 @@ describe!([const MIN: u64, const MAX: u64] Whole<MIN, MAX>, |_| {
 });
 describe!([const MAX: u64] Number<MAX>, |_| json_schema!({ "type": ["number", "string"], "minimum": 0, "maximum": MAX }));
 describe!([] Share, |generator| Number::<1>::json_schema(generator));
+describe!([] Weight, |generator| Factor::json_schema(generator));
+describe!([] TokenAmount, |generator| Factor::json_schema(generator));
+describe!([] Noise, |generator| Sigma::json_schema(generator));
+describe!([] SetAside, |generator| json_schema!({ "anyOf": [{ "type": "boolean" }, Dollars::json_schema(generator)] }));
+describe!([] TenantsValue, |generator| {
+    json_schema!({ "anyOf": [Whole::<1, { limit::TENANTS }>::json_schema(generator), Named::<Weight>::json_schema(generator)] })
+});
+describe!([T: JsonSchema] Named<T>, |generator| {
+    json_schema!({ "type": "object", "additionalProperties": generator.subschema_for::<T>() })
+});
+describe!([T: JsonSchema, U: JsonSchema] ListOr<T, U>, |generator| {
+    json_schema!({ "anyOf": [generator.subschema_for::<Vec<T>>(), generator.subschema_for::<U>()] })
+});
 describe!([] Dollars, |_| json_schema!({ "type": ["number", "string"], "minimum": 0 }));
 describe!([] Price, |generator| Dollars::json_schema(generator));
 describe!([] Duration, |_| json_schema!({ "anyOf": [{ "type": "string", "examples": ["30s"] }, { "const": 0 }] }));
@@ -60,7 +77,8 @@ describe!([K: JsonSchema] Dist<K>, |generator| {
         "lognormal": table(json!({ "mean": value, "sigma": Sigma::json_schema(generator), "median": value, "p95": value })),
         "exponential": table(json!({ "mean": value })),
         "pareto": table(json!({ "min": value, "alpha": Factor::json_schema(generator) })),
-        "choice": { "type": "array", "items": value, "minItems": 1 },
+        "choice": { "type": "array", "items": { "anyOf": [value, { "type": "object" }] }, "minItems": 1 },
+        "weights": { "type": "array", "items": Weight::json_schema(generator), "minItems": 1 },
         "cycle": { "type": "array", "items": value, "minItems": 1 },
         "max": OrInf::<K>::json_schema(generator),
     });
@@ -73,16 +91,4 @@ describe!([] UsageDist, |generator| {
 
 fn table(keys: Value) -> Value {
     json!({ "type": "object", "properties": keys, "additionalProperties": false })
-}
-
-pub fn one_or_more(_: &mut SchemaGenerator) -> Schema {
-    json_schema!({ "type": ["array", "string"], "items": { "type": "string" } })
-}
-
-pub fn flag_or_dollars(generator: &mut SchemaGenerator) -> Schema {
-    json_schema!({ "anyOf": [{ "type": "boolean" }, Dollars::json_schema(generator)] })
-}
-
-pub fn settings(_: &mut SchemaGenerator) -> Schema {
-    json_schema!({ "type": "object" })
 }

@@ -81,7 +81,7 @@ fn few_runs_and_no_reliable_configuration_are_owned_up_to() {
 fn running_time_and_built_in_prices_are_shown() {
     let job = JOB.replace("model = \"small\"", "model = 'claude-haiku-5-5'");
     let (_, page) = swept(&job, "--set usd_per_hour=5");
-    assert_has(&page, &["running time (in no phase)", fansim::scenario::prices_date(), "$0.125"]);
+    assert_has(&page, &["running time (in no phase)", "built in, as of 2027-01-02", "$0.125"]);
     assert!(!swept(JOB, "").1.contains("running time"));
 }
 

@@ -1,5 +1,8 @@
 //! Keys, layers, axes and messages.
 
+mod keys;
+mod slips;
+
 use crate::support::{JOB, grid, results, try_grid};
 use fansim::random::Shape;
 use fansim::scenario::{Overrides, Width, Work};
@@ -8,6 +11,12 @@ use fansim::units::{Tokens, Usd};
 fn flags(set: &[&str], vary: &[&str]) -> Overrides {
     let owned = |flags: &[&str]| flags.iter().map(|&flag| flag.to_owned()).collect();
     Overrides { set: owned(set), vary: owned(vary), ..Overrides::default() }
+}
+
+/// Asserts that the job with these lines after it is refused, in a message that has these words.
+fn refused(more: &str, words: &[&str]) {
+    let error = try_grid(&format!("{JOB}{more}"), &Overrides::default()).expect_err(more).to_string();
+    assert!(words.iter().all(|word| error.contains(word)), "{more}:\n{error}");
 }
 
 #[test]
@@ -107,8 +116,7 @@ fn an_error_names_the_line_the_key_and_the_nearest_valid_name() {
         ("[models.gpt-4.1]\ninput = 1", &["[models.\"gpt-4.1\"]"]),
         ("name = ", &["job.toml:13:"]),
     ] {
-        let error = try_grid(&format!("{JOB}{more}"), &Overrides::default()).unwrap_err().to_string();
-        assert!(words.iter().all(|word| error.contains(word)), "{more}:\n{error}");
+        refused(more, words);
     }
 }
 

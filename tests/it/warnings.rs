@@ -68,12 +68,10 @@ fn a_warning_is_given_once_for_all_the_cells_that_it_holds_for() {
 #[test]
 fn settings_that_mislead_are_pointed_out() {
     let quota = JOB.replace("output = 0.5", "output = 0.5\ncount_max_output = true");
-    let claude_code = format!("{JOB}[platform]\npreset = 'claude-code'\n[limits]\nmax_usd = 1\n");
     for (text, word) in [
         (JOB.replace("input = 0.1", "input = 3e-6"), "for one token"),
         (quota, "Set read.max_output"),
         (with_merge(30, "small", "set_aside = true\n[platform]\nsession_usd = 1"), "not session_usd"),
-        (claude_code.clone(), "holds nothing"),
         (format!("{JOB}[sweep]\nclaude-opus-5-5.input = [1, 2]"), "changes nothing"),
         (
             format!("{JOB}[[variants]]\nname = 'v'\nset.max_usd = 1\n[sweep]\nmaxUsd = [1, 2]"),
@@ -83,7 +81,6 @@ fn settings_that_mislead_are_pointed_out() {
         let found = warnings(&text);
         assert!(found.len() == 1 && found[0].contains(word), "{found:?}");
     }
-    assert_eq!(warnings(&format!("{claude_code}policy = 'reserve'")), [""; 0]);
 }
 
 #[test]

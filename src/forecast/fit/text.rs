@@ -3,7 +3,7 @@
 use super::{Fit, Job, Latency, Phase, significant};
 use crate::import::prices::Source;
 use crate::scenario::write::{Comments, to_text};
-use crate::scenario::{AS_LOGGED, Rates, builtin_models, prices_date};
+use crate::scenario::{AS_LOGGED, Rates};
 use crate::units::Rate;
 use toml::{Table, Value};
 
@@ -70,36 +70,30 @@ fn model(fit: &Fit, model: usize, comments: &mut Comments) -> Table {
     let (name, price) = (&fit.model_names[model], &fit.prices.0[model]);
     let source = match &price.source {
         Source::Given => "as you gave them".to_owned(),
-        Source::BuiltIn => format!("as published on {}", prices_date()),
-        Source::Listed(_) => format!("from genai-prices, for {}", prices_date()),
+        Source::Listed(source) => source.to_string(),
     };
     comments.add(&["models", name], format!("USD per million tokens, {source}."));
     let mut section =
         Section { path: ["models", name], table: rates(price.usual.rates, price.caches), comments };
-    // What a table leaves out comes from the built-in model of its name, which a later release may change.
-    let is_built_in = builtin_models().iter().any(|known| known.name == *name);
+    // What a table leaves out comes from the listed model of its name, which a later release may change.
     let above = |tokens: Value| Table::from_iter([("above".to_owned(), tokens)]);
     match &price.long {
         Some((tokens, long)) => {
             let keys = above(tokens.0.into()).into_iter().chain(rates(long.rates, price.caches));
             section.set("long_prompt", Table::from_iter(keys));
         }
-        None if is_built_in => section.set("long_prompt", above(f64::INFINITY.into())),
-        None => {}
+        None => section.set("long_prompt", above(f64::INFINITY.into())),
     }
     match price.context.filter(|&context| fit.longest_prompts[model] <= context) {
         Some(context) => section.set("context", context.0),
-        None if is_built_in => section.set("context", f64::INFINITY),
-        None => {}
+        None => section.set("context", f64::INFINITY),
     }
     let Latency { first_token, tokens_per_second, sigma, .. } =
         fit.latencies[model].unwrap_or(Latency::ASSUMED);
     let how = if fit.latencies[model].is_some() { "fitted" } else { "assumed, for rows with no time" };
     section.explain("first_token", format!("{}ms", first_token.0 / 1_000_000), how);
     section.explain("tokens_per_second", tokens_per_second, how);
-    if sigma > 0.0 {
-        section.explain("latency_sigma", sigma, how);
-    }
+    section.explain("latency_sigma", sigma, how);
     section.table
 }
 

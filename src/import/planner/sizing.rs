@@ -145,6 +145,14 @@ fn shifted(distribution: &Distribution, by: f64) -> Value {
         Shape::Choice(values) => ("choice", moved(values)),
         &Shape::Uniform { low, high } => ("uniform", moved(&[low, high])),
         Shape::LogNormal { sigma, .. } => lognormal(libm::expm1(sigma * sigma)),
+        Shape::Mixture(parts, weights) => {
+            let parts: Vec<Value> =
+                parts.iter().map(|part| shifted(&part.at_most(distribution.max), by)).collect();
+            return inline([
+                ("choice", parts.into()),
+                ("weights", weights.shares().collect::<Vec<_>>().into()),
+            ]);
+        }
         Shape::Exponential { .. } => lognormal(1.0),
         &Shape::Pareto { min, alpha } => {
             let alpha = if mean.is_finite() && mean > min { (mean + by) / (mean - min) } else { alpha };

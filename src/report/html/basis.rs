@@ -2,9 +2,7 @@
 
 use crate::budget::Policy;
 use crate::report::findings::Findings;
-use crate::scenario::{
-    Model, RateLimited, Rates, Scenario, Scope, SettleFailures, builtin_models, prices_date,
-};
+use crate::scenario::{Model, RateLimited, Rates, Scenario, Scope, SettleFailures};
 use crate::units::{Nanos, Rate, Usd, grouped, write_decimal};
 use maud::{Markup, html};
 use std::collections::BTreeSet;
@@ -73,7 +71,6 @@ fn prices(findings: &Findings) -> Markup {
         }
         models.extend(distinct);
     }
-    let builtin = builtin_models();
     let cells = |model: &Model, rates: Rates| {
         html! {
             td { (price(rates.input)) } td { (price(rates.output)) }
@@ -92,7 +89,7 @@ fn prices(findings: &Findings) -> Markup {
                 tr {
                     td .text { (model.name) } (cells(model, model.rates))
                     td .text {
-                        @if builtin.iter().any(|own| is_priced_alike(own, model)) { "built in, as of " (prices_date()) }
+                        @if let Some(source) = &model.price_source { (source) }
                         @else { "the scenario" }
                     }
                 }
@@ -110,6 +107,8 @@ fn assumptions(scenario: &Scenario) -> Vec<(&'static str, String)> {
         Policy::Reserve => "reserve: holds each need, and makes work wait if it fits only without the holds",
         Policy::Reject => "reject: holds each need, and refuses work that fits only without the holds",
         Policy::Check => "check: holds nothing, and starts work whose need fits what is left",
+        Policy::Abort => "abort: holds nothing, and stops a worker whose usage passes a cap",
+        Policy::Trim => "trim: holds each need, or what is left if that is less",
         Policy::Spent => "spent: holds nothing, and starts work until a cap is reached",
     };
     let judged = if scenario.scope == Scope::Request { "request" } else { "worker" };

@@ -1,32 +1,31 @@
 //! A phase's `samples`, and the keys that must agree with what its file holds.
 
-use super::{Catalogue, model};
-use crate::scenario::error::{Fault, Path};
-use crate::scenario::file::{ModelTable, PhaseTable};
-use crate::scenario::scalar::Price;
-use crate::scenario::{AS_LOGGED, Resampled, Samples};
-use crate::units::Rate;
-use std::sync::Arc;
+use super::model::Models;
+use crate::scenario::file::PhaseTable;
+use crate::scenario::linked::Files;
+use crate::scenario::path::{Fault, Path};
+use crate::scenario::samples::AS_LOGGED;
+use crate::scenario::spec::Resampled;
 
-/// Gives the workers of the file at a path, or says why it cannot.
-pub type SamplesAt<'a> = &'a mut dyn FnMut(&str) -> Result<Arc<Samples>, String>;
-
-pub(super) fn work(table: &PhaseTable, at: SamplesAt, here: &Path) -> Result<Option<Resampled>, Fault> {
-    let forbid =
-        |key: &str, is_there: bool, why: &str| if is_there { Err(here.join(key).fault(why)) } else { Ok(()) };
+pub(super) fn work(
+    table: &PhaseTable,
+    files: &mut dyn Files,
+    here: &Path,
+) -> Result<Option<Resampled>, Fault> {
     let Some(path) = &table.samples else {
-        forbid("sample_uncertainty", table.sample_uncertainty.is_some(), "needs `samples`")?;
+        here.forbid("sample_uncertainty", table.sample_uncertainty.is_some(), "needs `samples`")?;
+        here.forbid("random_pilot", table.random_pilot.is_some(), "needs `samples`")?;
         return Ok(None);
     };
-    forbid("usage", table.usage.is_some(), "cannot stand beside `samples`, which replaces it")?;
-    forbid("agent", table.agent.is_some(), "cannot stand beside `samples`, which replaces it")?;
-    let samples = at(path).map_err(|why| here.join("samples").fault(why))?;
-    forbid(
+    here.forbid("usage", table.usage.is_some(), "cannot stand beside `samples`, which replaces it")?;
+    here.forbid("agent", table.agent.is_some(), "cannot stand beside `samples`, which replaces it")?;
+    let samples = files.samples(path).map_err(|why| here.join("samples").fault(why))?;
+    here.forbid(
         "duration",
         table.duration.is_some() && samples.has_turns(),
         "cannot stand beside samples of several requests, which set a worker's time",
     )?;
-    forbid(
+    here.forbid(
         "shared_prefix",
         table.shared_prefix.is_some_and(|tokens| tokens.0 > 0) && samples.states_cache(),
         &format!(
@@ -35,9 +34,10 @@ pub(super) fn work(table: &PhaseTable, at: SamplesAt, here: &Path) -> Result<Opt
     )?;
     if samples.has_bare_costs() {
         let why = format!("{path} has rows with a cost and no tokens, which no model can price");
-        forbid("model", table.model != AS_LOGGED, &format!("{why}: write model = \"{AS_LOGGED}\""))?;
-        forbid("fallback", !table.fallback.is_empty(), &why)?;
-        forbid(
+        here.forbid("model", table.model != AS_LOGGED, &format!("{why}: write model = \"{AS_LOGGED}\""))?;
+        here.forbid("fallback", !table.fallback.as_slice().is_empty(), &why)?;
+        here.forbid("escalate", table.escalate.is_some(), &why)?;
+        here.forbid(
             "estimate",
             table.estimate.output.is_some(),
             &format!("{why}: leave it out, and set limits.margin instead"),
@@ -46,6 +46,7 @@ pub(super) fn work(table: &PhaseTable, at: SamplesAt, here: &Path) -> Result<Opt
     Ok(Some(Resampled {
         samples,
         uncertain: table.sample_uncertainty.unwrap_or(true),
+        random_pilot: table.random_pilot.unwrap_or(false),
         duration: table.duration.as_ref().map(|duration| duration.0.clone()),
     }))
 }
@@ -54,7 +55,7 @@ pub(super) fn work(table: &PhaseTable, at: SamplesAt, here: &Path) -> Result<Opt
 pub(super) fn first_model(
     table: &PhaseTable,
     work: Option<&Resampled>,
-    models: &mut Catalogue,
+    models: &mut Models,
     here: &Path,
 ) -> Result<(usize, Vec<usize>), Fault> {
     let at = here.join("model");
@@ -68,11 +69,7 @@ pub(super) fn first_model(
     };
     let main = match &samples.models()[samples.main_model()][..] {
         "" => {
-            // Costs alone need no prices.
-            let free = Some(Price(Rate(0)));
-            models
-                .defined
-                .push(model(AS_LOGGED, &ModelTable { input: free, output: free, ..ModelTable::default() })?);
+            models.allow_bare_costs();
             AS_LOGGED
         }
         name => name,

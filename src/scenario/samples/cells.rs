@@ -1,6 +1,6 @@
 //! The rows and cells of a samples file. Errors are sentences that begin with the line.
 
-use crate::scenario::error::unknown;
+use crate::scenario::path::unknown;
 use crate::table::number::{self, Unreadable};
 use crate::table::{DecimalMark, Layout, dialect, is_sum_label, plain, text};
 use crate::units::grouped;

@@ -30,15 +30,9 @@ pub fn under(scenario: &Scenario, caps: &Caps) -> impl Iterator<Item = &'static 
     let gate_has_budget =
         Limits { max_concurrent: Limits::NONE.max_concurrent, ..caps.limits } != Limits::NONE;
     let sets_aside = scenario.phases.iter().any(|phase| phase.set_aside != KeptBack::Nothing);
-    let checks = [
-        (
-            sets_aside && caps.session_usd != Usd::UNLIMITED && !gate_has_budget,
-            "set_aside lowers the gate's caps, not session_usd, so it keeps nothing back here. Set max_usd too.",
-        ),
-        (
-            scenario.policy_may_not_fit_preset && caps.limits.max_usd != Usd::UNLIMITED,
-            "max_usd is simulated with holds (policy = \"reserve\"), but Claude Code's own budget holds nothing and overshoots far more. Set policy = \"spent\" for that, or policy = \"reserve\" if the gate is your own.",
-        ),
-    ];
+    let checks = [(
+        sets_aside && caps.session_usd != Usd::UNLIMITED && !gate_has_budget,
+        "set_aside lowers the gate's caps, not session_usd, so it keeps nothing back here. Set max_usd too.",
+    )];
     checks.into_iter().filter_map(|(holds, text)| holds.then_some(text))
 }

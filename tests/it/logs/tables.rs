@@ -112,13 +112,7 @@ fn a_bad_row_has_its_line_and_a_cut_one_a_warning() {
 #[test]
 fn listed_prices_agree_with_the_built_in_ones_and_are_never_guessed() {
     let price = |name: &str| Price::published(&LoggedModel { name: name.into(), batch: false });
-    let (built_in, listed) =
-        (price("claude-haiku-5-5").unwrap(), price("anthropic/claude-haiku-5-5").unwrap());
-    assert_ne!(built_in.source, listed.source);
-    assert_eq!(
-        (built_in.usual, built_in.long, built_in.context),
-        (listed.usual, listed.long, listed.context)
-    );
+    assert_eq!(price("claude-haiku-5-5").unwrap(), price("anthropic/claude-haiku-5-5").unwrap());
     assert_eq!(price("gpt-4o").unwrap().usual.rates.cache_read, Rate(1_250_000));
     assert_eq!(price("text-embedding-3-small").unwrap().usual.rates.input, Rate(20_000));
     assert_eq!((price("house-model"), price("gpt-99"), price("claude-opus-99")), (None, None, None));
