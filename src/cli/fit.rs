@@ -33,6 +33,9 @@ pub struct Args {
     /// The size of the job to forecast [default: as many as were logged]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=limit::WORKERS))]
     workers: Option<u64>,
+    /// The logged workers were picked from all over the job, such as every k-th item, which narrows the intervals
+    #[arg(long)]
+    random_pilot: bool,
     /// Replace the files of an earlier fit
     #[arg(long)]
     force: bool,
@@ -94,7 +97,7 @@ impl Args {
         let (log, logged) = (&reading.log, reading.log.workers().len() as u64);
         let usual =
             reading.workers_per_run().unwrap_or(logged).clamp(log.phases.len() as u64, limit::WORKERS);
-        let job = Job { name, workers: Some(self.workers.unwrap_or(usual)) };
+        let job = Job { name, workers: Some(self.workers.unwrap_or(usual)), random_pilot: self.random_pilot };
         let thinned = log.thinned(MOST_FITTED_RECORDS);
         let mut forecast = Forecast::of(thinned.as_ref().unwrap_or(log), prices, &job)?;
         if let Some(kept) = thinned.map(|kept| grouped(kept.workers().len())) {

@@ -26,6 +26,8 @@ pub struct Job {
     pub name: String,
     /// Its workers, shared among the phases as the log's are. Default: as many as were logged.
     pub workers: Option<u64>,
+    /// Whether the logged workers were picked from all over it, and so are not just its first.
+    pub random_pilot: bool,
 }
 
 /// A scenario that was fitted to a log.
@@ -74,6 +76,7 @@ struct Phase<'a> {
     /// The job's workers.
     workers: u64,
     drift: Option<f64>,
+    random_pilot: bool,
     holds: Holds,
 }
 
@@ -155,8 +158,18 @@ impl<'a> Fit<'a> {
             let cost = |worker: &Worker| worker.records().map(|record| prices.cost(&record).as_f64()).sum();
             let costs: Vec<f64> = logged.iter().map(cost).collect();
             let file = if index == 0 { "workers.csv".into() } else { format!("workers-{}.csv", index + 1) };
-            let (drift, holds) = (drift::of(&logged, &costs), Holds::of(&logged));
-            Phase { name, file, logged, costs, workers: sizes[index], drift, holds }
+            let (drift, holds) =
+                (drift::of(&logged, &costs).filter(|_| !job.random_pilot), Holds::of(&logged));
+            Phase {
+                name,
+                file,
+                logged,
+                costs,
+                workers: sizes[index],
+                drift,
+                random_pilot: job.random_pilot,
+                holds,
+            }
         };
         let mut longest_prompts = vec![Tokens::ZERO; log.models.len()];
         for record in log.records().filter(|record| record.kind == Kind::Request) {

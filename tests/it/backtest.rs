@@ -153,7 +153,7 @@ fn the_logs_own_names_stay_text_and_workers_are_shared_among_phases() {
     let mut log = empty_log();
     log.phases = ["=cmd|\"\n[x]", "cmd x", ""].map(String::from).into();
     [0, 0, 0, 0, 0, 0, 1, 1, 1, 2].into_iter().for_each(|phase| log.push(phase, [request(10.0, 1.0)]));
-    let job = Job { name: "a \"job\"\n".into(), workers: Some(100) };
+    let job = Job { name: "a \"job\"\n".into(), workers: Some(100), ..Job::default() };
     let grid = Forecast::of(&log, &prices(&log), &job).unwrap().grid;
     assert_eq!(Sweep::new(&grid).unwrap().phases(), ["cmd-x", "cmd-x-2", "work"]);
     assert_eq!([0, 1, 2].map(|phase| plan(&grid, 0).unwrap().outline(phase).workers), [60, 30, 10]);

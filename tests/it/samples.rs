@@ -89,6 +89,11 @@ fn logged_cache_use_stands_unless_a_wait_outlasts_the_cache() {
 }
 
 #[test]
+fn a_whole_prompt_has_its_cached_tokens_in_it() {
+    assert_eq!(run("prompt_tokens,cached_tokens,completion_tokens\n1000,600,0", &[]).spent, micro(800 + 120));
+}
+
+#[test]
 fn one_hour_writes_pay_twice_the_input_rate() {
     let csv = "input_tokens,output_tokens,cache_write_tokens,cache_write_1h_tokens\n0,0,1000,2000";
     assert_eq!(run(csv, &[]).spent, micro(2500 + 8000));
@@ -220,6 +225,8 @@ fn a_file_as_people_save_it_reads_as_a_clean_one() {
     for saved in [
         "\u{feff}Pilot, by worker\r\n\r\nWorker;Input Tokens;OUTPUT_TOKENS;Duration (s)\r\na;12.500;40;1,5\r\n;;;\r\na;13.000;1.200;1,125\r\nb;7;8;\r\n",
         "worker,input,output,duration_s,owner\na,\"12,500\",40.0,1.5,x\nb,7,8,,\n# more\na,\"13,000\",1.2e3,1.125,y\n",
+        "agent_id,prompt_tokens,completion_tokens,latency_s\na,12500,40,1.5\na,13000,1200,1.125\nb,7,8,\n",
+        "task_id,worker,prompt,input,output,latency_ms\n1,a,x,12500,40,1500\n2,a,y,13000,1200,1125\n3,b,z,7,8,\n",
         "worker\tinput_tokens\toutput_tokens\tduration_s\na\t12 500\t40\t1.5\na\t13'000\t1200\t1.125\nb\t7\t8\t",
     ] {
         assert_eq!(parse(saved), clean, "{saved}");
@@ -237,6 +244,9 @@ fn a_bad_file_is_refused_with_its_name_and_line() {
         ("cost_usd\n1,234", "line 2: `1,234` in column `cost_usd` could have"),
         ("worker,cost_usd\na,1\nTotal,1", "line 3: `Total` looks like a sum"),
         ("input_tokens,output_tokens\r\n1,2\r\n3,?\r\n4,5\r\n", "line 3: `?`"),
+        ("input_tokens,cached_tokens,output_tokens\n9,5,1", "`cached_tokens` may be part of `input_tokens`"),
+        ("prompt_tokens,cached_tokens,output_tokens\n4,5,1", "line 2: its cached tokens are more"),
+        ("input_tokens,output_tokens,reasoning_tokens\n9,5,1", "`reasoning_tokens`"),
         ("input_tokens,output_tokens\n", "no rows"),
         ("", "needs the columns"),
     ] {

@@ -73,7 +73,7 @@ pub fn assumed(fit: &Fit) -> Vec<String> {
     let outputs = fit.log.records().filter(|record| record.output == Output::Assumed).count();
     let notes = [
         (fit.phases.len() > 1).then(|| "the phases run one after another, in the order that they began".to_owned()),
-        fit.where_true(|phase| phase.logged.len() == 1, "every worker is the same, as one shows no spread: trust no interval"),
+        fit.where_true(|phase| phase.logged.len() == 1, "the job costs from a tenth to ten times what one worker suggests, as one shows no spread"),
         fit.where_true(
             |phase| (2..SMALL_SAMPLE).contains(&phase.logged.len()),
             &format!("fewer than {SMALL_SAMPLE} workers show the spread: intervals are wide, and may still be too narrow"),
@@ -87,6 +87,7 @@ pub fn assumed(fit: &Fit) -> Vec<String> {
         fit.where_true(|phase| phase.holds.totals, "a total is so many equal requests, none with a long prompt"),
         fit.where_true(|phase| phase.holds.could_cache(), "no prompt caching, as the log shows none"),
         fit.where_true(|phase| phase.holds.costs, "costs as the log states them, which no other model can reprice"),
+        fit.where_true(|phase| !phase.random_pilot, "the log is the job's first items, not a random pilot (--random-pilot)"),
         Some("the job's workers are like the logged ones; no failures, limits or quotas beyond the log's".to_owned()),
     ];
     notes.into_iter().flatten().collect()

@@ -113,6 +113,9 @@ fn phase(fit: &Fit, position: usize, comments: &mut Comments) -> Table {
     if let Some(drift) = phase.drift {
         section.explain("drift", drift, "fitted");
     }
+    if phase.random_pilot {
+        section.explain("random_pilot", true, "as you said");
+    }
     if holds.could_cache() {
         section.explain("cache", false, "as logged; true shows what caching would save");
     }

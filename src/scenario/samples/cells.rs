@@ -1,9 +1,10 @@
 //! The rows and cells of a samples file. Errors are sentences that begin with the line.
 
 use crate::scenario::path::unknown;
+use crate::table::names::{Words, duration_unit, meaning};
 use crate::table::number::{self, Unreadable};
-use crate::table::{DecimalMark, Layout, dialect, is_sum_label, plain, text};
-use crate::units::grouped;
+use crate::table::{DecimalMark, Layout, Role, dialect, is_sum_label, plain, text};
+use crate::units::{Nanos, grouped};
 use csv::{ByteRecord, Reader};
 use std::borrow::Cow;
 
@@ -16,6 +17,7 @@ pub enum Column {
     Model,
     Requests,
     Input,
+    Prompt,
     Output,
     CacheRead,
     CacheWrite,
@@ -27,11 +29,12 @@ pub enum Column {
 }
 
 /// Each column with its name. The name also works without its unit.
-const COLUMNS: [(Column, &str); 12] = [
+const COLUMNS: [(Column, &str); 13] = [
     (Column::Worker, "worker"),
     (Column::Model, "model"),
     (Column::Requests, "requests"),
     (Column::Input, "input_tokens"),
+    (Column::Prompt, "prompt_tokens"),
     (Column::Output, "output_tokens"),
     (Column::CacheRead, "cache_read_tokens"),
     (Column::CacheWrite, "cache_write_tokens"),
@@ -42,12 +45,35 @@ const COLUMNS: [(Column, &str); 12] = [
     (Column::Gap, "gap_s"),
 ];
 
-fn column_named(name: &str) -> Option<Column> {
-    let name = plain(name);
-    let fits = |known: &str| {
-        plain(known) == name || known.rsplit_once('_').is_some_and(|(bare, _)| plain(bare) == name)
+/// The column that a name stands for, and its rank: 0 for its own name, and more for the others that logs use.
+fn column_named(name: &str) -> Option<(Column, u32)> {
+    let letters = plain(name);
+    let is_own = |column, known: &str| {
+        // A bare `prompt` is a text.
+        let bare = known.rsplit_once('_').filter(|_| column != Column::Prompt);
+        plain(known) == letters || bare.is_some_and(|(bare, _)| plain(bare) == letters)
     };
-    COLUMNS.iter().find(|(_, known)| fits(known)).map(|&(column, _)| column)
+    if let Some(&(column, _)) = COLUMNS.iter().find(|&&(column, known)| is_own(column, known)) {
+        return Some((column, 0));
+    }
+    let usual = meaning(name).filter(|_| !letters.starts_with("note"))?;
+    let column = match usual.role? {
+        Role::Worker => Column::Worker,
+        Role::Model => Column::Model,
+        Role::Requests => Column::Requests,
+        Role::Input | Role::Uncached => Column::Input,
+        Role::Prompt => Column::Prompt,
+        Role::Output => Column::Output,
+        Role::CacheRead => Column::CacheRead,
+        Role::CacheWrite | Role::CacheWriteShort => Column::CacheWrite,
+        Role::CacheWriteLong => Column::CacheWriteHour,
+        Role::Cost => Column::Cost,
+        Role::Fee => Column::Fee,
+        Role::Duration => Column::Duration,
+        Role::Gap => Column::Gap,
+        _ => return None,
+    };
+    Some((column, 1 + u32::from(usual.rank)))
 }
 
 /// A file being read row by row.
@@ -56,6 +82,8 @@ pub struct Cells<'a> {
     layout: Layout,
     places: [Option<usize>; COLUMNS.len()],
     mark: Option<DecimalMark>,
+    /// Of the duration and of the gap.
+    time_units: [Nanos; 2],
     reader: Reader<&'a [u8]>,
     row: ByteRecord,
 }
@@ -67,30 +95,89 @@ impl<'a> Cells<'a> {
         let known = |layout: &Layout| layout.names.iter().filter_map(|name| column_named(name)).count();
         let layout = Layout::find(file, known).filter(|layout| known(layout) > 0).ok_or(NEEDED)?;
         let reader = dialect(layout.separator, layout.line_end).from_reader(&file[layout.offset..]);
-        let mut cells =
-            Self { file, layout, places: Default::default(), mark: None, reader, row: ByteRecord::new() };
+        let mut cells = Self {
+            file,
+            layout,
+            places: Default::default(),
+            mark: None,
+            time_units: [Nanos::SECOND; 2],
+            reader,
+            row: ByteRecord::new(),
+        };
         cells.read();
-        for (place, name) in cells.layout.names.iter().enumerate() {
-            match column_named(name) {
-                Some(column) if cells.places[column as usize].replace(place).is_some() => {
-                    return Err(cells.error(&format!("`{name}` repeats an earlier column; keep one of them")));
-                }
-                None if could_be_meant(name) => {
-                    let message = unknown("column", name, COLUMNS.map(|(_, known)| known));
-                    return Err(
-                        cells.error(&format!("{message} To have it ignored, begin its name with `note`."))
-                    );
-                }
-                _ => {}
-            }
-        }
-        if cells.has(Column::Input) != cells.has(Column::Output)
-            || !cells.has(Column::Input) && !cells.has(Column::Cost)
-        {
+        cells.place_columns()?;
+        let has_prompt = cells.has(Column::Input) || cells.has(Column::Prompt);
+        if has_prompt != cells.has(Column::Output) || !has_prompt && !cells.has(Column::Cost) {
             return Err(cells.error(NEEDED));
         }
+        cells.refuse_overlaps()?;
         cells.mark = cells.decimal_mark();
+        cells.time_units = [Column::Duration, Column::Gap].map(|column| duration_unit(cells.name(column)));
         Ok(cells)
+    }
+
+    /// Of two names for a column the likelier is taken, unless they count tokens.
+    fn place_columns(&mut self) -> Result<(), String> {
+        let mut ranks = [None; COLUMNS.len()];
+        for (place, name) in self.layout.names.iter().enumerate() {
+            let Some((column, rank)) = column_named(name) else {
+                if could_be_meant(name) {
+                    let message = unknown("column", name, COLUMNS.map(|(_, known)| known));
+                    return Err(
+                        self.error(&format!("{message} To have it ignored, begin its name with `note`."))
+                    );
+                }
+                continue;
+            };
+            match ranks[column as usize] {
+                Some(best) if best == rank || column >= Column::Input && column < Column::Cost => {
+                    return Err(self.error(&format!("`{name}` repeats an earlier column; keep one of them")));
+                }
+                Some(best) if best < rank => {}
+                _ => (ranks[column as usize], self.places[column as usize]) = (Some(rank), Some(place)),
+            }
+        }
+        Ok(())
+    }
+
+    /// Some vendors count a token under two of these names, and only a whole log shows whether they did.
+    fn refuse_overlaps(&self) -> Result<(), String> {
+        let meaning = |column| meaning(self.name(column));
+        let says = |column, words| meaning(column).is_some_and(|name| name.words.say(words));
+        let is = |column, role| meaning(column).is_some_and(|name| name.role == Some(role));
+        let overlaps = [
+            (Column::Input, Column::Prompt, true),
+            (
+                Column::CacheRead,
+                Column::Input,
+                says(Column::CacheRead, Words::WITHIN_INPUT) && !is(Column::Input, Role::Uncached),
+            ),
+            (
+                Column::CacheWriteHour,
+                Column::CacheWrite,
+                says(Column::CacheWrite, Words::EVERY_LIFETIME) && is(Column::CacheWrite, Role::CacheWrite),
+            ),
+        ];
+        match overlaps.into_iter().find(|&(part, whole, may)| may && self.has(part) && self.has(whole)) {
+            Some((part, whole, _)) => Err(self.error(&format!(
+                "`{}` may be part of `{}`; make the samples with `fansim fit`, which settles that",
+                self.name(part),
+                self.name(whole)
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    /// What the file calls a column; empty if it has none.
+    fn name(&self, column: Column) -> &str {
+        self.places[column as usize].map_or("", |place| &self.layout.names[place])
+    }
+
+    /// The present row's duration and gap.
+    pub fn times(&self) -> Result<[Option<Nanos>; 2], String> {
+        let time =
+            |column, unit: Nanos| self.steps(column, unit.0, Nanos::MAX.0).map(|steps| steps.map(Nanos));
+        Ok([time(Column::Duration, self.time_units[0])?, time(Column::Gap, self.time_units[1])?])
     }
 
     /// Among commas it is a point. Otherwise it is the one that some number proves, if any does.
@@ -186,7 +273,7 @@ impl<'a> Cells<'a> {
             }
         };
         let shown: String = cell.chars().take(60).collect();
-        Err(self.error(&format!("`{shown}` in column `{}` {fault}", COLUMNS[column as usize].1)))
+        Err(self.error(&format!("`{shown}` in column `{}` {fault}", self.name(column))))
     }
 }
 

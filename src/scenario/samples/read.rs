@@ -84,13 +84,19 @@ fn model(cells: &Cells, models: &mut Vec<String>) -> Result<u8, String> {
 impl Row {
     fn read(cells: &Cells, model: u8) -> Result<Self, String> {
         let tokens = |column| Ok::<_, String>(cells.steps(column, 1, limit::TOKENS as i64)?.map(Tokens));
-        let seconds =
-            |column| Ok::<_, String>(cells.steps(column, Nanos::SECOND.0, Nanos::MAX.0)?.map(Nanos));
+        let [duration, gap] = cells.times()?;
         let [read, written, for_an_hour] = CACHE_COLUMNS.map(tokens);
         let [read, written, for_an_hour] = [read?, written?, for_an_hour?].map(Option::unwrap_or_default);
         let dollars = |column| cells.steps(column, Usd::DOLLAR.0, Usd::MAX.0);
         let (cost, fee) = (dollars(Column::Cost)?, Usd(dollars(Column::Fee)?.unwrap_or(0)));
-        let (input, output, usd) = match (tokens(Column::Input)?, tokens(Column::Output)?, cost) {
+        let uncached = tokens(Column::Prompt)?.map(|prompt| prompt - read - written - for_an_hour);
+        let input = uncached.or(tokens(Column::Input)?);
+        if input.is_some_and(|input| input < Tokens::ZERO) {
+            return Err(cells.error(
+                "its cached tokens are more than its whole prompt; name uncached ones `input_tokens`",
+            ));
+        }
+        let (input, output, usd) = match (input, tokens(Column::Output)?, cost) {
             (Some(input), Some(output), _) => (input, output, fee),
             (None, None, Some(cost)) if read + written + for_an_hour == Tokens::ZERO => {
                 (Tokens::ZERO, Tokens::ZERO, Usd(cost) + fee)
@@ -118,13 +124,13 @@ impl Row {
             written: written + for_an_hour,
             written_for_an_hour: for_an_hour,
             usd,
-            duration: seconds(Column::Duration)?,
+            duration,
             model,
             states_cache: is_total || parts > 1 || CACHE_COLUMNS.iter().any(|&column| cells.has(column)),
             is_part_of_total: is_total,
             ..SampledRequest::default()
         };
-        Ok(Self { total, parts, gap: seconds(Column::Gap)?.unwrap_or_default() })
+        Ok(Self { total, parts, gap: gap.unwrap_or_default() })
     }
 
     /// One of its equal requests. Together they have exactly its tokens, cost and time.
