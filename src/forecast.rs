@@ -4,3 +4,5 @@
 pub mod backtest;
 #[cfg(feature = "logs")]
 pub mod fit;
+#[cfg(feature = "logs")]
+mod whole;

@@ -11,7 +11,7 @@ use clap::value_parser;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-/// Test how well a log predicts itself: fit on some workers, and forecast the bill of others
+/// Test how well a log predicts itself: fit on some workers, and forecast the bill and duration of others
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  fansim backtest usage.csv --model claude-sonnet-5-5 --pilot 30 --workers 300"
@@ -23,6 +23,12 @@ pub struct Args {
     /// Predict the bill of this many others [default: 300, or all that are left]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=limit::WORKERS as i64))]
     workers: Option<u32>,
+    /// Test the duration with so many workers at once, if the log has times [default: 8, 64 and all]
+    #[arg(long, value_name = "N,...", value_delimiter = ',', value_parser = value_parser!(u32).range(1..))]
+    max_concurrent: Vec<u32>,
+    /// Fit a stretch of the log as a random pilot too, as a random split always is
+    #[arg(long)]
+    random_pilot: bool,
     /// Trials of each kind of split, in each phase
     #[arg(long, value_name = "N", default_value_t = 200, value_parser = value_parser!(u32).range(1..=100_000))]
     trials: u32,
@@ -68,6 +74,8 @@ pub fn main(args: &Args) -> Result<ExitCode> {
     let design = Design {
         pilot,
         workers,
+        concurrencies: args.max_concurrent.iter().map(|&slots| slots as usize).collect(),
+        random_pilot: args.random_pilot,
         trials: args.trials as usize,
         runs: args.runs,
         seed: args.seed,

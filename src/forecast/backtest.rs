@@ -1,26 +1,29 @@
 //! How well a log predicts itself: fit on some of its workers, simulate a job, and compare with others.
 //!
-//! A trial hands [`Forecast::of`] its pilot and nothing else, and plays the resulting scenario as any is
-//! played.
+//! A trial hands [`Forecast::of`] its pilot and nothing else, and plays the resulting scenario in the engine.
 
+mod play;
 mod score;
 mod split;
 
-pub use score::{Errors, Score};
+pub use score::{Errors, Outcome, Score};
 pub use split::Split;
 
 use super::fit::{Forecast, ForecastError, Job, Latency};
+use super::whole::{self, Slots};
 use crate::import::logs::{Log, Worker};
 use crate::import::prices::Prices;
-use crate::scenario::Overrides;
-use crate::sweep::{Spread, Sweep, SweepError};
-use crate::units::{Usd, grouped};
+use crate::scenario::{Cap, Overrides};
+use crate::sweep::SweepError;
+use crate::units::{Nanos, Usd, grouped};
 use rayon::prelude::*;
 
 /// The default pilot and job, where a phase has workers enough.
 const USUAL_SIZES: (usize, usize) = (100, 300);
 /// One worker shows no spread.
 const SMALLEST_PILOT: usize = 2;
+/// The concurrencies at which a duration is tested by default, besides all workers at once.
+const USUAL_CONCURRENCIES: [usize; 2] = [8, 64];
 
 /// What to try.
 #[derive(Clone, Debug)]
@@ -29,6 +32,10 @@ pub struct Design {
     pub pilot: Option<usize>,
     /// The other workers, whose bill it predicts. Default: 300, or all that are left.
     pub workers: Option<usize>,
+    /// The concurrencies at which to test the duration. Default: 8, 64 and all workers at once.
+    pub concurrencies: Vec<usize>,
+    /// Whether a stretch of the log is fitted as a random pilot, as a random split always is.
+    pub random_pilot: bool,
     /// Trials of each kind of split, in each phase.
     pub trials: usize,
     /// Runs of each trial's scenario.
@@ -61,10 +68,10 @@ pub struct Trial {
     pub split: Split,
     /// Its number among its subject's trials of that split.
     pub number: usize,
-    /// The bill, over the scenario's runs.
-    pub forecast: Spread<Usd>,
-    /// What the held-out workers cost.
-    pub real: Usd,
+    /// The held-out workers' bill.
+    pub bill: Outcome<Usd>,
+    /// Their duration at each of [`Backtest::concurrencies`].
+    pub durations: Vec<Outcome<Nanos>>,
     /// For each held-out worker with timed requests: their time by the fitted speed ÷ their real time − 1.
     pub time_errors: Vec<f32>,
 }
@@ -112,7 +119,7 @@ impl Design {
 
 impl<'a> Backtest<'a> {
     /// Tests each phase by itself, and leaves out those that are too small.
-    pub fn new(log: &'a Log, prices: &'a Prices, design: Design) -> Result<Self, BacktestError> {
+    pub fn new(log: &'a Log, prices: &'a Prices, mut design: Design) -> Result<Self, BacktestError> {
         let mut phases = vec![Vec::new(); log.phases.len()];
         log.workers().enumerate().for_each(|(position, worker)| phases[worker.phase].push(position));
         let logged = phases.iter().map(Vec::len).max().unwrap_or(0);
@@ -125,7 +132,19 @@ impl<'a> Backtest<'a> {
             let (pilot, workers) = design.sizes(logged);
             return Err(BacktestError::TooFew { pilot, workers, logged });
         }
+        if log.workers().any(|worker| whole::time(worker).is_none()) {
+            design.concurrencies.clear();
+        } else if design.concurrencies.is_empty() {
+            let all = subjects.iter().map(|subject| subject.workers).max().unwrap_or(1);
+            design.concurrencies =
+                USUAL_CONCURRENCIES.into_iter().filter(|&few| few < all).chain([all]).collect();
+        }
         Ok(Self { log, prices, design, subjects })
+    }
+
+    /// Those at which it tests the duration: none unless every worker has a time.
+    pub fn concurrencies(&self) -> &[usize] {
+        &self.design.concurrencies
     }
 
     /// The log that it tests.
@@ -174,23 +193,33 @@ impl<'a> Backtest<'a> {
         let (pilot, held_out) = self.workers_of(split, subject, number);
         let mut known = Log::new(self.log.models.clone(), vec![String::new()]);
         pilot.into_iter().for_each(|position| known.push(0, self.log.worker(position).records()));
-        let job = Job { workers: Some(held_out.len() as u64), ..Job::default() };
+        let random_pilot = split == Split::Random || self.design.random_pilot;
+        let job = Job { workers: Some(held_out.len() as u64), random_pilot, ..Job::default() };
         let fitted = Forecast::of(&known, self.prices, &job)?;
-        // Each trial has its own luck. A seed in TOML has 63 bits.
-        let seed = (self.design.seed.rotate_left(32) ^ index as u64) & i64::MAX as u64;
-        let own = [format!("seed={seed}"), format!("runs={}", self.design.runs)];
-        let set = self.design.set.iter().cloned().chain(own).collect();
-        let overrides = Overrides { set, ignore_sweep: true, ..Overrides::default() };
-        let grid = fitted.grid_with(&overrides).map_err(SweepError::from)?;
-        let forecast = Sweep::new(&grid).map_err(SweepError::from)?.run()?.rows[0].spent;
+        let overrides =
+            Overrides { set: self.design.set.clone(), ignore_sweep: true, ..Overrides::default() };
+        let grid = fitted.grid.with(&overrides).map_err(SweepError::from)?;
+        let mut scenario = grid.scenario(0).map_err(SweepError::from)?;
+        // Each trial has its own luck.
+        (scenario.seed, scenario.runs) = (self.design.seed.rotate_left(32) ^ index as u64, self.design.runs);
+        if self.design.set.iter().all(|setting| play::leaves_workers_whole(setting)) {
+            play::make_workers_whole(&mut scenario, |worker| whole::cost(known.worker(worker), self.prices));
+        }
         let held_out = || held_out.iter().map(|&position| self.log.worker(position));
-        let costs = held_out().flat_map(|worker| worker.records()).map(|record| self.prices.cost(&record));
+        let duration = |&concurrency: &usize| {
+            let mut slots = Slots::new(concurrency);
+            let real = held_out().filter_map(whole::time).map(|time| slots.take(time).1).max();
+            let mut scenario = scenario.clone();
+            scenario.caps.set(Cap::Concurrent, concurrency as i64);
+            Ok(Outcome { forecast: play::spreads(&grid, scenario)?.1, real: real.unwrap_or_default() })
+        };
+        let real = whole::total(held_out().map(|worker| whole::cost(worker, self.prices)));
         Ok(Trial {
             subject,
             split,
             number,
-            forecast,
-            real: costs.fold(Usd::ZERO, |sum, cost| (sum + cost).min(Usd::UNLIMITED)),
+            durations: self.concurrencies().iter().map(duration).collect::<Result<_, SweepError>>()?,
+            bill: Outcome { forecast: play::spreads(&grid, scenario)?.0, real },
             time_errors: held_out().filter_map(|worker| time_error(worker, &fitted)).collect(),
         })
     }
@@ -207,16 +236,4 @@ fn time_error(worker: Worker, fitted: &Forecast) -> Option<f32> {
         }
     }
     (real > 0.0).then(|| (predicted / real - 1.0) as f32)
-}
-
-impl Trial {
-    /// Whether the real bill lay from the forecast's 5th to its 95th percentile.
-    pub fn held(&self) -> bool {
-        (self.forecast.p05..=self.forecast.p95).contains(&self.real)
-    }
-
-    /// The mean forecast ÷ the real bill − 1, unless that bill is zero.
-    pub fn error(&self) -> Option<f64> {
-        (self.real > Usd::ZERO).then(|| self.forecast.mean.as_f64() / self.real.as_f64() - 1.0)
-    }
 }

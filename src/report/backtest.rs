@@ -6,9 +6,9 @@ mod chart;
 use super::csv::inert;
 use super::json::Object;
 use super::words::{count, labelled};
-use crate::forecast::backtest::{Backtest, Errors, Score, Split, Subject, Trial};
-use crate::units::{Usd, grouped, percent, write_decimal};
-use serde_json::{Value, json};
+use crate::forecast::backtest::{Backtest, Errors, Outcome, Score, Split, Subject, Trial};
+use crate::units::{Nanos, Usd, grouped, percent, write_decimal};
+use serde_json::Value;
 
 /// An interval that holds in fewer trials than this is called too narrow.
 const LEAST_HELD: f64 = 0.8;
@@ -34,12 +34,65 @@ fn errors_in_words(errors: Errors) -> String {
     format!("median {:+.1}%, median absolute {:.1}%", 100.0 * errors.signed, 100.0 * errors.absolute)
 }
 
+fn coverage_in_words(score: Score, amount: &str) -> String {
+    let share = |trials: u64| percent(trials as f64 / score.held.runs as f64);
+    let (held, above, below) = (share(score.held.hits), share(score.above), share(score.below()));
+    format!("held in {held}; the {amount} was above it in {above}, below in {below}")
+}
+
+fn coverage_json(score: Score) -> Object {
+    let share = |trials: u64| Value::from(trials as f64 / score.held.runs as f64);
+    let entries = [
+        ("held", share(score.held.hits)),
+        ("above", share(score.above)),
+        ("above_p99", share(score.above_p99)),
+        ("below", share(score.below())),
+        ("width", score.width.into()),
+    ];
+    entries.into_iter().map(|(key, value)| (key.to_owned(), value)).collect()
+}
+
+fn errors_json(amount: &str, errors: Option<Errors>) -> [(String, Value); 2] {
+    [
+        (format!("{amount}_error"), errors.map(|errors| errors.signed).into()),
+        (format!("{amount}_absolute_error"), errors.map(|errors| errors.absolute).into()),
+    ]
+}
+
+/// The real amount, and the forecast's mean and interval.
+fn cells(outcome: Outcome<i64>, places: u32) -> [Vec<u8>; 4] {
+    [outcome.real, outcome.forecast.mean, outcome.forecast.p05, outcome.forecast.p95].map(|steps| {
+        let mut cell = Vec::new();
+        write_decimal(&mut cell, steps, places);
+        cell
+    })
+}
+
 impl Report<'_> {
-    /// Of one split, in one subject or in all.
+    /// Those of one split, in one subject or in all.
+    fn trials(&self, split: Split, subject: Option<usize>) -> impl Iterator<Item = &Trial> + Clone {
+        self.trials
+            .iter()
+            .filter(move |trial| trial.split == split && subject.is_none_or(|only| only == trial.subject))
+    }
+
+    /// Of the bill.
     fn score(&self, split: Split, subject: Option<usize>) -> Score {
-        let is_wanted =
-            |trial: &&Trial| trial.split == split && subject.is_none_or(|only| only == trial.subject);
-        Score::of(self.trials.iter().filter(is_wanted))
+        Score::of(self.trials(split, subject).map(|trial| trial.bill.map(Usd::as_f64)))
+    }
+
+    /// Each concurrency, with the score of the duration at it.
+    fn duration_scores(&self, split: Split, subject: Option<usize>) -> impl Iterator<Item = (usize, Score)> {
+        self.backtest.concurrencies().iter().enumerate().map(move |(place, &concurrency)| {
+            let outcomes = self.trials(split, subject).map(|trial| trial.durations[place].map(Nanos::as_f64));
+            (concurrency, Score::of(outcomes))
+        })
+    }
+
+    fn time_errors(&self, split: Split, subject: Option<usize>) -> Option<Errors> {
+        Errors::of(
+            self.trials(split, subject).flat_map(|trial| trial.time_errors.iter().map(|&error| error.into())),
+        )
     }
 
     fn label(&self, subject: &Subject) -> &str {
@@ -81,7 +134,7 @@ impl Report<'_> {
             }),
             random.then(|| "Intervals from a pilot of this size are too narrow for this work: fit on more workers.".to_owned()),
             (forward && !random).then(|| {
-                "The log changes as it goes on, by more than a pilot shows: pick pilots at random from the whole job, or raise `drift`.".to_owned()
+                "The log changes as it goes on, by more than a pilot shows: take every k-th item of the job as the pilot, or raise `drift`.".to_owned()
             }),
         ];
         cautions.into_iter().flatten().collect()
@@ -92,18 +145,18 @@ impl Report<'_> {
         let mut text = self.method() + "\n";
         for split in Split::ALL {
             let score = self.score(split, None);
-            let share = |trials: u64| percent(trials as f64 / score.held.runs as f64);
-            let (held, above, below) = (share(score.held.hits), share(score.above), share(score.below()));
+            let time = self.time_errors(split, None);
             let lines = [
-                (
-                    "90% interval",
-                    Some(format!("held in {held}; the bill was above it in {above}, below in {below}")),
-                ),
+                ("90% interval", Some(coverage_in_words(score, "bill"))),
                 ("its width", score.width.map(|width| format!("median {} of the forecast", percent(width)))),
-                ("bill error", score.bill.map(errors_in_words)),
-                ("time error", score.time.map(|time| errors_in_words(time) + ", over a worker's requests")),
+                ("bill error", score.errors.map(errors_in_words)),
+                ("time error", time.map(|time| errors_in_words(time) + ", over a worker's requests")),
             ];
-            let lines: Vec<_> = lines.into_iter().filter_map(|(label, line)| Some((label, line?))).collect();
+            let durations = self.duration_scores(split, None).map(|(concurrency, score)| {
+                (format!("{} at once", grouped(concurrency)), coverage_in_words(score, "duration"))
+            });
+            let lines = lines.into_iter().filter_map(|(label, line)| Some((label.to_owned(), line?)));
+            let lines: Vec<_> = lines.chain(durations).collect();
             text += &format!(
                 "\n{}, {}\n{}",
                 title(split),
@@ -131,18 +184,16 @@ impl Report<'_> {
     fn scores(&self, subject: Option<usize>) -> Object {
         let score = |split| {
             let score = self.score(split, subject);
-            let share = |trials: u64| trials as f64 / score.held.runs as f64;
-            json!({
-                "trials": score.held.runs,
-                "held": score.held.value(),
-                "above": share(score.above),
-                "below": share(score.below()),
-                "width": score.width,
-                "bill_error": score.bill.map(|errors| errors.signed),
-                "bill_absolute_error": score.bill.map(|errors| errors.absolute),
-                "time_error": score.time.map(|errors| errors.signed),
-                "time_absolute_error": score.time.map(|errors| errors.absolute),
-            })
+            let duration = |(concurrency, score): (usize, Score)| {
+                let mut object = Object::from_iter([("max_concurrent".to_owned(), concurrency.into())]);
+                object.extend(coverage_json(score).into_iter().chain(errors_json("duration", score.errors)));
+                Value::from(object)
+            };
+            let mut object = Object::from_iter([("trials".to_owned(), score.held.runs.into())]);
+            object.extend(coverage_json(score).into_iter().chain(errors_json("bill", score.errors)));
+            object.extend(errors_json("time", self.time_errors(split, subject)));
+            object.insert("durations".into(), self.duration_scores(split, subject).map(duration).collect());
+            Value::from(object)
         };
         Split::ALL.into_iter().map(|split| (split.key().to_owned(), score(split))).collect()
     }
@@ -166,28 +217,23 @@ impl Report<'_> {
     /// A row for each trial.
     pub fn write_csv(&self, out: &mut dyn std::io::Write) -> std::io::Result<()> {
         let mut rows = csv::Writer::from_writer(out);
-        rows.write_record([
-            "split",
-            "phase",
-            "trial",
-            "held",
-            "real_usd",
-            "forecast_usd_mean",
-            "forecast_usd_p05",
-            "forecast_usd_p95",
-        ])?;
+        let names = |unit: String| {
+            [format!("real_{unit}")]
+                .into_iter()
+                .chain(["mean", "p05", "p95"].map(|end| format!("forecast_{unit}_{end}")))
+        };
+        let durations = self.backtest.concurrencies().iter().map(|concurrency| format!("s_at_{concurrency}"));
+        let amounts = ["usd".to_owned()].into_iter().chain(durations).flat_map(names);
+        rows.write_record(["split", "phase", "trial", "held"].map(String::from).into_iter().chain(amounts))?;
         for trial in self.trials {
             let phase = inert(self.label(&self.backtest.subjects()[trial.subject]));
-            for cell in [trial.split.key(), &phase, &trial.number.to_string(), &trial.held().to_string()] {
+            for cell in [trial.split.key(), &phase, &trial.number.to_string(), &trial.bill.held().to_string()]
+            {
                 rows.write_field(cell)?;
             }
-            rows.write_record(
-                [trial.real, trial.forecast.mean, trial.forecast.p05, trial.forecast.p95].map(|usd| {
-                    let mut cell = Vec::new();
-                    write_decimal(&mut cell, usd.0, Usd::PLACES);
-                    cell
-                }),
-            )?;
+            let durations =
+                trial.durations.iter().flat_map(|time| cells(time.map(|time| time.0), Nanos::PLACES));
+            rows.write_record(cells(trial.bill.map(|usd| usd.0), Usd::PLACES).into_iter().chain(durations))?;
         }
         rows.flush()
     }

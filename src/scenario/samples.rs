@@ -111,6 +111,22 @@ impl Samples {
         read::samples(&source.text).map_err(|why| ScenarioError::new(format!("{}: {why}", source.name)))
     }
 
+    /// Workers of which only a cost and a time are known. There is at least one.
+    #[cfg(feature = "logs")]
+    pub(crate) fn of_wholes(workers: impl Iterator<Item = (Usd, Nanos)>) -> Self {
+        let request = |(usd, time)| SampledRequest { usd, duration: Some(time), ..SampledRequest::default() };
+        let requests: Vec<SampledRequest> = workers.map(request).collect();
+        let bounds = (0..=requests.len() as u32).collect();
+        Self::new(requests, bounds, vec![String::new()])
+    }
+
+    /// These workers, each as one request of its whole cost and time. A run draws the same of both.
+    #[cfg(feature = "logs")]
+    pub(crate) fn as_wholes(&self, whole: impl Fn(usize) -> (Usd, Nanos)) -> Self {
+        let uncertainty = Uncertainty { output_share: 0.0, ..self.uncertainty };
+        Self { uncertainty, ..Self::of_wholes((0..self.workers()).map(whole)) }
+    }
+
     fn new(requests: Vec<SampledRequest>, bounds: Vec<u32>, models: Vec<String>) -> Self {
         let has_tokens = |request: &&SampledRequest| request.prompt + request.output > Tokens::ZERO;
         let unnamed = models.iter().position(String::is_empty);

@@ -45,7 +45,7 @@ impl Population {
         let words = luck.key(Quantity::Unseen, 0, 0).words();
         let normal = f64::from(standard_normal(words[0]));
         let uncertainty = work.samples.uncertainty();
-        let level = uncertainty.of_first_items;
+        let level = if work.random_pilot { uncertainty.of_random_pilot } else { uncertainty.of_first_items };
         let [size, time] = [level.size, level.time]
             .map(|factor| (factor.centre + factor.sigma * normal).min(libm::log(MOST_FACTOR)));
         Self {

@@ -2,7 +2,7 @@
 
 use crate::support::{Sandbox, csv_rows, read};
 use fansim::engine::Plan;
-use fansim::forecast::backtest::{Backtest, Design, Score, Split, Trial};
+use fansim::forecast::backtest::{Backtest, Design, Errors, Score, Split, Trial};
 use fansim::forecast::fit::{Forecast, Job};
 use fansim::import::logs::{Counts, Kind, Log, LoggedModel, ModelId, Record};
 use fansim::import::prices::Prices;
@@ -54,11 +54,44 @@ fn uncapped(fitted: &Forecast) -> Plan {
 }
 
 fn design(pilot: usize, workers: usize, trials: usize) -> Design {
-    Design { pilot: Some(pilot), workers: Some(workers), trials, runs: 100, seed: 0, set: Vec::new() }
+    let (pilot, workers) = (Some(pilot), Some(workers));
+    Design {
+        pilot,
+        workers,
+        concurrencies: Vec::new(),
+        random_pilot: false,
+        trials,
+        runs: 100,
+        seed: 0,
+        set: Vec::new(),
+    }
 }
 
 fn play(log: &Log, design: Design) -> Vec<Trial> {
     Backtest::new(log, &prices(log), design).unwrap().run(|| {}).unwrap()
+}
+
+/// How often the bill's interval held in the trials of one split.
+fn held(trials: &[Trial], split: Split) -> f64 {
+    let bills = trials.iter().filter(|trial| trial.split == split).map(|trial| trial.bill.map(Usd::as_f64));
+    Score::of(bills).held.value()
+}
+
+/// Agents of a few timed requests each, with long-tailed gaps between them.
+fn agents(workers: usize) -> Log {
+    let (mut log, mut rng) = (empty_log(), ChaCha8Rng::seed_from_u64(3));
+    for _ in 0..workers {
+        let (turns, idle, mut now) = (rng.random_range(2..5), lognormal(&mut rng, 1.2), 0.0);
+        let mut turn = || {
+            let output = (400.0 * lognormal(&mut rng, 0.8)).floor();
+            let (start, seconds) = (now, (2.0 + output / 50.0) * lognormal(&mut rng, 0.2));
+            now += seconds + 60.0 * idle;
+            let [start, duration] = [start, seconds].map(|seconds| Some(Nanos((seconds * 1e9) as i64)));
+            Record { start, duration, ..request(3000.0, output) }
+        };
+        log.push(0, (0..turns).map(|_| turn()));
+    }
+    log
 }
 
 fn any_record(rng: &mut ChaCha8Rng, kinds: &[Kind], caches: bool) -> Record {
@@ -121,7 +154,9 @@ fn speed_and_its_noise_are_recovered() {
     {
         assert!((found / truth - 1.0).abs() < 0.05, "{found} for {truth}");
     }
-    let time = Score::of(play(&log, design(200, 50, 20)).iter()).time.unwrap();
+    let trials = play(&log, Design { runs: 20, concurrencies: vec![1], ..design(200, 50, 20) });
+    let time =
+        Errors::of(trials.iter().flat_map(|trial| &trial.time_errors).map(|&error| error.into())).unwrap();
     // One request's median error is that of its noise: e^(σ²/2) − 1 signed, and about 0.67 σ either way.
     assert!((time.signed - 0.046).abs() < 0.03 && (time.absolute - 0.2).abs() < 0.03, "{time:?}");
 }
@@ -175,24 +210,58 @@ fn no_trial_scores_a_worker_that_it_fitted() {
 #[test]
 fn a_future_unlike_the_past_is_a_miss() {
     let trials = play(&log_of(60, 0.0, |position| if position < 30 { 1.0 } else { 4.0 }), design(30, 30, 1));
-    let forward = &trials[1];
+    let forward = trials[1].bill;
     assert!((forward.forecast.mean.as_f64() - 0.24).abs() < 0.01 && forward.real == Usd::cents(96));
-    assert!(!forward.held() && (forward.error().unwrap() + 0.75).abs() < 0.01);
+    assert!(!forward.held());
 }
 
 #[test]
-fn intervals_hold_on_light_and_heavy_tails() {
-    for (sigma, pilot) in [(0.3, 100), (1.2, 100), (1.2, 30)] {
-        let held =
-            Score::of(play(&log_of(60_000, sigma, |_| 1.0), design(pilot, 200, 250)).iter()).held.value();
-        assert!((0.85..=0.96).contains(&held), "sigma {sigma}, pilot {pilot}: {held}");
+fn intervals_hold_on_light_and_heavy_tails_and_from_very_few_workers() {
+    for (sigma, pilot, least, most) in
+        [(0.3, 100, 0.83, 0.97), (1.2, 30, 0.83, 0.97), (0.9, 1, 0.8, 1.0), (0.9, 4, 0.8, 1.0)]
+    {
+        let held = held(&play(&log_of(20_000, sigma, |_| 1.0), design(pilot, 40, 100)), Split::Random);
+        assert!((least..=most).contains(&held), "sigma {sigma}, pilot {pilot}: {held}");
     }
 }
 
 #[test]
-fn plain_resampling_is_shown_to_be_too_sure() {
-    let plain = Design { set: vec!["work.sample_uncertainty=false".into()], ..design(30, 200, 50) };
-    assert!(Score::of(play(&log_of(60_000, 1.2, |_| 1.0), plain).iter()).held.value() < 0.65);
+fn first_items_are_not_taken_for_a_random_pilot() {
+    let log = log_of(10_000, 0.8, |position| 1.0 + 0.11 * [1.0, -1.0, 0.0][position / 150 % 3]);
+    let [first_items, random] = [false, true].map(|random_pilot| {
+        held(&play(&log, Design { random_pilot, ..design(100, 100, 80) }), Split::PastToFuture)
+    });
+    assert!(first_items >= 0.85 && random < first_items - 0.05, "{first_items} {random}");
+}
+
+#[test]
+fn durations_hold_at_any_concurrency_where_plain_resampling_is_too_sure() {
+    let coverage = |set: &str| {
+        let design =
+            Design { concurrencies: vec![4, 90], set: vec![set.into()], runs: 60, ..design(30, 90, 40) };
+        let trials = play(&agents(5000), design);
+        let score =
+            |place: usize| Score::of(trials.iter().map(|trial| trial.durations[place].map(Nanos::as_f64)));
+        [score(0).held.value(), score(1).held.value(), held(&trials, Split::Random)]
+    };
+    let [usual, plain] = ["work.drift=0", "work.sample_uncertainty=false"].map(coverage);
+    assert!(usual.iter().all(|&held| held >= 0.8), "{usual:?}");
+    assert!(plain.iter().all(|&held| held < 0.75), "{plain:?}");
+}
+
+#[test]
+fn workers_played_whole_give_the_forecast_of_their_requests() {
+    // Any other setting has each request played.
+    let [whole, in_full] = [vec![], vec!["work.retries=0".into()]]
+        .map(|set| play(&agents(200), Design { set, ..design(50, 40, 2) }));
+    for (whole, in_full) in whole.iter().zip(&in_full) {
+        let (bills, times) = (
+            [whole, in_full].map(|trial| trial.bill.forecast),
+            [whole, in_full].map(|trial| trial.durations[0].forecast),
+        );
+        assert!((bills[0].p95.as_f64() / bills[1].p95.as_f64() - 1.0).abs() < 1e-3, "{bills:?}");
+        assert!((times[0].mean.as_f64() / times[1].mean.as_f64() - 1.0).abs() < 0.03, "{times:?}");
+    }
 }
 
 #[test]

@@ -21,7 +21,11 @@ const PANEL: f64 = 0.48;
 const HIGHEST: f64 = 5.0;
 
 fn relative(trial: &Trial, usd: Usd) -> f64 {
-    if usd == trial.forecast.mean { 1.0 } else { (usd.as_f64() / trial.forecast.mean.as_f64()).min(HIGHEST) }
+    if usd == trial.bill.forecast.mean {
+        1.0
+    } else {
+        (usd.as_f64() / trial.bill.forecast.mean.as_f64()).min(HIGHEST)
+    }
 }
 
 impl Report<'_> {
@@ -42,7 +46,10 @@ impl Report<'_> {
                 ),
             );
         }
-        if shown.iter().flatten().any(|trial| relative(trial, trial.real.max(trial.forecast.p95)) == HIGHEST)
+        if shown
+            .iter()
+            .flatten()
+            .any(|trial| relative(trial, trial.bill.real.max(trial.bill.forecast.p95)) == HIGHEST)
         {
             notes.insert(0, format!("What is above {HIGHEST} times the forecast is drawn at {HIGHEST}."));
         }
@@ -54,7 +61,8 @@ impl Report<'_> {
         let shown = Split::ALL.map(|split| self.shown(split));
         let heading = self.heading(&shown);
         let ends = shown.iter().flatten().flat_map(|trial| {
-            [trial.real, trial.forecast.p05, trial.forecast.p95].map(|usd| relative(trial, usd))
+            [trial.bill.real, trial.bill.forecast.p05, trial.bill.forecast.p95]
+                .map(|usd| relative(trial, usd))
         });
         let (low, high) =
             ends.fold((0.95, 1.05), |(low, high): (f64, f64), end| (low.min(end), high.max(end)));
@@ -87,7 +95,7 @@ impl Report<'_> {
                 let middle = |bar: usize| frame.x(left + PANEL * (bar as f64 + 0.5) / trials.len() as f64);
                 for (bar, trial) in trials.iter().enumerate() {
                     let [bottom, top] =
-                        [trial.forecast.p05, trial.forecast.p95].map(|usd| y(relative(trial, usd)));
+                        [trial.bill.forecast.p05, trial.bill.forecast.p95].map(|usd| y(relative(trial, usd)));
                     canvas.fill(
                         Rect { left: middle(bar) - 3, top, right: middle(bar) + 3, bottom: bottom + 1 },
                         bar_colour,
@@ -95,7 +103,7 @@ impl Report<'_> {
                 }
                 canvas.horizontal(y(1.0), frame.x(left), frame.x(left + PANEL), MUTED);
                 for (bar, trial) in trials.iter().enumerate() {
-                    mark((middle(bar), y(relative(trial, trial.real))), trial.held());
+                    mark((middle(bar), y(relative(trial, trial.bill.real))), trial.bill.held());
                 }
             }
             let mut legend = Legend::new(canvas, frame.legend);

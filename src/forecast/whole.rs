@@ -1,0 +1,67 @@
+//! Logged workers as wholes, each a cost and a time, and how such workers take turns at slots.
+
+use crate::import::logs::Worker;
+use crate::import::prices::Prices;
+use crate::sweep::Spread;
+use crate::units::{Nanos, Usd};
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+/// What a worker's records cost, levelling off beyond what any run accepts.
+pub fn cost(worker: Worker, prices: &Prices) -> Usd {
+    total(worker.records().map(|record| prices.cost(&record)))
+}
+
+/// A sum that levels off beyond what any run accepts.
+pub fn total(costs: impl Iterator<Item = Usd>) -> Usd {
+    costs.fold(Usd::ZERO, |sum, cost| (sum + cost).min(Usd::UNLIMITED))
+}
+
+/// When a worker was last heard of, on the log's clock.
+pub fn end(worker: Worker) -> Option<Nanos> {
+    let ends = worker.records().filter_map(|record| {
+        Some(Nanos(record.start?.0.saturating_add(record.duration.unwrap_or_default().0)))
+    });
+    ends.max()
+}
+
+/// From a worker's start to its end, or else the sum of its records' times.
+pub fn time(worker: Worker) -> Option<Nanos> {
+    let span = worker.start().zip(end(worker)).map(|(start, end)| Nanos(end.0.saturating_sub(start.0)));
+    let durations = worker.records().filter_map(|record| record.duration);
+    let sum = durations.reduce(|sum, time| (sum + time).min(Nanos::MAX));
+    span.filter(|&span| span > Nanos::ZERO).max(sum).map(|time| time.min(Nanos::MAX))
+}
+
+/// The spread of an amount over at least one run.
+pub fn spread(steps: impl IntoIterator<Item = i64>) -> Spread<i64> {
+    let steps: Vec<i64> = steps.into_iter().collect();
+    let (sum, runs) = (steps.iter().map(|&step| i128::from(step)).sum::<i128>(), steps.len() as i128);
+    Spread::of(((sum + runs / 2) / runs) as i64, steps)
+}
+
+/// Slots that workers take in order, each as soon as one is free.
+pub struct Slots {
+    unused: usize,
+    free_at: BinaryHeap<Reverse<Nanos>>,
+}
+
+impl Slots {
+    /// At least one, all free at time 0.
+    pub fn new(count: usize) -> Self {
+        Self { unused: count, free_at: BinaryHeap::new() }
+    }
+
+    /// When the next worker, which takes this long, starts and ends.
+    pub fn take(&mut self, time: Nanos) -> (Nanos, Nanos) {
+        if self.unused > 0 {
+            self.unused -= 1;
+            self.free_at.push(Reverse(time));
+            return (Nanos::ZERO, time);
+        }
+        let mut first = self.free_at.peek_mut().expect("there is a slot");
+        let start = first.0;
+        first.0 = (start + time).min(Nanos::MAX);
+        (start, first.0)
+    }
+}
