@@ -1,7 +1,11 @@
 //! Conclusions from sweeps: whether requirements hold, and which setting to choose.
 
 pub mod check;
+pub(crate) mod choices;
 pub mod paired;
+pub mod plan_b;
+pub mod recommend;
 pub mod require;
 pub mod solve;
+mod uncapped;
 pub mod worst;

@@ -4,5 +4,6 @@
 pub mod backtest;
 #[cfg(feature = "logs")]
 pub mod fit;
+pub mod proposal;
 #[cfg(feature = "logs")]
 mod whole;

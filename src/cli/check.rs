@@ -5,7 +5,7 @@ mod baseline_file;
 use super::input::{Shared, read_grid};
 use super::terminal::{complain, progress_bar, say, say_json};
 use crate::decide::check::{Baseline, CheckError, Checked};
-use crate::decide::require::{Requirements, Verdict};
+use crate::decide::require::{Requirements, Status};
 use crate::report::decision::checked_json;
 use crate::report::words;
 use crate::scenario::Overrides;
@@ -101,7 +101,7 @@ pub fn main(args: &Args) -> Result<ExitCode> {
     }
     let misses_in_sweep = |one: &Checked| {
         one.axes.iter().any(|axis| axis.setting != "variant" && axis.values.len() > 1)
-            && one.rows.iter().any(|row| row.verdict() == Verdict::Missed)
+            && one.rows.iter().any(|row| row.status() == Status::Missed)
     };
     if !args.no_sweep && args.shared.vary.is_empty() && all.iter().any(misses_in_sweep) {
         text += "\nEvery configuration of [sweep] was checked, and a sweep usually has some that fail. Give --no-sweep\n\

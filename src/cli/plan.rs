@@ -5,9 +5,8 @@ mod out;
 use super::check::{FAILED, Require};
 use super::input::{Shared, read_grid, read_text};
 use super::terminal::{complain, print, progress_bar, say, say_json};
-use crate::import::planner::{
-    DEFAULTS, FanOut, Forecast, MOST_REPLY_BYTES, MOST_TASKS, Proposal, approximate_tokens, planner_prompt,
-};
+use crate::forecast::proposal::{DEFAULTS, FanOut, Forecast, approximate_tokens};
+use crate::import::planner::{MOST_REPLY_BYTES, MOST_TASKS, Proposal, planner_prompt};
 use crate::report::proposal::Report;
 use crate::report::words::harmless;
 use crate::scenario::{Grid, Overrides, Source, unknown};

@@ -2,69 +2,64 @@
 
 use super::check::{Require, status};
 use super::input::{Shared, read_grid};
-use super::terminal::{say, say_json, spinner};
-use crate::decide::require::Requirements;
-use crate::decide::solve::{Goal, solve};
+use super::terminal::{complain, say, say_json, spinner};
+use crate::decide::solve::{Aim, Question, Solution, solve};
 use crate::report::decision::Decision;
-use crate::scenario::limit;
-use anyhow::{Result, bail};
+use crate::report::words;
+use crate::scenario::{Grid, limit};
+use anyhow::Result;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 /// Find the best settings that meet the requirements
 ///
-/// Searches the scenario's axes and --vary, adds runs where the answer is close, and confirms the winner on
-/// fresh runs. Exits 1 if no configuration qualifies.
+/// Searches the scenario's axes and --vary; with none, finds max_usd, and max_concurrent if time is required.
+/// With no requirement, takes 99% complete and at most 1% overshoot. Exits 1 if no configuration qualifies.
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  fansim solve scenario.toml --minimize max_usd \
-                        --vary max_usd=0.3..0.6:0.01 --require \"complete_prob >= 0.99\"")]
+#[command(
+    after_help = "Examples:\n  fansim solve scenario.toml\n  fansim solve scenario.toml --minimize max_usd \
+                        --vary read.usage=+-30% --require \"complete_prob >= 0.99\""
+)]
 pub struct Args {
     /// The scenario file
     scenario: PathBuf,
-    /// The axis or summary.csv column to make least
-    #[arg(long, value_name = "KEY", default_value = "spent_usd_mean")]
-    minimize: String,
+    /// The axis, cap or summary.csv column to make least [default: spent_usd_mean; with no axis, max_usd]
+    #[arg(long, value_name = "KEY")]
+    minimize: Option<String>,
     /// The axis or summary.csv column to make greatest instead
     #[arg(long, value_name = "KEY", conflicts_with = "minimize")]
     maximize: Option<String>,
     #[command(flatten)]
     require: Require,
     /// Give up on a configuration that is still undecided after this many runs
-    #[arg(long, value_name = "N", default_value_t = 100_000, value_parser = clap::value_parser!(u64).range(1..=limit::RUNS))]
+    #[arg(long, value_name = "N", default_value_t = Question::default().max_runs, value_parser = clap::value_parser!(u64).range(1..=limit::RUNS))]
     max_runs: u64,
     #[command(flatten)]
     shared: Shared,
 }
 
 pub fn main(args: &Args) -> Result<ExitCode> {
-    let overrides = args.shared.overrides();
-    let grid = read_grid(&args.scenario, &overrides)?;
-    let requirements = Requirements::read(&grid, &args.require.require)?;
-    let sweep = args.shared.sweep(&grid)?;
-    let key = args.maximize.as_ref().unwrap_or(&args.minimize);
-    let goal = Goal::new(&sweep, key, args.maximize.is_some()).map_err(anyhow::Error::msg)?;
-    if requirements.list().is_empty() {
-        bail!(
-            "nothing is required, so a cap that refuses all the work would do. Say what must hold, as in \
-             --require \"complete_prob >= 0.99\", or with `require` in the scenario"
-        );
-    }
-
-    let bar = spinner();
-    let progress = |runs| bar.inc(runs);
-    let sweep = sweep.with_progress(&progress);
-    let solution = solve(&sweep, &requirements, &goal, args.max_runs)?;
-    bar.finish_and_clear();
-
-    let decision = Decision {
-        sweep: &sweep,
-        requirements: &requirements,
-        goal: &goal,
+    let grid = read_grid(&args.scenario, &args.shared.overrides())?;
+    let key = args.maximize.clone().or(args.minimize.clone());
+    let question = Question {
+        aim: key.map(|key| Aim { key, maximize: args.maximize.is_some() }),
+        require: args.require.require.clone(),
         max_runs: args.max_runs,
-        solution: &solution,
-        overrides: &overrides,
-        require: &args.require.require,
+        jobs: args.shared.jobs.into(),
     };
+    let solution = solved(&grid, &question)?;
+    let decision = Decision { question: &question, solution: &solution };
     if args.shared.json { say_json(&decision.json()?) } else { say(&decision.text()?) }?;
     Ok(status(solution.answer.is_ok()))
+}
+
+/// Searches behind a spinner, and prints the warnings.
+pub fn solved(grid: &Grid, question: &Question) -> Result<Solution> {
+    let bar = spinner();
+    let solution = solve(grid, question, &|runs| bar.inc(runs))?;
+    drop(bar);
+    for warning in &solution.warnings {
+        complain("warning", &words::warning(warning, solution.grid.axes()));
+    }
+    Ok(solution)
 }

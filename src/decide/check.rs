@@ -17,7 +17,7 @@ mod changes;
 pub use baseline::{Baseline, BaselineError, Stored};
 pub use changes::{Change, Changes, Moved};
 
-use super::require::{Judged, Requirements, Verdict};
+use super::require::{Judged, Requirements, Status};
 use crate::scenario::{Axis, Grid};
 use crate::sweep::{Sweep, SweepError};
 
@@ -47,6 +47,8 @@ pub struct Checked {
     pub rows: Vec<Judged>,
     /// How they differ from the baseline, if there was one.
     pub changes: Option<Changes>,
+    /// What the scenario says that it takes for granted.
+    pub assumed: Vec<String>,
     phases: Vec<String>,
 }
 
@@ -74,13 +76,14 @@ impl Checked {
             rows: requirements.judge(sweep)?,
             requirements,
             changes: None,
+            assumed: sweep.grid().assumed(),
             phases: sweep.phases(),
         })
     }
 
     /// Whether every requirement is met and nothing differs from the baseline.
     pub fn passed(&self) -> bool {
-        self.rows.iter().all(|row| row.verdict() == Verdict::Met)
+        self.rows.iter().all(|row| row.status() == Status::Met)
             && !self.changes.as_ref().is_some_and(Changes::fail)
     }
 }

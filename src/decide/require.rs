@@ -3,7 +3,7 @@
 //! ```
 //! use fansim::scenario::{Grid, Overrides, Source};
 //! use fansim::sweep::Sweep;
-//! use fansim::decide::require::{Requirements, Verdict};
+//! use fansim::decide::require::{Requirements, Status};
 //!
 //! let text = r#"
 //!     runs = 100
@@ -18,35 +18,51 @@
 //! "#;
 //! let grid = Grid::parse(Source { name: "job.toml".into(), text: text.into() }, &Overrides::default())?;
 //! let rows = Requirements::read(&grid, &[])?.judge(&Sweep::new(&grid)?)?;
-//! assert_eq!(rows[0].findings[0].verdict, Verdict::Met);
+//! assert_eq!(rows[0].findings[0].status, Status::Met);
 //! // 100 complete runs out of 100 do not show 99%.
-//! assert_eq!(rows[0].findings[1].verdict, Verdict::Undecided);
+//! assert_eq!(rows[0].findings[1].status, Status::Undecided);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 mod evidence;
+mod implied;
 mod interval;
+mod observed;
 mod requirement;
-mod trial;
 
-pub use evidence::{Basis, Finding, Verdict};
+pub use evidence::{Basis, Finding, Status};
 pub use requirement::Requirement;
 
-pub(super) use evidence::Evidence;
-pub(super) use interval::Scatter;
-pub(super) use trial::Trial;
+pub(super) use evidence::{Evidence, Score};
+pub(super) use implied::COMPLETION;
+pub(super) use interval::allowing_for;
+pub(super) use observed::Observed;
 
-use crate::scenario::{Grid, ScenarioError};
+use super::choices::Choices;
+use crate::scenario::{Caps, Grid, ScenarioError, limit};
 use crate::sweep::{Column, Summary, Sweep, SweepError, plan};
-use std::collections::BTreeSet;
+use implied::{OwnFailures, implied};
+use std::collections::BTreeMap;
 use std::ops::Range;
+
+/// The first run of a confirmation. No search or sweep gets this far.
+pub const FIRST_FRESH_RUN: u64 = limit::RUNS;
 
 /// All that is asked of a grid's configurations.
 #[derive(Clone, Debug)]
 pub struct Requirements {
     list: Vec<Requirement>,
-    /// The families in which two runs can differ.
-    with_chance: BTreeSet<usize>,
+    are_defaults: bool,
+    /// By each family's first cell.
+    families: BTreeMap<usize, Family>,
+}
+
+/// What judging needs to know of cells that differ only in caps.
+#[derive(Clone, Copy, Debug)]
+struct Family {
+    has_chance: bool,
+    caps: Caps,
+    failures: OwnFailures,
 }
 
 /// One configuration's runs, held against the requirements.
@@ -61,54 +77,122 @@ pub struct Judged {
 }
 
 impl Judged {
-    /// The worst of its verdicts.
-    pub fn verdict(&self) -> Verdict {
-        self.findings.iter().map(|finding| finding.verdict).max().unwrap_or(Verdict::Met)
+    /// The worst of its findings.
+    pub fn status(&self) -> Status {
+        self.findings.iter().map(|finding| finding.status).max().unwrap_or(Status::Met)
     }
 }
 
 impl Requirements {
-    /// The scenario's `require`, then these, as for `--require`. One that bounds the same column from the
-    /// same side as one of the scenario's takes its place.
+    /// The scenario's `require`, then these, as for `--require`, then what they imply. A flag that bounds the
+    /// same column from the same side as one of the scenario's takes its place.
     pub fn read(grid: &Grid, flags: &[String]) -> Result<Self, ScenarioError> {
-        let mut with_chance = BTreeSet::new();
-        for family in grid.families() {
-            if plan(grid, family)?.has_chance() {
-                with_chance.insert(family);
-            }
+        let mut all = Self::stated(grid, flags)?;
+        if !all.list.is_empty() {
+            // Each configuration is judged by itself, so the one that fails most must be able to pass.
+            let failures =
+                all.families.values().map(|family| family.failures).fold(OwnFailures::default(), most);
+            all.list.extend(implied(&all.list, failures, &columns(grid)?));
         }
-        let scenario = grid.scenario(0)?;
-        let phases: Vec<String> = scenario.phases.iter().map(|phase| phase.name.clone()).collect();
-        let columns = Column::all(&phases);
-        let provable = |requirement: Requirement| match requirement.why_unprovable() {
-            Some(why) if !with_chance.is_empty() => Err(why),
-            _ => Ok(requirement),
+        Ok(all)
+    }
+
+    /// As [`Self::read`], for choosing among configurations. If nothing is required, the job must be complete
+    /// (by its deadline, if it has one) in 99% of runs, and overshoot (if it has a budget) in at most 1%.
+    pub fn or_defaults(grid: &Grid, flags: &[String]) -> Result<Self, ScenarioError> {
+        Self::for_choosing(grid, flags, &Choices::new(grid, None)?)
+    }
+
+    pub(super) fn for_choosing(
+        grid: &Grid,
+        flags: &[String],
+        choices: &Choices,
+    ) -> Result<Self, ScenarioError> {
+        let (mut all, columns) = (Self::stated(grid, flags)?, columns(grid)?);
+        if all.list.is_empty() {
+            let whole =
+                if all.any_cell(grid, has_deadline) { "on_time_prob >= 99%" } else { "complete_prob >= 99%" };
+            let texts =
+                [whole].into_iter().chain(all.any_cell(grid, has_budget).then_some("overshoot_prob <= 1%"));
+            all.list =
+                texts.map(|text| Requirement::parse(text, &columns).expect("it is well formed")).collect();
+            all.are_defaults = true;
+        }
+        // Failures are no excuse where another setting would retry them.
+        let at_worst = |choice| {
+            choices
+                .cells(choice)
+                .map(|cell| all.family(grid, cell).failures)
+                .fold(OwnFailures::default(), most)
         };
+        let failures = (0..choices.count()).map(at_worst).reduce(|a, b| if b < a { b } else { a });
+        all.list.extend(implied(&all.list, failures.unwrap_or_default(), &columns));
+        Ok(all)
+    }
+
+    fn stated(grid: &Grid, flags: &[String]) -> Result<Self, ScenarioError> {
+        let all = Self { list: Vec::new(), are_defaults: false, families: families(grid)? };
+        let (own, columns) = (grid.scenario(0)?.require, columns(grid)?);
+        let sound = |one: Requirement| all.flaw(grid, &one, own.len() + flags.len() > 1).map_or(Ok(one), Err);
         let flagged = |text: &String| {
             let error = |why: String| grid.error_in_flag(&format!("--require {text}"), &why);
-            Requirement::parse(text, &columns).and_then(provable).map_err(error)
+            Requirement::parse(text, &columns).and_then(sound).map_err(error)
         };
         let flagged = flags.iter().map(flagged).collect::<Result<Vec<_>, _>>()?;
         let mut list = Vec::new();
-        for (index, text) in scenario.require.iter().enumerate() {
+        for (index, text) in own.iter().enumerate() {
             let error = |why: String| grid.error_at(&format!("require.{index}"), &why);
             let own = Requirement::parse(text, &columns).map_err(error)?;
             if !flagged.iter().any(|flag| flag.replaces(&own)) {
-                list.push(provable(own).map_err(error)?);
+                list.push(sound(own).map_err(error)?);
             }
         }
         list.extend(flagged);
-        Ok(Self { list, with_chance })
+        Ok(Self { list, ..all })
     }
 
-    /// Each of them, in the order of a configuration's findings.
+    /// Why a requirement could never be shown to hold, or never fail, if that is so.
+    fn flaw(&self, grid: &Grid, one: &Requirement, has_others: bool) -> Option<String> {
+        // Beside other requirements, `coverage_mean >= 0` says that any of the job may be left.
+        if one.is_empty() && !(has_others && one.is_on(&COMPLETION)) {
+            Some(format!("`{one}` cannot fail: every value meets it"))
+        } else if one.is_on(&["overshoot_"]) && !self.any_cell(grid, has_budget) {
+            Some(format!("`{one}` cannot fail: there is no budget to overshoot. Set max_usd or intended_usd"))
+        } else if one.is_on(&["on_time_prob"]) && !self.any_cell(grid, has_deadline) {
+            Some(format!(
+                "`{one}` cannot fail for lateness: there is no deadline. Set one, or require complete_prob"
+            ))
+        } else {
+            one.why_unprovable().filter(|_| self.has_chance())
+        }
+    }
+
+    fn family(&self, grid: &Grid, cell: usize) -> &Family {
+        &self.families[&grid.family(cell)]
+    }
+
+    fn any_cell(&self, grid: &Grid, test: fn(&Caps) -> bool) -> bool {
+        (0..grid.cells()).any(|cell| test(&grid.caps(cell, self.family(grid, cell).caps)))
+    }
+
+    /// Keeps those that pass a test.
+    pub(super) fn retain(&mut self, test: impl Fn(&Requirement) -> bool) {
+        self.list.retain(test);
+    }
+
+    /// Each of them, in the order of a configuration's findings. The implied ones are last.
     pub fn list(&self) -> &[Requirement] {
         &self.list
     }
 
+    /// Whether nothing was required, so that these stand in.
+    pub fn are_defaults(&self) -> bool {
+        self.are_defaults
+    }
+
     /// Whether two runs of any configuration can differ.
     pub fn has_chance(&self) -> bool {
-        !self.with_chance.is_empty()
+        self.families.values().any(|family| family.has_chance)
     }
 
     /// The fewest runs in which all could be shown to be met, if every run went well.
@@ -120,12 +204,12 @@ impl Requirements {
     pub fn judge(&self, sweep: &Sweep) -> Result<Vec<Judged>, SweepError> {
         let mut rows = Vec::new();
         let cells = (0..sweep.grid().cells()).collect();
-        self.play(sweep, cells, 0..sweep.runs(), None, |trial| rows.push(self.judged(&trial)))?;
+        self.play(sweep, cells, 0..sweep.runs(), None, |observed| rows.push(self.judged(&observed)))?;
         rows.sort_by_key(|row| row.cell);
         Ok(rows)
     }
 
-    /// Plays these runs of these cells in bounded memory. `compared` is a column on which trials will be
+    /// Plays these runs of these cells in bounded memory. `compared` is a column on which cells will be
     /// held against each other.
     pub(super) fn play(
         &self,
@@ -133,19 +217,81 @@ impl Requirements {
         cells: Vec<usize>,
         runs: Range<u64>,
         compared: Option<&Column>,
-        mut each: impl FnMut(Trial),
+        mut each: impl FnMut(Observed),
     ) -> Result<(), SweepError> {
-        let means = self.list.iter().filter(|requirement| requirement.is_on_mean());
+        let means = self.list.iter().filter(|requirement| requirement.needs_blocks());
         let columns: Vec<&Column> = means.map(|requirement| &requirement.column).chain(compared).collect();
-        let is_exact = |cell| !self.with_chance.contains(&sweep.grid().family(cell));
+        let is_exact = |cell| !self.family(sweep.grid(), cell).has_chance;
         for cells in sweep.batches(cells, runs.end - runs.start) {
-            Trial::play(sweep, &cells, runs.clone(), &columns, is_exact)?.into_iter().for_each(&mut each);
+            Observed::play(sweep, &cells, runs.clone(), &columns, is_exact)?.into_iter().for_each(&mut each);
         }
         Ok(())
     }
 
-    pub(super) fn judged(&self, trial: &Trial) -> Judged {
-        let findings = self.list.iter().map(|requirement| Finding::of(requirement, trial)).collect();
-        Judged { cell: trial.cell, summary: trial.summary.clone(), findings }
+    pub(super) fn judged(&self, observed: &Observed) -> Judged {
+        let findings = self.list.iter().map(|requirement| Finding::of(requirement, observed)).collect();
+        Judged { cell: observed.cell, summary: observed.summary.clone(), findings }
     }
+
+    /// The worst status of any of them, by the intervals of `z`.
+    pub(super) fn status(&self, observed: &Observed, z: f64) -> Status {
+        self.list.iter().map(|one| Evidence::of(one, observed).status(one, z)).max().unwrap_or(Status::Met)
+    }
+
+    /// What a sweep's summary of a cell shows of each, by the intervals of `z`; `None` where it takes the runs.
+    pub(super) fn skim<'a>(
+        &'a self,
+        sweep: &Sweep,
+        cell: usize,
+        summary: &'a Summary,
+        z: f64,
+    ) -> impl Iterator<Item = Option<Finding>> + use<'a> {
+        let (runs, is_exact) = (sweep.runs(), !self.family(sweep.grid(), cell).has_chance);
+        self.list.iter().map(move |one| Finding::of_summary(one, summary, runs, is_exact, z))
+    }
+
+    /// How far a configuration is from being of any help. One that misses by leaving work undone is as much
+    /// further as it leaves, so that a cap under which nothing runs is never near for being cheap and quick.
+    pub(super) fn distance(&self, summary: &Summary) -> f64 {
+        let shortfall = |one: &Requirement| one.shortfall(one.column.of(summary));
+        let leaves_too_much = self.list.iter().any(|one| one.is_on(&COMPLETION) && shortfall(one) > 0.0);
+        let lost = summary.refusal_rate + summary.stopped_rate + summary.failure_rate;
+        let weight = if leaves_too_much { self.list.len() as f64 } else { 1e-6 };
+        self.list.iter().map(shortfall).sum::<f64>() + weight * (1.0 - summary.coverage_mean + lost)
+    }
+
+    /// Orders the cells of one choice by how hard their guesses press it.
+    pub(super) fn strain(&self, summary: &Summary) -> impl PartialOrd + use<> {
+        (self.distance(summary), slips(summary), summary.spent.mean, summary.duration.mean)
+    }
+}
+
+/// The share of runs that were not complete on time, plus that of those that overshot.
+pub(super) fn slips(summary: &Summary) -> f64 {
+    1.0 - summary.on_time.value() + summary.overshot.value()
+}
+
+fn families(grid: &Grid) -> Result<BTreeMap<usize, Family>, ScenarioError> {
+    let family = |cell| {
+        let plan = plan(grid, cell)?;
+        let (has_chance, caps) = (plan.has_chance(), plan.scenario().caps);
+        Ok((cell, Family { has_chance, caps, failures: OwnFailures::of(&plan) }))
+    };
+    grid.families().map(family).collect()
+}
+
+fn columns(grid: &Grid) -> Result<Vec<Column>, ScenarioError> {
+    Ok(Column::all(&grid.scenario(0)?.phases.into_iter().map(|phase| phase.name).collect::<Vec<_>>()))
+}
+
+fn has_budget(caps: &Caps) -> bool {
+    caps.intended().limited().is_some()
+}
+
+fn has_deadline(caps: &Caps) -> bool {
+    caps.deadline.limited().is_some()
+}
+
+fn most(a: OwnFailures, b: OwnFailures) -> OwnFailures {
+    if b > a { b } else { a }
 }

@@ -1,174 +1,241 @@
-//! The best settings that meet the requirements.
+//! The best settings that meet the requirements, at every value of the guesses.
 //!
-//! 1. Every configuration gets a few runs, and the hopeless are dropped. The rest are ranked by the goal.
+//! 1. Every choice gets a few runs, and the hopeless are dropped. The rest are ranked by the goal.
 //! 2. From the top of the ranking, each gets more runs until it passes or fails.
 //! 3. Any that might yet beat the first to pass is compared with it on more of the same luck.
 //! 4. The leader must pass again on runs that the search never saw, or the next takes its place.
+//!
+//! With no setting to choose from, it first finds a concurrency, if time matters, and then a range of budgets.
 
-mod field;
+mod answer;
+mod candidate;
 mod goal;
+mod ladder;
 mod ranking;
+mod search;
 
-pub use goal::{Goal, Measure};
+pub use answer::{Answer, SafeRange};
+pub use candidate::Unmet;
+pub use goal::{Aim, Goal, Measure};
 pub use ranking::Gap;
 
-use super::require::{Judged, Requirements, Verdict};
-use crate::scenario::{Grid, ScenarioError, cell_at, limit, position_of};
-use crate::sweep::{Sweep, SweepError};
-use field::Field;
+use super::choices::{Choices, usage_is_fixed};
+use super::plan_b::PlanB;
+use super::require::{COMPLETION, Judged, Requirement, Requirements, Status};
+use super::uncapped::uncapped;
+use crate::scenario::{Cap, Grid, ScenarioError, limit};
+use crate::sweep::{Progress, Summary, Sweep, SweepError, Warning};
 use ranking::Ranking;
+use search::Search;
 
-/// The first run of a confirmation. No search or sweep gets this far.
-pub const FIRST_FRESH_RUN: u64 = limit::RUNS;
-const RUNNERS_UP: usize = 4;
-/// So many configurations are played in full to find the nearest miss.
-const NEAR_MISSES: usize = 8;
+/// What is asked of a search.
+#[derive(Clone, Debug)]
+pub struct Question {
+    /// By default the least mean bill or, with nothing to choose from, the least `max_usd`.
+    pub aim: Option<Aim>,
+    /// As for `--require`.
+    pub require: Vec<String>,
+    /// The most runs of one configuration, in the search and again in its confirmation.
+    pub max_runs: u64,
+    /// Threads.
+    pub jobs: usize,
+}
+
+impl Default for Question {
+    fn default() -> Self {
+        Self { aim: None, require: Vec::new(), max_runs: 100_000, jobs: 1 }
+    }
+}
 
 /// What a search found.
 #[derive(Clone, Debug)]
 pub struct Solution {
-    /// The best configuration; or, if none qualifies, the one that came nearest.
+    /// What was searched: the grid that was given, with any axes that were found.
+    pub grid: Grid,
+    /// The caps whose values were found, and not given.
+    pub found: Vec<Cap>,
+    /// The axes that are guesses.
+    pub guesses: Vec<usize>,
+    /// What had to be met.
+    pub requirements: Requirements,
+    /// What was sought.
+    pub goal: Goal,
+    /// The best configuration; or, if none qualifies, the one that is nearest to helping.
     pub answer: Result<Answer, Judged>,
-    /// The runs that were played, over all configurations.
-    pub runs_played: u64,
+    /// The best configuration's use of fallback models.
+    pub plan_b: Option<PlanB>,
+    /// If a limit cuts the nearest miss short, its job with no budget and no timeout.
+    pub uncapped: Option<Summary>,
+    /// Whether there is no chance in what its workers use.
+    pub usage_is_fixed: bool,
     /// Whether the configurations differ in their models, whose answers the simulation cannot compare.
     pub compares_models: bool,
+    /// What arithmetic alone shows will go wrong.
+    pub warnings: Vec<Warning>,
+    /// The runs that were played, over all configurations.
+    pub runs_played: u64,
 }
 
-/// The best configuration that meets every requirement.
-#[derive(Clone, Debug)]
-pub struct Answer {
-    /// Its confirmation, on the runs from [`FIRST_FRESH_RUN`] on.
-    pub best: Judged,
-    /// The runs from 0 on that it took to pass in the search, and so that a check of it needs.
-    pub runs_to_pass: u64,
-    /// One for each axis that has several values.
-    pub ranges: Vec<SafeRange>,
-    /// The next few that qualified in the search, best first, each with how far it is behind.
-    pub runners_up: Vec<(usize, Gap)>,
-    /// The best that would have won, but could not be shown to meet the requirements or to miss them.
-    pub too_close: Option<(usize, Obstacle)>,
+impl Solution {
+    /// The runs of the best configuration, or else of the nearest miss.
+    pub fn judged(&self) -> &Judged {
+        self.answer.as_ref().map_or_else(|miss| miss, |answer| &answer.best)
+    }
 }
 
-/// What one axis can be set to while the others stay as in the answer.
-#[derive(Clone, Debug)]
-pub struct SafeRange {
-    /// Which of the grid's axes.
-    pub axis: usize,
-    /// Whether its values are numbers. Then `safe` is an unbroken stretch of them, lowest first.
-    pub is_ordered: bool,
-    /// The values that qualify, by their place on the axis.
-    pub safe: Vec<usize>,
-    /// The values that end the stretch; on an axis of names, all that do not qualify.
-    pub ends: Vec<(usize, Obstacle)>,
-}
+/// Searches a grid.
+pub fn solve(grid: &Grid, question: &Question, progress: Progress) -> Result<Solution, SweepError> {
+    let mut solver = Solver { question, progress, runs_played: 0 };
+    let key = question.aim.as_ref().map(|aim| aim.key.trim());
+    let setting = key.and_then(|key| grid.setting(key));
+    let pinned = grid.overrides().set.iter().filter_map(|flag| grid.setting(flag.split_once('=')?.0.trim()));
+    let given: Vec<String> = pinned.chain(grid.axes().iter().map(|axis| axis.setting.clone())).collect();
+    let is_given = |cap| given.iter().any(|setting| Cap::named(setting) == Some(cap));
+    let is_least = question.aim.as_ref().is_some_and(|aim| !aim.maximize);
+    let can_be_found =
+        |cap: &Cap| is_least && !is_given(*cap) && ladder::KEYS.iter().any(|(own, _)| own == cap);
+    let aimed_cap = setting.as_deref().and_then(Cap::named).filter(can_be_found);
+    let aimed_axis = grid.axes().iter().position(|axis| Some(&axis.setting) == setting.as_ref());
+    let has_choice = Choices::new(grid, aimed_axis)?.count() > 1;
+    if let (Some(aim), Some(_), None, None) = (&question.aim, &setting, aimed_axis, aimed_cap) {
+        // A key with no range is no goal, and the error says so.
+        return solver.solution(grid.clone(), aim, Vec::new());
+    }
 
-/// Why a configuration does not qualify.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Obstacle {
-    /// Which of the requirements.
-    pub requirement: usize,
-    /// Missed, or undecided.
-    pub verdict: Verdict,
-}
-
-/// Searches a grid. No configuration gets more than `max_runs` in the search, or in its confirmation.
-pub fn solve(
-    sweep: &Sweep,
-    requirements: &Requirements,
-    goal: &Goal,
-    max_runs: u64,
-) -> Result<Solution, SweepError> {
-    let mut field = Field::new(sweep, requirements, max_runs.clamp(1, limit::RUNS))?;
-    let mut ranking = Ranking::screen(&mut field, goal)?;
-    let mut near_misses = Vec::new();
-    let best = loop {
-        let Some(leader) = ranking.leader(&mut field)? else {
-            break nearest_miss(&mut field, near_misses)?;
-        };
-        match field.confirm(leader)? {
-            Ok(best) => break Ok(best),
-            Err(miss) => near_misses.push(miss),
+    let budget = aimed_cap.filter(|&cap| cap != Cap::Concurrent);
+    let budget = budget.or((!has_choice && !is_given(Cap::Usd)).then_some(Cap::Usd));
+    let (mut searched, mut found) = (grid.clone(), Vec::new());
+    let aims_at_time = is_least && key.is_some_and(|key| key.starts_with("duration_s"));
+    if has_choice && aimed_cap == Some(Cap::Concurrent) {
+        let widest = ladder::coarse_concurrencies(grid)?.pop().and_then(|slots| slots.try_into().ok());
+        searched =
+            ladder::with_axis(grid, Cap::Concurrent, &ladder::fine_concurrencies(1, widest.unwrap_or(1)))?;
+        found.push(Cap::Concurrent);
+    } else if !has_choice && !is_given(Cap::Concurrent) {
+        let ample = budget.map_or_else(|| Ok(grid.clone()), |cap| ladder::with_ample_budget(grid, cap))?;
+        let needs_time =
+            Requirements::or_defaults(&ample, &question.require)?.list().iter().any(Requirement::is_on_time);
+        if needs_time || aims_at_time || aimed_cap == Some(Cap::Concurrent) {
+            let slots = solver.concurrency(&ample, question.aim.as_ref().filter(|_| aims_at_time))?;
+            searched = ladder::with_axis(grid, Cap::Concurrent, &[slots.into()])?;
+            found.push(Cap::Concurrent);
         }
+    }
+    if let Some(cap) = budget {
+        searched = ladder::with_axis(&searched, cap, &ladder::budgets(&searched, cap)?)?;
+        found.push(cap);
+    }
+
+    // Once the concurrency has served its aim, what is left to choose is the budget.
+    let is_served = !has_choice && (aims_at_time || aimed_cap == Some(Cap::Concurrent));
+    let aim = match (&question.aim, budget) {
+        (Some(_), Some(cap)) if is_served => Aim::least(ladder::key(cap)),
+        (Some(aim), _) => aim.clone(),
+        (None, cap) => Aim::least(cap.map_or("spent_usd_mean", ladder::key)),
     };
-    let answer = match best {
-        Ok(best) => Ok(surround(best, &mut field, &ranking)?),
-        Err(miss) => Err(miss),
-    };
-    Ok(Solution { answer, runs_played: field.runs_played, compares_models: compares_models(sweep.grid())? })
+    solver.solution(searched, &aim, found)
 }
 
-/// Works out what lies around the winner.
-fn surround(best: Judged, field: &mut Field, ranking: &Ranking) -> Result<Answer, SweepError> {
-    let axes = field.sweep.grid().axes();
-    let patience = field.patience_beside(best.cell);
-    let (ahead, mut behind) = ranking.around(best.cell);
-    let mut runners_up = Vec::new();
-    while runners_up.len() < RUNNERS_UP
-        && let Some(at) = field.first(behind, true, patience)?
+struct Solver<'a> {
+    question: &'a Question,
+    progress: Progress<'a>,
+    runs_played: u64,
+}
+
+/// All that a search of one grid stands on.
+struct Problem<'a> {
+    sweep: Sweep<'a>,
+    goal: Goal,
+    choices: Choices,
+    requirements: Requirements,
+}
+
+impl Problem<'_> {
+    fn search(&self, max_runs: u64) -> Result<Search<'_>, SweepError> {
+        Search::new(
+            &self.sweep,
+            &self.requirements,
+            &self.choices,
+            &self.goal,
+            max_runs.clamp(1, limit::RUNS),
+        )
+    }
+}
+
+impl<'a> Solver<'a> {
+    fn problem<'b>(&self, grid: &'b Grid, aim: &Aim) -> Result<Problem<'b>, SweepError>
+    where
+        'a: 'b,
     {
-        runners_up.push((behind[at], ranking.gap(behind[at], best.cell)));
-        behind = &behind[at + 1..];
+        let sweep = Sweep::new(grid)?.with_jobs(self.question.jobs)?.with_progress(self.progress);
+        let flag = format!("--{} {}", if aim.maximize { "maximize" } else { "minimize" }, aim.key);
+        let goal = Goal::new(&sweep, aim).map_err(|why| grid.error_in_flag(&flag, &why))?;
+        let choices = Choices::new(grid, goal.axis())?;
+        let requirements = Requirements::for_choosing(grid, &self.question.require, &choices)?;
+        Ok(Problem { sweep, goal, choices, requirements })
     }
 
-    let (position, mut ranges) = (position_of(axes, best.cell), Vec::new());
-    for (number, axis) in axes.iter().enumerate().filter(|(_, axis)| axis.values.len() > 1) {
-        let cell = |value: usize| {
-            let mut position = position.clone();
-            position[number] = value;
-            cell_at(axes, &position)
+    /// The least concurrency that is quick enough or, with an aim on time, the quickest. The budget is ample.
+    fn concurrency(&mut self, grid: &Grid, aim: Option<&Aim>) -> Result<u64, SweepError> {
+        let least = Aim::least(ladder::key(Cap::Concurrent));
+        let mut best_of = |values: &[_]| {
+            let grid = ladder::with_axis(grid, Cap::Concurrent, values)?;
+            let mut problem = self.problem(&grid, aim.unwrap_or(&least))?;
+            problem.requirements.retain(|one| one.is_on_time() || one.is_implied || one.is_on(&COMPLETION));
+            // A value that only just passes would leave no time for the waits that a budget brings.
+            let runs = 4 * problem.sweep.runs().max(problem.requirements.fewest_runs().min(limit::RUNS));
+            let mut search = problem.search(runs.min(self.question.max_runs))?;
+            let mut ranking = Ranking::screen(&mut search)?;
+            let (choice, judged) = answer::best(&mut search, &mut ranking)?;
+            self.runs_played += search.runs_played;
+            Ok::<_, SweepError>((
+                search.caps(choice).get(Cap::Concurrent) as u64,
+                judged.status() == Status::Met,
+            ))
         };
-        let mut values: Vec<usize> = (0..axis.values.len()).collect();
-        let numbers: Option<Vec<f64>> = axis.values.iter().map(|value| value.number).collect();
-        let (safe, ends) = if let Some(numbers) = &numbers {
-            values.sort_by(|&a, &b| numbers[a].total_cmp(&numbers[b]));
-            let cells: Vec<usize> = values.iter().copied().map(cell).collect();
-            let here = cells.iter().position(|&cell| cell == best.cell).expect("the winner is on its axis");
-            let downwards: Vec<usize> = cells[..here].iter().rev().copied().collect();
-            let below = field.first(&downwards, false, patience)?.map(|steps| here - 1 - steps);
-            let above = field.first(&cells[here..], false, patience)?.map(|steps| here + steps);
-            let safe = values[below.map_or(0, |at| at + 1)..above.unwrap_or(values.len())].to_vec();
-            (safe, below.into_iter().chain(above).map(|at| values[at]).collect())
-        } else {
-            let (mut safe, mut ends) = (Vec::new(), Vec::new());
-            for value in values {
-                let qualifies = field.first(&[cell(value)], true, patience)?.is_some();
-                if qualifies { &mut safe } else { &mut ends }.push(value);
-            }
-            (safe, ends)
-        };
-        let ends = ends.into_iter().map(|value| (value, field.obstacle(cell(value)))).collect();
-        ranges.push(SafeRange { axis: number, is_ordered: numbers.is_some(), safe, ends });
-    }
-
-    let mut better = ahead.iter().filter(|&&cell| !ranking.gap(cell, best.cell).is_tie);
-    let too_close = better.find(|&&cell| field.obstacle(cell).verdict == Verdict::Undecided);
-    let too_close = too_close.map(|&cell| (cell, field.obstacle(cell)));
-    Ok(Answer { runs_to_pass: field.full_runs(best.cell), best, ranges, runners_up, too_close })
-}
-
-/// Plays the closest of the dropped configurations in full. One that was dropped by bad luck can still win.
-fn nearest_miss(field: &mut Field, mut misses: Vec<Judged>) -> Result<Result<Judged, Judged>, SweepError> {
-    let mut cells: Vec<usize> = (0..field.sweep.grid().cells()).collect();
-    cells.retain(|&cell| misses.iter().all(|miss| miss.cell != cell));
-    cells.sort_by(|&a, &b| field.distance(a).total_cmp(&field.distance(b)));
-    cells.truncate(NEAR_MISSES);
-    for replayed in field.replay(&cells)? {
-        match replayed.verdict() {
-            Verdict::Met => match field.confirm(replayed.cell)? {
-                Ok(best) => return Ok(Ok(best)),
-                Err(miss) => misses.push(miss),
-            },
-            _ => misses.push(replayed),
+        let coarse = ladder::coarse_concurrencies(grid)?;
+        let widest = coarse.last().and_then(|&slots| slots.try_into().ok()).unwrap_or(1);
+        let (slots, passes) = best_of(&coarse)?;
+        if aim.is_some() || !passes && slots >= widest {
+            return Ok(slots);
         }
+        // If none passed, there may be room between too slow and too many for a quota.
+        let most = if passes { slots } else { widest.min(slots.saturating_mul(2)) };
+        Ok(best_of(&ladder::fine_concurrencies(slots / 2, most))?.0)
     }
-    let distance = |row: &Judged| {
-        let values = row.findings.iter().map(|finding| finding.value);
-        (row.verdict(), field::distance(field.requirements, values, row.summary.coverage_mean))
-    };
-    let nearer =
-        |a: &Judged, b: &Judged| distance(a).partial_cmp(&distance(b)).expect("distances are numbers");
-    Ok(Err(misses.into_iter().min_by(nearer).expect("a grid has at least one cell")))
+
+    fn solution(&self, grid: Grid, aim: &Aim, found: Vec<Cap>) -> Result<Solution, SweepError> {
+        let problem = self.problem(&grid, aim)?;
+        let mut search = problem.search(self.question.max_runs)?;
+        let mut ranking = Ranking::screen(&mut search)?;
+        let (choice, judged) = answer::best(&mut search, &mut ranking)?;
+        let (cell, row) = (judged.cell, &judged.summary);
+        let (is_met, is_cut) = (judged.status() == Status::Met, row.coverage_mean < 1.0);
+        let plan_b = PlanB::of(&grid, cell, row)?;
+        // A job that has no end without its limits has no uncapped cost.
+        let uncapped = if is_cut && !is_met { uncapped(&grid, cell).ok() } else { None };
+        let answer =
+            if is_met { Ok(answer::surround(&mut search, &ranking, (choice, judged))?) } else { Err(judged) };
+        // A range that was found reaches far into budgets that cannot work.
+        let is_told = |warning: &&Warning| found.is_empty() || warning.cells == grid.cells();
+        let warnings = problem.sweep.warnings().iter().filter(is_told).cloned().collect();
+        let runs_played = self.runs_played + search.runs_played;
+        let Problem { goal, choices, requirements, .. } = problem;
+        Ok(Solution {
+            usage_is_fixed: usage_is_fixed(&grid.scenario(cell)?),
+            compares_models: compares_models(&grid)?,
+            grid: grid.clone(),
+            found,
+            guesses: choices.guesses,
+            requirements,
+            goal,
+            answer,
+            plan_b,
+            uncapped,
+            warnings,
+            runs_played,
+        })
+    }
 }
 
 fn compares_models(grid: &Grid) -> Result<bool, ScenarioError> {

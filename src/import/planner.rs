@@ -1,4 +1,4 @@
-//! A planner's reply, to a validated proposal, to a scenario that prices it.
+//! A planner's reply, to a validated proposal.
 //!
 //! The planner is untrusted: its reply is read in linear time, and none of its text reaches a scenario.
 //!
@@ -11,19 +11,12 @@
 //! ```
 
 mod dependence;
-mod fanout;
-mod forecast;
-mod measured;
 mod objects;
 mod prompt;
 mod reply;
-mod sizing;
 
 pub use dependence::Dependence;
-pub use fanout::{DEFAULTS, FanOut};
-pub use forecast::Forecast;
 pub use prompt::planner_prompt;
-pub use sizing::{Sizing, approximate_tokens};
 
 use crate::units::{Usd, grouped};
 

@@ -1,9 +1,10 @@
 //! A planner's proposal and its forecast, in words and as JSON.
 
-use super::decision::{verdict_lines, verdicts_json};
+use super::decision::{left_undone, verdict_lines, verdicts_json};
 use super::json::{self, Object};
 use super::words::{count, harmless, labelled, spread};
-use crate::import::planner::{FanOut, Forecast, Proposal, Sizing, is_invisible};
+use crate::forecast::proposal::{FanOut, Forecast, Sizing};
+use crate::import::planner::{Proposal, is_invisible};
 use crate::scenario::{Scenario, Work};
 use crate::sweep::{Column, Figure};
 use crate::units::{Tokens, grouped, percent};
@@ -88,23 +89,18 @@ impl Report<'_> {
     }
 
     fn verdict(&self) -> String {
-        let Forecast { requirements, together, uncut, .. } = self.forecast;
-        let (done, lines) = (self.share_done(), verdict_lines("  ", requirements, together));
-        match (self.forecast.fits(), uncut) {
-            (true, _) if together.summary.coverage_mean == 1.0 => format!("The plan fits\n{lines}"),
-            (true, _) if self.forecast.is_partial() => {
-                format!("The requirements are met, but only {done} of the tasks finish\n{lines}")
-            }
-            (true, _) => format!("The plan fits, with {done} of its tasks finishing\n{lines}"),
-            (false, None) => format!("The plan does not fit\n{lines}"),
-            (false, Some(uncut)) => format!(
-                "The plan does not fit: the requirements are met, but only {done} of the tasks finish\n{lines}\
-                 With no budget and no timeout, {} would finish\n{}\
-                 If part of the job is enough, say how much, as in --require 'coverage_mean >= 50%'\n",
-                percent(uncut.summary.coverage_mean),
-                verdict_lines("  ", requirements, uncut),
-            ),
+        let (requirements, row) = (&self.forecast.requirements, self.forecast.deciding());
+        let mut text =
+            if self.forecast.fits() { "The plan fits" } else { "The plan does not fit" }.to_owned();
+        if self.forecast.uncut.as_ref().is_some_and(|uncut| std::ptr::eq(uncut, row)) {
+            text += ", judged without the timeout, which is only assumed";
         }
+        if row.summary.coverage_mean < 1.0 {
+            text += &format!(": only {} of the tasks finish", percent(row.summary.coverage_mean));
+        }
+        text += &format!("\n{}", verdict_lines("  ", requirements, row));
+        text.extend(left_undone(requirements, row).map(|remark| format!("{remark}\n")));
+        text
     }
 
     fn plan(&self) -> String {
@@ -204,6 +200,10 @@ impl Report<'_> {
             let share = percent(*timeouts as f64 / attempts);
             lines.push(("timeouts", format!("{share} of attempts; they count as failed, and are billed")));
         }
+        lines.extend(self.forecast.uncut.iter().map(|uncut| {
+            let (spent, time) = (uncut.summary.spent, uncut.summary.duration);
+            ("no timeout", format!("median {} in {}, p95 {} in {}", spent.p50, time.p50, spent.p95, time.p95))
+        }));
         let (time, done) = (one_by_one.duration, one_by_one.coverage_mean);
         let mut serial = match requirements.has_chance() {
             true => format!(
@@ -236,8 +236,17 @@ impl Report<'_> {
         let forecast = [
             ("timeouts_mean", json!(*timeouts as f64 / scenario.runs as f64)),
             ("one_by_one", json::summary(&[], 0, &columns, one_by_one).into()),
+            (
+                "no_timeout",
+                json!(self.forecast.uncut.as_ref().map(|uncut| json::summary(
+                    &[],
+                    0,
+                    &columns,
+                    &uncut.summary
+                ))),
+            ),
             ("fits", json!(self.forecast.fits())),
-            ("requirements", verdicts_json(requirements, together)),
+            ("requirements", verdicts_json(requirements, self.forecast.deciding())),
             ("uncut", json!(self.forecast.uncut.as_ref().map(|uncut| verdicts_json(requirements, uncut)))),
             ("warnings", json!(self.warnings())),
         ];

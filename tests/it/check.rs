@@ -138,7 +138,7 @@ fn an_update_overwrites_nothing_else_and_hides_no_miss() {
 fn a_warning_names_its_file() {
     let sandbox = Sandbox::with_job(JOB);
     sandbox.write("tight.toml", format!("limits.max_workers = 5\n{JOB}"));
-    expect(&sandbox, "job.toml tight.toml --require peak_max<=30", 0, "warning: tight.toml: ");
+    expect(&sandbox, "job.toml tight.toml --require peak_max<=30", 1, "warning: tight.toml: ");
 }
 
 #[test]

@@ -255,5 +255,20 @@ fn a_bill_that_is_low_only_because_work_is_cut_off_does_not_fit() {
     };
     assert_eq!(guard("spent_usd_p95<=0.004"), 1);
     assert_eq!(guard("spent_usd_p95<=0.004 --require coverage_mean>=0.5"), 0);
-    assert_eq!(guard("spent_usd_p95<=0.006"), 0);
+    assert_eq!(guard("spent_usd_p95<=0.006"), 1);
+}
+
+#[test]
+fn a_timeout_that_is_only_assumed_neither_lowers_the_bill_nor_fails_the_plan() {
+    // Each turn takes 400 s, so the timeout lets two of the nine be sent.
+    let sandbox = sandbox("agent = { turns = 9, prompt = 1000, output = 100, tool_time = \"400s\" }\n");
+    let guard = |flags: &str| {
+        let words = format!("plan reply.txt --scenario job.toml --require {flags}");
+        sandbox.fansim(&words.split(' ').collect::<Vec<_>>()).code
+    };
+    let plan = priced(&sandbox, "");
+    assert_eq!([&plan["spent_usd_max"], &plan["no_timeout"]["spent_usd_max"]], [0.0106, 0.054]);
+    assert_eq!(guard("spent_usd_max<=0.02 --require coverage_mean>=0"), 1);
+    assert_eq!(guard("spent_usd_max<=0.06"), 0);
+    assert_eq!(guard("spent_usd_max<=0.06 --set work.timeout=600s"), 1);
 }

@@ -1,9 +1,9 @@
 //! `solve` on cases whose answers are known.
 
+mod advice;
+mod honesty;
+
 use crate::support::{JOB, Sandbox, grid, read, repo};
-use fansim::decide::require::Requirements;
-use fansim::decide::solve::{Goal, solve};
-use fansim::sweep::Sweep;
 use serde_json::{Value, json};
 
 /// One worker whose bill is lognormal, with mean $1.
@@ -55,14 +55,11 @@ fn the_cap_found_is_safe_and_near_the_true_one() {
     let true_cap = (-0.08_f64 + 0.4 * 1.644_853_627).exp();
     for requirement in ["overshoot_prob <= 0.05", "overshoot_usd_p95 <= 0"] {
         let cap = |seed| {
-            let sweep = "[sweep]\nmax_usd = \"1.5..2.2:0.01\"";
-            let grid = grid(&format!("seed = {seed}\nrequire = [\"{requirement}\"]\n{LOGNORMAL}{sweep}"));
-            let (sweep, requirements) = (Sweep::new(&grid).unwrap(), Requirements::read(&grid, &[]).unwrap());
-            let goal = Goal::new(&sweep, "max_usd", false).unwrap();
-            let best = solve(&sweep, &requirements, &goal, 16_000).unwrap().answer.unwrap().best;
-            grid.axes()[0].values[best.cell].number.unwrap()
+            let sweep = "[sweep]\nmax_usd = \"1.6..2:0.02\"";
+            let text = format!("seed = {seed}\nrequire = [\"{requirement}\"]\n{LOGNORMAL}{sweep}");
+            run_json(&text, "--minimize max_usd --max-runs 8000").1["best"]["max_usd"].as_f64().unwrap()
         };
-        let caps: Vec<f64> = (0..20).map(cap).collect();
+        let caps: Vec<f64> = (0..10).map(cap).collect();
         assert!(caps.iter().filter(|&&cap| cap < true_cap).count() <= 1, "{caps:?}");
         assert!(caps.iter().all(|cap| (cap / true_cap - 1.0).abs() < 0.05), "{caps:?}");
     }
@@ -92,7 +89,10 @@ fn a_scenario_without_chance_is_solved_exactly() {
 
 #[test]
 fn an_axis_can_be_the_goal_under_any_of_its_names() {
-    let (_, found) = run_json(EXACT, "--maximize limits.max_usd --require spent_usd_max<=0.8");
+    let (_, found) = run_json(
+        EXACT,
+        "--maximize limits.max_usd --require spent_usd_max<=0.8 --require coverage_mean>=0.5",
+    );
     assert_eq!(found["best"]["maxUsd"], 0.8);
 }
 
@@ -116,9 +116,9 @@ fn with_no_answer_it_names_the_nearest_miss() {
 
 #[test]
 fn runs_are_added_up_to_the_limit_and_undecided_is_not_met() {
-    let (code, found) = run_json(JOB, "--require complete_prob>=0.999");
+    let (code, found) = run_json(JOB, "--require complete_prob>=0.999 --set max_usd=1");
     assert!(code == 0 && found["best"]["runs"].as_u64().unwrap() >= 3838, "{found}");
-    let (code, found) = run_json(JOB, "--require complete_prob>=0.999 --max-runs 3000");
+    let (code, found) = run_json(JOB, "--require complete_prob>=0.999 --max-runs 3000 --set max_usd=1");
     assert_eq!(
         (code, &found["best"], &found["requirements"][0]["verdict"]),
         (1, &Value::Null, &json!("undecided"))
@@ -162,10 +162,9 @@ fn what_cannot_be_solved_is_refused() {
         ("--require complete_prob>=1", "complete_prob >= 0.999"),
         ("--require overshoot_prob==0", "overshoot_prob <= 0.001"),
         ("--require overshoot_prob_hi<=0%", "overshoot_prob <= 0.001"),
-        ("--require complete_prob>=0.9 --minimize max_usd", "--vary max_usd="),
+        ("--require complete_prob>=0.9 --maximize max_usd", "--vary max_usd="),
         ("--require complete_prob>=0.9 --minimize spent_usd_maen", "`spent_usd_mean`"),
         ("--require complete_prob>=0.9 --minimize policy --vary policy=check,spent", "no order"),
-        ("", "nothing is required"),
     ] {
         let (code, err) = run(JOB, words);
         assert!(code == 2 && err.contains(cause), "{words}: {err}");

@@ -1,7 +1,7 @@
 //! The folder of `fansim plan --out`. A launcher runs every prompt in it, so it never holds a stale one.
 
 use crate::cli::folder::Folder;
-use crate::import::planner::FanOut;
+use crate::forecast::proposal::FanOut;
 use crate::sweep::shard::hash;
 use anyhow::{Context, Result, bail};
 use std::collections::BTreeSet;

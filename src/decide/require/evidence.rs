@@ -1,18 +1,14 @@
-//! From runs to a verdict on one requirement.
+//! From runs to whether one requirement is met.
 
-use super::interval::quantile_ranks;
-use super::requirement::Statistic;
-use super::{Requirement, Scatter, Trial};
-use crate::sweep::{Figure, Proportion, Z_95};
-use std::cmp::Ordering::{Equal, Greater, Less};
-
-/// By Markov's inequality, a mean of what is never negative is this many times too high at most once in so
-/// many tries.
-const MARKOV: f64 = 40.0;
+use super::interval::{Blocks, FEWEST_BLOCKS, MARKOV, of_share, quantile_ranks};
+use super::observed::Observed;
+use super::requirement::{Quantity, Requirement, Statistic};
+use crate::sweep::{Column, Figure, Spread, Summary, Z_95};
+use std::cmp::Ordering::{self, Equal, Greater, Less};
 
 /// What runs say of a requirement. The worse is the greater.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Verdict {
+pub enum Status {
     /// Its whole interval meets it.
     Met,
     /// Too few runs to tell, which counts as not met.
@@ -21,22 +17,25 @@ pub enum Verdict {
     Missed,
 }
 
-/// What a verdict rests on.
+/// What a status rests on.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Basis {
     /// Every run is the same.
     Exact,
     /// A two-sided 95% interval. With too few runs it has no upper end.
     Interval(Figure, Option<Figure>),
-    /// The runs that were played, with no claim about others: a maximum, or a mean that never varied.
+    /// The runs that were played, with no claim about others: a maximum, a mean that never varied, or an
+    /// implied requirement.
     Seen,
+    /// The summary alone, which settles it without giving the interval's ends.
+    Summary,
 }
 
 /// One requirement, judged on one configuration's runs.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Finding {
     /// Whether it is met.
-    pub verdict: Verdict,
+    pub status: Status,
     /// The column's value.
     pub value: Figure,
     /// How sure that is.
@@ -44,113 +43,234 @@ pub struct Finding {
 }
 
 impl Finding {
-    pub(super) fn of(requirement: &Requirement, trial: &Trial) -> Self {
-        let evidence = Evidence::of(requirement, trial);
-        let (low, high) = match requirement.statistic {
-            Statistic::Quantile(quantity, percent) => {
-                let mut values: Vec<Figure> = trial.values(quantity).collect();
-                let mut at =
-                    |rank: u64| *values.select_nth_unstable_by_key(rank as usize - 1, |v| v.steps()).1;
-                let [low, high] = quantile_ranks(evidence.runs, percent, Z_95).map(|rank| rank.map(&mut at));
-                (low.unwrap_or(requirement.column.zero()), high)
+    pub(super) fn of(requirement: &Requirement, observed: &Observed) -> Self {
+        let evidence = Evidence::of(requirement, observed);
+        let Statistic::Quantile(quantity, percent) = requirement.statistic else {
+            return evidence.finding(requirement, evidence.interval(requirement, Z_95));
+        };
+        let mut values: Vec<Figure> = observed.values(quantity).collect();
+        let mut at = |rank: u64| {
+            let index = (rank * values.len() as u64).div_ceil(observed.runs) - 1;
+            *values.select_nth_unstable_by_key(index as usize, |value| value.steps()).1
+        };
+        let [low, high] = quantile_ranks(observed.runs, percent, Z_95).map(|rank| rank.map(&mut at));
+        evidence.finding(requirement, (low.unwrap_or(requirement.column.zero()), high))
+    }
+
+    /// For a close call that was not worth playing again.
+    pub(crate) fn unsettled(requirement: &Requirement, summary: &Summary) -> Self {
+        Self { status: Status::Undecided, value: requirement.column.of(summary), basis: Basis::Summary }
+    }
+
+    /// As far as a summary of so many runs can tell, by the interval of `z`. It is `None` where only the runs
+    /// themselves can show that the requirement is met. A quantile or a mean on the wrong side counts as missed.
+    pub(super) fn of_summary(
+        requirement: &Requirement,
+        summary: &Summary,
+        runs: u64,
+        is_exact: bool,
+        z: f64,
+    ) -> Option<Self> {
+        let mut evidence = Evidence::of_summary(requirement, summary, runs, is_exact);
+        let value = evidence.score.value;
+        let is_met = match requirement.statistic {
+            Statistic::Quantile(..) | Statistic::Mean if is_exact || requirement.is_implied => None,
+            Statistic::Quantile(quantity, _) => {
+                let mut extremes = shares_within(requirement, spread_of(quantity, summary)).into_iter();
+                Some(extremes.all(|shares| {
+                    evidence.shares = shares;
+                    evidence.status(requirement, z) == Status::Met
+                }))
             }
-            _ => evidence.interval(requirement, Z_95),
+            Statistic::Mean => {
+                let (low, high) = range_of_mean(requirement, summary, runs, z);
+                Some(high.is_some_and(|high| requirement.accepts(low) && requirement.accepts(high)))
+            }
+            _ => None,
         };
-        let basis = match requirement.statistic {
-            _ if trial.is_exact => Basis::Exact,
-            Statistic::Max | Statistic::Plain | Statistic::Mean if Some(low) == high => Basis::Seen,
-            _ => Basis::Interval(low, high),
+        let status = match is_met {
+            None => {
+                let finding = evidence.finding(requirement, evidence.interval(requirement, Z_95));
+                return Some(Self { status: evidence.status(requirement, z), ..finding });
+            }
+            _ if evidence.lacks_budget || !requirement.accepts(value) => Status::Missed,
+            Some(true) => Status::Met,
+            Some(false) => return None,
         };
-        Self { verdict: evidence.verdict(requirement, Z_95), value: evidence.value, basis }
+        Some(Self { status, value, basis: Basis::Summary })
     }
 }
 
-/// All that a verdict needs, in a size that does not grow with the runs.
-#[derive(Clone, Copy, Debug)]
-pub struct Evidence {
-    pub value: Figure,
+fn spread_of(quantity: Quantity, summary: &Summary) -> Spread<Figure> {
+    match quantity {
+        Quantity::Spent => summary.spent.map(Figure::Usd),
+        Quantity::Duration => summary.duration.map(Figure::Time),
+        Quantity::Overshoot => summary.overshoot.map(Figure::Usd),
+    }
+}
+
+/// The least and the most that [`Evidence::shares`] can be, given these quantiles.
+fn shares_within(requirement: &Requirement, spread: Spread<Figure>) -> [[f64; 2]; 2] {
+    let known =
+        [(0.05, spread.p05), (0.5, spread.p50), (0.95, spread.p95), (0.99, spread.p99), (1.0, spread.max)];
+    let part = |highest: Ordering| known.partition_point(|&(_, value)| requirement.side(value) <= highest);
+    let least = |highest| part(highest).checked_sub(1).map_or(0.0, |at| known[at].0);
+    let most = |highest| known.get(part(highest)).map_or(1.0, |quantile| quantile.0);
+    [[Less, Equal].map(least), [Less, Equal].map(most)]
+}
+
+/// What a summary shows a mean to lie within.
+fn range_of_mean(
+    requirement: &Requirement,
+    summary: &Summary,
     runs: u64,
-    is_exact: bool,
-    /// For a quantile, the runs below the threshold, and those not above it.
-    below: u64,
-    not_above: u64,
-    scatter: Scatter,
+    z: f64,
+) -> (Figure, Option<Figure>) {
+    let (value, zero) = (requirement.column.of(summary), requirement.column.zero());
+    match value {
+        _ if runs < FEWEST_BLOCKS => (zero, None),
+        _ if value == zero && !requirement.is_all_or_nothing() => (zero, Some(zero)),
+        Figure::Share(share) => {
+            let (low, high) = of_share(share, runs, z);
+            (Figure::Share(low), Some(Figure::Share(high)))
+        }
+        // With few runs an interval can reach past the largest of them.
+        _ if runs < 100 => (zero, None),
+        _ if requirement.is_on(&["spent_usd"]) => (zero, Some(Figure::Usd(summary.spent.max))),
+        _ if requirement.is_on(&["duration_s"]) => (zero, Some(Figure::Time(summary.duration.max))),
+        _ => (zero, None),
+    }
 }
 
-impl Evidence {
-    pub fn of(requirement: &Requirement, trial: &Trial) -> Self {
-        let (mut below, mut not_above) = (0, 0);
-        if let Statistic::Quantile(quantity, _) = requirement.statistic {
-            for side in trial.values(quantity).map(|value| requirement.side(value)) {
-                below += u64::from(side == Less);
-                not_above += u64::from(side != Greater);
-            }
-        }
-        Self {
-            value: requirement.column.of(&trial.summary),
-            runs: trial.summary.runs,
-            is_exact: trial.is_exact,
-            below,
-            not_above,
-            scatter: trial.scatter(&requirement.column),
-        }
+/// A column over some runs, in a size that does not grow with them.
+#[derive(Clone, Debug)]
+pub struct Score {
+    pub value: Figure,
+    pub runs: u64,
+    blocks: Blocks,
+}
+
+impl Score {
+    pub fn of(column: &Column, observed: &Observed) -> Self {
+        Self { value: column.of(&observed.summary), runs: observed.runs, blocks: observed.blocks(column) }
     }
 
-    /// Adds later runs. A quantile's value is then only near the true one; its verdict does not use it.
-    pub fn add(&mut self, later: &Self, requirement: &Requirement) {
+    /// The mean of several cells' on the same runs, if there are any.
+    pub fn mean<'a>(mut scores: impl Iterator<Item = &'a Self>) -> Option<Self> {
+        let mut mean = scores.next()?.clone();
+        for (score, count) in scores.zip(2..) {
+            let (value, weight) = (mean.value.as_f64(), 1.0 / f64::from(count));
+            mean.value = mean.value.with_value(value + (score.value.as_f64() - value) * weight);
+            mean.blocks.blend(&score.blocks, weight);
+        }
+        Some(mean)
+    }
+
+    /// This less another on the same runs, and half the width of that difference's 95% interval.
+    pub fn less(&self, other: &Self) -> (f64, f64) {
+        let margin = self.blocks.less(&other.blocks).margin(Z_95).unwrap_or(0.0);
+        (self.value.as_f64() - other.value.as_f64(), margin)
+    }
+
+    /// Adds later runs. A quantile is then only near that of all.
+    pub fn add(&mut self, later: &Self, column: &Column) {
         let (value, more) = (self.value.as_f64(), later.value.as_f64());
         self.runs += later.runs;
-        self.value = match requirement.statistic {
+        let weight = later.runs as f64 / self.runs as f64;
+        self.value = match Statistic::of(&column.name) {
             Statistic::Max if more > value => later.value,
             Statistic::Max | Statistic::Plain => self.value,
             _ if more == value => self.value,
-            _ => self.value.with_value(value + (more - value) * later.runs as f64 / self.runs as f64),
+            _ => self.value.with_value(value + (more - value) * weight),
         };
-        self.below += later.below;
-        self.not_above += later.not_above;
-        self.scatter = self.scatter.with(later.scatter);
+        self.blocks.add(&later.blocks, weight);
+    }
+}
+
+/// All that it takes to judge a requirement.
+#[derive(Clone, Debug)]
+pub struct Evidence {
+    pub score: Score,
+    is_exact: bool,
+    lacks_budget: bool,
+    /// For a quantile, the share of observations below the threshold, and that of those not above it.
+    shares: [f64; 2],
+}
+
+impl Evidence {
+    fn of_summary(requirement: &Requirement, summary: &Summary, runs: u64, is_exact: bool) -> Self {
+        let score = Score { value: requirement.column.of(summary), runs, blocks: Blocks::default() };
+        Self { score, is_exact, lacks_budget: requirement.lacks_budget(summary), shares: [0.0; 2] }
+    }
+
+    pub fn of(requirement: &Requirement, observed: &Observed) -> Self {
+        let mut evidence = Self::of_summary(requirement, &observed.summary, observed.runs, observed.is_exact);
+        evidence.score.blocks = observed.blocks(&requirement.column);
+        if let Statistic::Quantile(quantity, _) = requirement.statistic {
+            let (mut below, mut not_above, all) = (0, 0, observed.values(quantity).len());
+            for side in observed.values(quantity).map(|value| requirement.side(value)) {
+                below += u64::from(side == Less);
+                not_above += u64::from(side != Greater);
+            }
+            evidence.shares = [below, not_above].map(|some| some as f64 / all as f64);
+        }
+        evidence
+    }
+
+    /// Adds later runs.
+    pub fn add(&mut self, later: &Self, requirement: &Requirement) {
+        self.score.add(&later.score, &requirement.column);
+        let weight = later.score.runs as f64 / self.score.runs as f64;
+        self.shares.iter_mut().zip(later.shares).for_each(|(own, more)| *own += (more - *own) * weight);
+    }
+
+    fn finding(&self, requirement: &Requirement, (low, high): (Figure, Option<Figure>)) -> Finding {
+        let basis = match requirement.statistic {
+            _ if self.is_exact || self.lacks_budget => Basis::Exact,
+            _ if requirement.is_implied => Basis::Seen,
+            Statistic::Max | Statistic::Plain | Statistic::Mean if Some(low) == high => Basis::Seen,
+            _ => Basis::Interval(low, high),
+        };
+        Finding { status: self.status(requirement, Z_95), value: self.score.value, basis }
     }
 
     /// For anything but a quantile.
     fn interval(&self, requirement: &Requirement, z: f64) -> (Figure, Option<Figure>) {
-        let value = self.value.as_f64();
-        let (low, high) = match (requirement.statistic, self.scatter.margin(z)) {
-            (Statistic::Probability, _) => {
-                let hits = (value * self.runs as f64).round() as u64;
-                let (low, high) = Proportion { hits, runs: self.runs }.interval_at(z);
-                (low, Some(high))
-            }
-            (Statistic::Mean, None) => (value / MARKOV, None),
-            (Statistic::Mean, Some(margin)) if requirement.is_all_or_nothing() => {
+        let Score { value: figure, runs, ref blocks } = self.score;
+        let value = figure.as_f64();
+        let (low, high) = match (requirement.statistic, blocks.reach(value, z)) {
+            (Statistic::Probability, _) => of_share(value, runs, z),
+            (Statistic::Mean, None) => return (figure.with_value(value / MARKOV), None),
+            (Statistic::Mean, Some((below, above))) if matches!(figure, Figure::Share(_)) => {
                 // As in Wilson's interval, allow for z² runs of a kind that has not been seen.
-                let reach = |room: f64| {
-                    let unseen = room * z * z / (2.0 * self.runs as f64 + 2.0 * z * z);
-                    (unseen + (unseen * unseen + margin * margin).sqrt()).min(room * (1.0 - 1.0 / MARKOV))
-                };
-                (value - reach(value), Some(value + reach(1.0 - value)))
+                let unseen =
+                    f64::from(requirement.is_all_or_nothing()) * z * z / (2.0 * (runs as f64 + z * z));
+                let widened = |reach: f64, room: f64| room * unseen + libm::hypot(room * unseen, reach);
+                let (least, most) = of_share(value, runs, z);
+                ((value - widened(below, value)).max(least), (value + widened(above, 1.0 - value)).min(most))
             }
-            (Statistic::Mean, Some(margin)) if margin > 0.0 => {
-                let is_share = matches!(self.value, Figure::Share(_));
-                let most = if is_share { 1.0 - (1.0 - value) / MARKOV } else { f64::INFINITY };
-                ((value - margin).max(value / MARKOV), Some((value + margin).min(most)))
+            (Statistic::Mean, Some((below, above))) if above > 0.0 => {
+                ((value - below).max(value / MARKOV), value + above)
             }
-            _ => return (self.value, Some(self.value)),
+            _ => return (figure, Some(figure)),
         };
-        (self.value.with_value(low), high.map(|high| self.value.with_value(high)))
+        (figure.with_value(low), Some(figure.with_value(high)))
     }
 
     /// Judges by the interval of `z` standard deviations.
-    pub fn verdict(&self, requirement: &Requirement, z: f64) -> Verdict {
-        let side = |value| requirement.side(value);
+    pub fn status(&self, requirement: &Requirement, z: f64) -> Status {
+        let (side, Score { value, runs, .. }) = (|value| requirement.side(value), &self.score);
         let (low, high) = match requirement.statistic {
-            _ if self.is_exact => (side(self.value), Some(side(self.value))),
+            _ if self.lacks_budget => return Status::Missed,
+            _ if self.is_exact || requirement.is_implied => (side(*value), Some(side(*value))),
             Statistic::Quantile(_, percent) => {
+                let [below, not_above] = self.shares.map(|share| (share * *runs as f64 + 1e-6) as u64);
                 let side_of_rank = |rank| match rank {
-                    _ if rank <= self.below => Less,
-                    _ if rank <= self.not_above => Equal,
+                    _ if rank <= below => Less,
+                    _ if rank <= not_above => Equal,
                     _ => Greater,
                 };
-                let [low, high] = quantile_ranks(self.runs, percent, z).map(|rank| rank.map(side_of_rank));
+                let [low, high] = quantile_ranks(*runs, percent, z).map(|rank| rank.map(side_of_rank));
                 (low.unwrap_or(side(requirement.column.zero())), high)
             }
             _ => {
@@ -162,11 +282,11 @@ impl Evidence {
             [Less, Equal, Greater].into_iter().filter(|side| (low..=high.unwrap_or(Greater)).contains(side));
         let mut accepted = possible.map(|side| requirement.accepted.contains(&side));
         if accepted.clone().all(|accepted| accepted) {
-            Verdict::Met
+            Status::Met
         } else if accepted.any(|accepted| accepted) {
-            Verdict::Undecided
+            Status::Undecided
         } else {
-            Verdict::Missed
+            Status::Missed
         }
     }
 }

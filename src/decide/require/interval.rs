@@ -1,13 +1,48 @@
-//! Two-sided intervals for quantiles and means. `z` is their width, in standard normal deviations.
+//! Every interval that a decision rests on. Each is two-sided, and `z` is its width in standard normal
+//! deviations. `runs` is always the number of independent runs, however many observations they hold.
 
+use std::f64::consts::SQRT_2;
+
+/// Runs are played in this many blocks, or singly if they are fewer.
+pub const BLOCKS: u64 = 32;
 /// Fewer blocks than this say too little about how a mean varies.
 pub const FEWEST_BLOCKS: u64 = 5;
+/// By Markov's inequality, a mean of what is never negative is this many times too high at most once in so
+/// many tries.
+pub const MARKOV: f64 = 40.0;
+/// A heavy tail hides most of its mean in runs too rare to have been played. It shows in blocks that are
+/// skewed, or that scatter widely for their size, and each widens the interval by this many z² standard errors.
+/// `docs/decisions.md` has the coverage that these weights give.
+const SKEW_WEIGHT: f64 = 0.4;
+const SPREAD_WEIGHT: f64 = 1.5;
+
+/// The chance of passing one end of an interval.
+fn tail(z: f64) -> f64 {
+    libm::erfc(z / SQRT_2) / 2.0
+}
+
+/// The width at which so many tries together are fooled as seldom as one is at `z`: Bonferroni's.
+pub fn allowing_for(tries: usize, z: f64) -> f64 {
+    let (wanted, mut low, mut high) = (tail(z) / tries as f64, z, 10.0);
+    for _ in 0..40 {
+        let middle = (low + high) / 2.0;
+        if tail(middle) > wanted { low = middle } else { high = middle }
+    }
+    low
+}
+
+/// Wilson's interval. It also holds, with room to spare, for the mean of anything between 0 and 1.
+pub fn of_share(share: f64, runs: u64, z: f64) -> (f64, f64) {
+    let (n, z2) = (runs as f64, z * z);
+    let (centre, half) = (share * n + z2 / 2.0, z * (n * share * (1.0 - share) + z2 / 4.0).sqrt());
+    // At the ends the formula is exact only before rounding.
+    (((centre - half) / (n + z2)).clamp(0.0, share), ((centre + half) / (n + z2)).clamp(share, 1.0))
+}
 
 /// The ranks, from 1, of the runs between which a quantile lies, whatever the distribution. An end that so
 /// few runs cannot bound is `None`.
 pub fn quantile_ranks(runs: u64, percent: u64, z: f64) -> [Option<u64>; 2] {
-    let tail = libm::erfc(z / std::f64::consts::SQRT_2) / 2.0;
-    let rank = |percent: u64| lower_rank(runs, percent as f64 / 100.0, tail);
+    let rank = |percent: u64| lower_rank(runs, percent as f64 / 100.0, tail(z));
     [rank(percent), rank(100 - percent).map(|from_top| runs + 1 - from_top)]
 }
 
@@ -26,48 +61,72 @@ fn lower_rank(runs: u64, p: f64, tail: f64) -> Option<u64> {
     (count > 0.0).then_some(count as u64)
 }
 
-/// How the means of blocks of runs scatter about the mean of all.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Scatter {
-    blocks: u64,
-    runs: f64,
-    mean: f64,
-    squares: f64,
-}
+/// A column's value in each of some blocks of whole runs, which are all about the same size.
+#[derive(Clone, Debug, Default)]
+pub struct Blocks(pub Vec<f64>);
 
-impl Scatter {
-    /// From each block's number of runs and its value.
-    pub fn of(blocks: impl IntoIterator<Item = (u64, f64)>) -> Self {
-        let single = |(runs, mean)| Self { blocks: 1, runs: runs as f64, mean, squares: 0.0 };
-        blocks.into_iter().map(single).fold(Self::default(), Self::with)
-    }
-
-    pub fn with(self, more: Self) -> Self {
-        let (runs, step) = (self.runs + more.runs, more.mean - self.mean);
-        let weight = more.runs / runs.max(1.0);
-        Self {
-            blocks: self.blocks + more.blocks,
-            runs,
-            mean: self.mean + step * weight,
-            squares: self.squares + more.squares + step * step * self.runs * weight,
+impl Blocks {
+    /// Takes in later runs, which make up this share of all. Once there are enough blocks, they grow.
+    pub fn add(&mut self, later: &Self, weight: f64) {
+        if later.0.len() == self.0.len() && self.0.len() as u64 > BLOCKS / 2 {
+            self.blend(later, weight);
+        } else if (later.0.len() + self.0.len()) as u64 <= BLOCKS {
+            self.0.extend(&later.0);
+        } else if later.0.len() > self.0.len() {
+            // A handful of runs does not divide among the blocks of many. Leaving it out only widens.
+            self.clone_from(later);
         }
     }
 
-    /// Half the width of Student's interval.
-    pub fn margin(self, z: f64) -> Option<f64> {
-        (self.blocks >= FEWEST_BLOCKS).then(|| {
-            let (freedom, z2) = ((self.blocks - 1) as f64, z * z);
-            // Fisher's expansion of Student's quantile.
-            let terms = [
-                1.0,
-                (z2 + 1.0) / 4.0,
-                ((5.0 * z2 + 16.0) * z2 + 3.0) / 96.0,
-                (((3.0 * z2 + 19.0) * z2 + 17.0) * z2 - 15.0) / 384.0,
-            ];
-            let t = z * terms.iter().rev().fold(0.0, |sum, term| sum / freedom + term);
-            t * (self.squares / freedom / self.runs).sqrt()
-        })
+    /// Becomes the mean of itself and another cell's on the same runs, which has this weight.
+    pub fn blend(&mut self, other: &Self, weight: f64) {
+        self.0.iter_mut().zip(&other.0).for_each(|(own, more)| *own += (more - *own) * weight);
     }
+
+    /// Block by block, these less others of the same runs.
+    pub fn less(&self, other: &Self) -> Self {
+        Self(self.0.iter().zip(&other.0).map(|(own, other)| own - other).collect())
+    }
+
+    /// The standard deviation and the skewness, if there are enough blocks to tell.
+    fn shape(&self) -> Option<(f64, f64)> {
+        let (count, first) = (self.0.len() as f64, *self.0.first()?);
+        // Measured from one of them, equal values have no scatter even after rounding.
+        let mean = self.0.iter().map(|value| value - first).sum::<f64>() / count;
+        let offsets = || self.0.iter().map(|value| value - first - mean);
+        let deviation = (offsets().map(|off| off * off).sum::<f64>() / (count - 1.0)).sqrt();
+        let cubes = offsets().map(|off| off / deviation).map(|off| off * off * off);
+        let skew = if deviation > 0.0 { cubes.sum::<f64>() / count } else { 0.0 };
+        (self.0.len() as u64 >= FEWEST_BLOCKS).then_some((deviation, skew))
+    }
+
+    /// Half the width of Student's interval.
+    pub fn margin(&self, z: f64) -> Option<f64> {
+        let ((deviation, _), count) = (self.shape()?, self.0.len() as f64);
+        Some(student(z, count - 1.0) * deviation / count.sqrt())
+    }
+
+    /// How far below and above `mean` the true mean of something that is never negative may lie.
+    pub fn reach(&self, mean: f64, z: f64) -> Option<(f64, f64)> {
+        let ((deviation, skew), margin) = (self.shape()?, self.margin(z)?);
+        let step = z * z * deviation / (self.0.len() as f64).sqrt();
+        let spread = if mean > 0.0 { deviation / mean } else { 0.0 };
+        let below = SKEW_WEIGHT * (-skew).max(0.0);
+        let above = SKEW_WEIGHT * skew.max(0.0) + SPREAD_WEIGHT * spread;
+        Some((margin + step * below, margin + step * above))
+    }
+}
+
+/// Student's quantile, by Fisher's expansion.
+fn student(z: f64, freedom: f64) -> f64 {
+    let z2 = z * z;
+    let terms = [
+        1.0,
+        (z2 + 1.0) / 4.0,
+        ((5.0 * z2 + 16.0) * z2 + 3.0) / 96.0,
+        (((3.0 * z2 + 19.0) * z2 + 17.0) * z2 - 15.0) / 384.0,
+    ];
+    z * terms.iter().rev().fold(0.0, |sum, term| sum / freedom + term)
 }
 
 #[cfg(test)]
@@ -86,8 +145,15 @@ mod tests {
 
     #[test]
     fn single_runs_give_student_s_interval() {
-        let margin = Scatter::of((1..=10).map(|value| (1, value.into()))).margin(Z_95).unwrap();
+        let margin = Blocks((1..=10).map(f64::from).collect()).margin(Z_95).unwrap();
         assert!((margin - 2.166).abs() < 0.001, "{margin}");
-        assert_eq!(Scatter::of([(1, 1.0), (1, 1.0)]).margin(Z_95), None);
+        assert_eq!(Blocks(vec![1.0, 1.0]).margin(Z_95), None);
+    }
+
+    #[test]
+    fn more_tries_need_a_wider_interval() {
+        for (tries, z) in [(1, Z_95), (5, 2.5758), (50, 3.2905)] {
+            assert!((allowing_for(tries, Z_95) - z).abs() < 1e-4, "{tries}");
+        }
     }
 }

@@ -3,7 +3,7 @@
 use super::interval::FEWEST_BLOCKS;
 use crate::scenario::scalar::{Dollars, Duration, Factor, Scalar, Share, decimal, nearest_f64};
 use crate::scenario::unknown;
-use crate::sweep::{Column, Figure, Z_95};
+use crate::sweep::{Column, Figure, Summary, Z_95};
 use std::cmp::Ordering::{self, Equal, Greater, Less};
 use std::fmt;
 
@@ -44,7 +44,7 @@ pub enum Statistic {
 }
 
 impl Statistic {
-    fn of(column: &str) -> Self {
+    pub fn of(column: &str) -> Self {
         let (stem, suffix) = column.rsplit_once('_').unwrap_or((column, ""));
         match (stem, suffix, suffix.strip_prefix('p').and_then(|percent| percent.parse().ok())) {
             (_, "prob", _) => Self::Probability,
@@ -65,6 +65,8 @@ pub struct Requirement {
     pub column: Column,
     /// What it is compared with.
     pub threshold: Figure,
+    /// Whether nobody wrote it, and it stands only so that no bound is met by leaving work undone.
+    pub is_implied: bool,
     text: String,
     pub(super) statistic: Statistic,
     pub(super) accepted: &'static [Ordering],
@@ -110,7 +112,39 @@ impl Requirement {
         };
         let column = far_end.and_then(named).unwrap_or(column).clone();
         let statistic = Statistic::of(&column.name);
-        Ok(Self { column, threshold, text: format!("{name} {sign} {value}"), statistic, accepted })
+        let text = format!("{name} {sign} {value}");
+        Ok(Self { column, threshold, is_implied: false, text, statistic, accepted })
+    }
+
+    /// Its comparison: `<=`, `>=`, `==`, `<` or `>`.
+    pub fn sign(&self) -> &'static str {
+        let relation = RELATIONS.iter().find(|(_, accepted)| *accepted == self.accepted);
+        relation.expect("it was read by one of them").0
+    }
+
+    /// Whether its column's name begins with any of these.
+    pub(crate) fn is_on(&self, stems: &[&str]) -> bool {
+        !self.column.name.contains('.') && stems.iter().any(|stem| self.column.name.starts_with(stem))
+    }
+
+    /// Whether it limits how long the job takes.
+    pub(crate) fn is_on_time(&self) -> bool {
+        self.is_on(&["duration_s", "on_time_prob", "waited_"])
+    }
+
+    /// Whether any value at all would meet it.
+    pub(super) fn is_empty(&self) -> bool {
+        self.accepted == [Equal, Greater] && self.threshold.steps() == 0
+            || self.accepted == [Less, Equal] && self.threshold == Figure::Share(1.0)
+    }
+
+    /// Whether a configuration has nothing to measure it against.
+    pub fn lacks_budget(&self, summary: &Summary) -> bool {
+        summary.intended.is_none() && self.is_on(&["overshoot_"])
+    }
+
+    pub(super) fn accepts(&self, value: Figure) -> bool {
+        self.accepted.contains(&self.side(value))
     }
 
     /// Why no number of runs with chance in them can show that it is met, if that is so.
@@ -150,6 +184,7 @@ impl Requirement {
         // The share of runs that must be on the right side of the threshold.
         let needed = |if_below: f64| if self.accepted.contains(&Less) { if_below } else { 1.0 - if_below };
         match self.statistic {
+            _ if self.is_implied => 1,
             _ if self.is_all_or_nothing() => {
                 let share = needed(1.0 - self.threshold.as_f64());
                 (Z_95 * Z_95 * share / (1.0 - share)).ceil() as u64
@@ -168,8 +203,9 @@ impl Requirement {
             || self.statistic == Statistic::Max && !self.accepted.contains(&Less)
     }
 
-    pub(crate) fn is_on_mean(&self) -> bool {
-        self.statistic == Statistic::Mean
+    /// Whether its interval comes from how blocks of runs differ.
+    pub(crate) fn needs_blocks(&self) -> bool {
+        self.statistic == Statistic::Mean && !self.is_implied
     }
 
     /// The side of the threshold that a value lies on.
@@ -181,7 +217,7 @@ impl Requirement {
     pub fn shortfall(&self, value: Figure) -> f64 {
         let (number, threshold) = (value.as_f64(), self.threshold.as_f64());
         match value {
-            _ if self.accepted.contains(&self.side(value)) => 0.0,
+            _ if self.accepts(value) => 0.0,
             Figure::Share(_) => (number - threshold).abs(),
             // Against zero every miss would be as far as any other.
             _ if threshold == 0.0 => number / (1.0 + number),

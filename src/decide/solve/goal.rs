@@ -3,6 +3,22 @@
 use crate::scenario::unknown;
 use crate::sweep::{Column, Sweep};
 
+/// A goal as it is typed.
+#[derive(Clone, Debug)]
+pub struct Aim {
+    /// An axis, a column, or a cap whose range is to be found.
+    pub key: String,
+    /// Whether more is better.
+    pub maximize: bool,
+}
+
+impl Aim {
+    /// As little of this as can be.
+    pub fn least(key: &str) -> Self {
+        Self { key: key.to_owned(), maximize: false }
+    }
+}
+
 /// What configurations are ranked by.
 #[derive(Clone, Debug)]
 pub enum Measure {
@@ -25,7 +41,7 @@ pub struct Goal {
 
 impl Goal {
     /// Finds the axis or the column that a key names. An error says what is wrong.
-    pub fn new(sweep: &Sweep, key: &str, maximize: bool) -> Result<Self, String> {
+    pub(super) fn new(sweep: &Sweep, &Aim { ref key, maximize }: &Aim) -> Result<Self, String> {
         let (key, axes, columns) = (key.trim(), sweep.grid().axes(), Column::all(&sweep.phases()));
         let setting = sweep.grid().setting(key);
         let axis = axes.iter().position(|axis| axis.key == key || Some(&axis.setting) == setting.as_ref());
@@ -47,6 +63,15 @@ impl Goal {
             }
         };
         Ok(Self { name, measure, maximize })
+    }
+
+    /// Which of the grid's axes it is, if it is one.
+    pub(super) fn axis(&self) -> Option<usize> {
+        if let Measure::Axis(axis) = self.measure { Some(axis) } else { None }
+    }
+
+    pub(super) fn column(&self) -> Option<&Column> {
+        if let Measure::Column(column) = &self.measure { Some(column) } else { None }
     }
 
     /// A value or a difference, signed so that less is better.

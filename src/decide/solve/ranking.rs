@@ -1,10 +1,9 @@
-//! Configurations in the order of the goal, compared on the same luck.
+//! Choices in the order of the goal, compared on the same luck.
 
-use super::field::Field;
-use super::{Goal, Measure};
-use crate::decide::require::{Scatter, Trial};
-use crate::scenario::{Cap, Caps, position_of};
-use crate::sweep::{Column, Figure, SweepError, Z_95};
+use super::search::Search;
+use crate::decide::require::Score;
+use crate::scenario::{Cap, position_of};
+use crate::sweep::{Figure, SweepError};
 
 /// A rival gets more runs while it may be better than the leader by this much of the leader's value.
 const WORTH_HAVING: f64 = 0.005;
@@ -12,8 +11,10 @@ const WORTH_HAVING: f64 = 0.005;
 const SHARE_WORTH_HAVING: f64 = 0.001;
 /// A costly close call is pursued only for an axis or a budget that is better by this much.
 const WORTH_SETTLING: f64 = 0.025;
-/// The most rivals that get more runs.
+/// The most rivals that get more runs at once.
 const RIVALS: usize = 32;
+/// Differences on the same luck show in this many runs, so all choices are first ranked on them.
+const RANKING_RUNS: u64 = 128;
 /// Among equals, the tightest of these wins, in this order.
 const TIE_BREAK: [Cap; 5] = [Cap::Usd, Cap::SessionUsd, Cap::Tokens, Cap::Workers, Cap::Concurrent];
 
@@ -26,150 +27,116 @@ pub struct Gap {
     pub difference: Option<f64>,
 }
 
-/// A column over the first so many runs.
-struct Score {
-    runs: u64,
-    value: Figure,
-    blocks: Vec<f32>,
-}
-
-impl Score {
-    fn of(trial: &Trial, column: &Column) -> Self {
-        let blocks = trial.blocks(column).map(|(_, value)| value as f32).collect();
-        Self { runs: trial.summary.runs, value: column.of(&trial.summary), blocks }
-    }
-
-    /// This less another on the same runs, and half the width of that difference's 95% interval.
-    fn less(&self, other: &Self) -> (f64, f64) {
-        let differences = self.blocks.iter().zip(&other.blocks).map(|(own, other)| (1, (own - other).into()));
-        (self.value.as_f64() - other.value.as_f64(), Scatter::of(differences).margin(Z_95).unwrap_or(0.0))
-    }
-}
-
 fn worth_having(value: Figure) -> f64 {
     if let Figure::Share(_) = value { SHARE_WORTH_HAVING } else { WORTH_HAVING * value.as_f64() }
 }
 
-pub struct Ranking<'a> {
-    goal: &'a Goal,
-    /// Cells, best first.
-    order: Vec<usize>,
-    /// What each cell was first ranked by.
-    values: Vec<f64>,
-    /// If the goal is a column, each cell's scores over more and more runs.
-    scores: Vec<Vec<Score>>,
+/// Two choices' scores on the most runs that both have had.
+fn paired<'a>(search: &'a Search, one: usize, other: usize) -> Option<(&'a Score, &'a Score)> {
+    search.scores(one).iter().zip(search.scores(other)).next_back()
 }
 
-impl<'a> Ranking<'a> {
+pub struct Ranking {
+    /// Choices, best first.
+    order: Vec<usize>,
+    /// What each choice was first ranked by.
+    values: Vec<f64>,
+}
+
+impl Ranking {
     /// Drops the hopeless, and ranks the rest.
-    pub fn screen(field: &mut Field, goal: &'a Goal) -> Result<Self, SweepError> {
-        let grid = field.sweep.grid();
-        let (mut order, mut values): (Vec<usize>, _) = ((0..grid.cells()).collect(), vec![0.0; grid.cells()]);
-        let mut scores: Vec<Vec<Score>> = order.iter().map(|_| Vec::new()).collect();
-        match &goal.measure {
-            // An axis ranks cells unplayed, so only those near the top need any runs.
-            &Measure::Axis(axis) => {
-                let number = |cell| grid.axes()[axis].values[position_of(grid.axes(), cell)[axis]].number;
-                order.iter().for_each(|&cell| values[cell] = number(cell).unwrap_or_default());
-            }
-            Measure::Column(column) => {
-                while order.first().is_some_and(|&cell| field.next_look(field.runs(cell)) < field.least_runs)
-                {
-                    field.advance(order.clone(), field.max_runs, None, |_| {})?;
-                    order.retain(|&cell| !field.is_out(cell));
-                }
-                field.advance(order.clone(), field.max_runs, Some(column), |trial| {
-                    values[trial.cell] = column.of(&trial.summary).as_f64();
-                    scores[trial.cell].push(Score::of(trial, column));
-                })?;
-            }
+    pub fn screen(search: &mut Search) -> Result<Self, SweepError> {
+        let (axes, goal) = (search.sweep.grid().axes(), search.goal);
+        let mut order: Vec<usize> = (0..search.choices.count()).collect();
+        // An axis ranks choices unplayed, so only those near the top need any runs.
+        let enough = if goal.axis().is_some() { 0 } else { RANKING_RUNS.min(search.least_runs) };
+        while order.first().is_some_and(|&choice| search.runs(choice) < enough) {
+            search.advance(order.iter().copied(), search.max_runs)?;
+            order.retain(|&choice| !search.is_out(choice));
         }
-        order.sort_by_cached_key(|&cell| {
-            let caps = grid.caps(cell, Caps::NONE);
-            TIE_BREAK.map(|cap| caps.get(cap))
-        });
-        order.sort_by(|&a, &b| goal.cost(values[a]).total_cmp(&goal.cost(values[b])));
-        Ok(Self { goal, order, values, scores })
-    }
-
-    fn score(&self, cell: usize, runs: u64) -> Option<&Score> {
-        self.scores[cell].iter().find(|score| score.runs == runs)
-    }
-
-    /// The place of the best cell that passes. Costly close calls that would gain next to nothing stay open.
-    fn first_to_pass(&self, field: &mut Field) -> Result<Option<usize>, SweepError> {
-        let Some(at) = field.first(&self.order, true, field.cheap_runs)? else {
-            return field.first(&self.order, true, field.max_runs);
+        let value = |choice| match goal.axis() {
+            Some(axis) => {
+                axes[axis].values[position_of(axes, search.choices.first_cell(choice))[axis]].number
+            }
+            None => search.scores(choice).last().map(|score| score.value.as_f64()),
         };
-        let (grid, holder) = (field.sweep.grid(), self.order[at]);
-        let enough = match self.scores[holder].first() {
+        let values: Vec<f64> =
+            (0..search.choices.count()).map(|one| value(one).unwrap_or_default()).collect();
+        order.sort_by_cached_key(|&choice| TIE_BREAK.map(|cap| search.caps(choice).get(cap)));
+        order.sort_by(|&a, &b| goal.cost(values[a]).total_cmp(&goal.cost(values[b])));
+        Ok(Self { order, values })
+    }
+
+    /// The place of the best choice that passes. Costly close calls that would gain next to nothing stay open.
+    fn first_to_pass(&self, search: &mut Search) -> Result<Option<usize>, SweepError> {
+        let Some(at) = search.first(&self.order, true, search.cheap_runs)? else {
+            return search.first(&self.order, true, search.max_runs);
+        };
+        let holder = self.order[at];
+        let enough = match search.scores(holder).first() {
             Some(score) => worth_having(score.value),
             None => WORTH_SETTLING * self.values[holder].min(f64::MAX),
         };
         let matters = |&place: &usize| {
-            let [own, held] = [self.order[place], holder].map(|cell| grid.caps(cell, Caps::NONE));
+            let [own, held] = [self.order[place], holder].map(|choice| search.caps(choice));
             let is_tighter =
                 |&cap: &Cap| (own.get(cap) as f64) < (1.0 - WORTH_SETTLING) * held.get(cap) as f64;
             let mut budgets = TIE_BREAK.iter().filter(|&&cap| cap != Cap::Concurrent);
             (self.values[self.order[place]] - self.values[holder]).abs() > enough || budgets.any(is_tighter)
         };
         let places: Vec<usize> = (0..at).filter(matters).collect();
-        let cells: Vec<usize> = places.iter().map(|&place| self.order[place]).collect();
-        Ok(Some(field.first(&cells, true, field.max_runs)?.map_or(at, |first| places[first])))
+        let choices: Vec<usize> = places.iter().map(|&place| self.order[place]).collect();
+        Ok(Some(search.first(&choices, true, search.max_runs)?.map_or(at, |first| places[first])))
     }
 
-    /// The best cell that passes, once no other may be better by an amount worth having.
-    pub fn leader(&mut self, field: &mut Field) -> Result<Option<usize>, SweepError> {
-        while let Some(at) = self.first_to_pass(field)? {
+    /// The best choice that passes, once no other may be better by an amount worth having.
+    pub fn leader(&mut self, search: &mut Search) -> Result<Option<usize>, SweepError> {
+        let goal = search.goal;
+        while let Some(at) = self.first_to_pass(search)? {
             let leader = self.order[at];
-            let (Measure::Column(column), Some(own)) = (&self.goal.measure, self.scores[leader].last())
-            else {
-                return Ok(Some(leader));
-            };
-            let worth_having = worth_having(own.value);
-            let may_be_better = |score: &Score| {
+            let may_be_better = |(score, own): (&Score, &Score)| {
                 let (difference, margin) = score.less(own);
-                self.goal.cost(difference) - margin < -worth_having
+                own.runs < search.max_runs && goal.cost(difference) - margin < -worth_having(own.value)
             };
-            let is_rival =
-                |&cell: &usize| !field.is_out(cell) && self.score(cell, own.runs).is_some_and(may_be_better);
+            let is_rival = |&other: &usize| {
+                !search.is_out(other) && paired(search, other, leader).is_some_and(may_be_better)
+            };
             let mut rivals: Vec<usize> =
                 self.order[at + 1..].iter().copied().filter(is_rival).take(RIVALS).collect();
-            if rivals.is_empty() || own.runs >= field.max_runs {
+            let runs = search.runs(leader);
+            let Some(most) = rivals.iter().map(|&rival| search.runs(rival)).max() else {
                 return Ok(Some(leader));
-            }
+            };
 
-            let runs = field.next_look(own.runs);
-            let unplayed =
-                rivals.iter().copied().chain([leader]).filter(|&cell| self.score(cell, runs).is_none());
-            let unplayed = unplayed.collect();
-            field.play(unplayed, 0..runs, Some(column), |trial| {
-                self.scores[trial.cell].push(Score::of(&trial, column));
-            })?;
-            let cost =
-                |cell| self.score(cell, runs).map_or(0.0, |score| self.goal.cost(score.value.as_f64()));
-            rivals.retain(|&cell| cost(cell) < cost(leader));
-            rivals.sort_by(|&a, &b| cost(a).total_cmp(&cost(b)));
-            self.order.retain(|cell| !rivals.contains(cell));
+            // Of each pair, whichever has had fewer runs gets more.
+            let behind = rivals.iter().copied().filter(|&rival| search.runs(rival) <= runs);
+            let behind = behind.chain((most >= runs).then_some(leader));
+            let behind: Vec<usize> = behind.filter(|&choice| search.runs(choice) < search.max_runs).collect();
+            search.advance(behind, search.max_runs)?;
+            let lead = |rival| {
+                paired(search, rival, leader).map_or(0.0, |(score, own)| goal.cost(score.less(own).0))
+            };
+            rivals.retain(|&rival| lead(rival) < 0.0);
+            rivals.sort_by(|&a, &b| lead(a).total_cmp(&lead(b)));
+            self.order.retain(|choice| !rivals.contains(choice));
             self.order.splice(at..at, rivals);
         }
         Ok(None)
     }
 
-    /// The cells ahead of this one, and those behind it.
-    pub fn around(&self, cell: usize) -> (&[usize], &[usize]) {
-        let at = self.order.iter().position(|&other| other == cell);
+    /// The choices ahead of this one, and those behind it.
+    pub fn around(&self, choice: usize) -> (&[usize], &[usize]) {
+        let at = self.order.iter().position(|&other| other == choice);
         at.map_or((&[], &[]), |at| (&self.order[..at], &self.order[at + 1..]))
     }
 
-    /// Compares a cell with the winner on the most runs that both have had.
-    pub fn gap(&self, cell: usize, winner: usize) -> Gap {
-        let paired = |score: &Score| Some(score.less(self.score(winner, score.runs)?));
-        match self.scores[cell].iter().rev().find_map(paired) {
+    /// Compares a choice with the winner on the most runs that both have had.
+    pub fn gap(&self, search: &Search, choice: usize, winner: usize) -> Gap {
+        match paired(search, choice, winner).map(|(score, own)| score.less(own)) {
             Some((difference, margin)) => {
                 Gap { is_tie: difference.abs() <= margin, difference: Some(difference) }
             }
-            None => Gap { is_tie: self.values[cell] == self.values[winner], difference: None },
+            None => Gap { is_tie: self.values[choice] == self.values[winner], difference: None },
         }
     }
 }

@@ -1,10 +1,11 @@
 //! What `check` found, in words and as JSON.
 
+use super::remarks::left_undone;
 use super::verdicts::{measured, verdict_lines, verdicts_json, word};
 use crate::decide::check::{Change, Changes, Checked, Moved};
-use crate::decide::require::{Judged, Verdict};
-use crate::report::json;
+use crate::decide::require::{Judged, Status};
 use crate::report::words::{count, labelled};
+use crate::report::{assumed, json};
 use crate::scenario::describe;
 use crate::scenario::scalar::{decimal, nearest_f64};
 use crate::units::{grouped, percent};
@@ -21,24 +22,25 @@ impl fmt::Display for Checked {
         writeln!(f, "{} {}: {size} × {runs}", if self.passed() { "ok" } else { "FAILED" }, self.file)?;
         if !self.requirements.list().is_empty() {
             self.write_verdicts(f)?;
+            assumed::briefly(&self.assumed).lines().try_for_each(|line| writeln!(f, "  {line}"))?;
         }
         self.changes.as_ref().map_or(Ok(()), |changes| write_changes(changes, f))
     }
 }
 
 impl Checked {
-    fn with_verdict(&self, verdict: Verdict) -> impl Iterator<Item = &Judged> {
-        self.rows.iter().filter(move |row| row.verdict() == verdict)
+    fn with_status(&self, status: Status) -> impl Iterator<Item = &Judged> {
+        self.rows.iter().filter(move |row| row.status() == status)
     }
 
     fn write_verdicts(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let [met, undecided, missed] = [Verdict::Met, Verdict::Undecided, Verdict::Missed]
-            .map(|verdict| self.with_verdict(verdict).count());
+        let [met, undecided, missed] =
+            [Status::Met, Status::Undecided, Status::Missed].map(|status| self.with_status(status).count());
         let mut shown: Vec<&Judged> = self.rows.iter().collect();
         if self.rows.len() > 1 {
             let [met, undecided, missed] = [met, undecided, missed].map(grouped);
             writeln!(f, "  requirements: met in {met}, missed in {missed}, undecided in {undecided}")?;
-            shown = self.with_verdict(Verdict::Missed).chain(self.with_verdict(Verdict::Undecided)).collect();
+            shown = self.with_status(Status::Missed).chain(self.with_status(Status::Undecided)).collect();
         }
         if shown.len() > SHOWN {
             return self.write_counts(f);
@@ -55,13 +57,16 @@ impl Checked {
         for (index, requirement) in self.requirements.list().iter().enumerate() {
             let gravity = |row: &&Judged| {
                 let finding = row.findings[index];
-                (finding.verdict, requirement.shortfall(finding.value).to_bits())
+                (finding.status, requirement.shortfall(finding.value).to_bits())
             };
             let worst = self.rows.iter().rev().max_by_key(gravity).expect("a grid has at least one cell");
             let finding = &worst.findings[index];
-            let alike = self.rows.iter().filter(|row| row.findings[index].verdict == finding.verdict).count();
-            writeln!(f, "  {requirement}: {} in {}", word(finding.verdict), grouped(alike))?;
-            if finding.verdict != Verdict::Met {
+            if requirement.is_implied && finding.status == Status::Met {
+                continue;
+            }
+            let alike = self.rows.iter().filter(|row| row.findings[index].status == finding.status).count();
+            writeln!(f, "  {requirement}: {} in {}", word(finding.status), grouped(alike))?;
+            if finding.status != Status::Met {
                 let value = measured(requirement, finding, worst.summary.runs);
                 writeln!(f, "    such as {}: {value}", describe(&self.axes, worst.cell))?;
             }
@@ -71,8 +76,11 @@ impl Checked {
     }
 
     fn write_advice(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(remark) = self.rows.iter().find_map(|row| left_undone(&self.requirements, row)) {
+            writeln!(f, "  {remark}")?;
+        }
         match self.requirements.fewest_runs() {
-            _ if self.with_verdict(Verdict::Undecided).next().is_none() => Ok(()),
+            _ if self.with_status(Status::Undecided).next().is_none() => Ok(()),
             fewest if fewest > self.rows[0].summary.runs => {
                 writeln!(
                     f,
@@ -174,6 +182,7 @@ pub fn checked_json(checked: &Checked) -> Value {
         "file": checked.file,
         "name": checked.name,
         "passed": checked.passed(),
+        "assumed": checked.assumed,
         "runs": checked.rows[0].summary.runs,
         "rows": checked.rows.iter().map(row).collect::<Vec<_>>(),
         "changes": checked.changes.as_ref().map(|changes| changes.rows.iter().map(change).collect::<Vec<_>>()),

@@ -1,11 +1,13 @@
 //! A configuration's settings, ready to paste.
 
+use super::own_keys::OwnKeys;
 use crate::budget::UNLIMITED;
-use crate::report::csv::write_figure;
-use crate::report::json;
-use crate::scenario::{Axis, AxisValue, Caps, position_of};
-use crate::sweep::Figure;
+use crate::decide::choices::is_guess;
+use crate::report::json::{self, Object};
+use crate::scenario::{Caps, Grid, Overrides, Scenario, ScenarioError, position_of};
+use crate::sweep::{Figure, write_figure};
 use serde_json::Value;
+use std::collections::BTreeMap;
 
 /// The gate's four caps: each one's key, its name in JSON, and its value if it has one.
 fn gate(caps: &Caps) -> [(&'static str, &'static str, Option<Figure>); 4] {
@@ -19,45 +21,104 @@ fn gate(caps: &Caps) -> [(&'static str, &'static str, Option<Figure>); 4] {
     ]
 }
 
-/// `{maxConcurrent, maxWorkers, maxUsd, maxTokens}`. JSON has no infinity, so no limit is `null`.
-pub fn as_json(caps: &Caps) -> Value {
-    gate(caps).into_iter().map(|(_, name, cap)| (name, cap.map_or(Value::Null, json::figure))).collect()
+fn plain(figure: Figure) -> String {
+    let mut text = Vec::new();
+    write_figure(&mut text, figure);
+    String::from_utf8_lossy(&text).into_owned()
 }
 
-/// `[limits]`, then as comments the settings that belong in other tables.
-pub fn as_toml(caps: &Caps, axes: &[Axis], cell: usize) -> String {
-    let (mut table, mut elsewhere) = ("[limits]\n".to_owned(), String::new());
-    for (key, _, cap) in gate(caps) {
-        let mut value = Vec::new();
-        match cap {
-            Some(cap) => write_figure(&mut value, cap),
-            None => value.extend(b"inf"),
-        }
-        table += &format!("{key} = {}\n", String::from_utf8_lossy(&value));
+/// A value as an axis shows it or a flag gives it.
+fn typed(text: &str) -> toml::Value {
+    match text.trim().parse() {
+        Ok(toml::Value::Datetime(_)) | Err(_) => text.trim().into(),
+        Ok(value) => value,
     }
-    for (axis, index) in axes.iter().zip(position_of(axes, cell)) {
-        let value = toml_value(&axis.values[index]);
-        let mut remark = |text: String| elsewhere += &format!("# {}\n", text.replace('\n', " "));
-        match axis.setting.split_once('.') {
-            Some(("limits", key)) if gate(caps).iter().any(|cap| cap.0 == key) => {}
-            Some(("limits", key)) => table += &format!("{key} = {value}\n"),
-            Some(("platform", key)) => remark(format!("in [platform]: {key} = {value}")),
-            Some((tables, rest)) => {
-                let (name, key) = rest.split_once('.').unwrap_or(("", rest));
-                remark(format!("in the {} {name}: {key} = {value}", tables.trim_end_matches('s')));
+}
+
+/// All that a user must carry over from an answer: the gate's caps, and every setting that an axis or a flag chose.
+pub struct Limits {
+    scenario: Scenario,
+    variant: Option<String>,
+    /// By full name, without the gate's caps.
+    chosen: BTreeMap<String, toml::Value>,
+}
+
+impl Limits {
+    pub fn of(grid: &Grid, overrides: &Overrides, cell: usize) -> Result<Self, ScenarioError> {
+        let (scenario, axes) = (grid.scenario(cell)?, grid.axes());
+        let flagged = overrides.set.iter().filter_map(|flag| {
+            let (key, value) = flag.split_once('=')?;
+            Some((grid.setting(key.trim())?, value))
+        });
+        let swept = axes.iter().zip(position_of(axes, cell));
+        let swept = swept.map(|(axis, at)| (axis.setting.clone(), axis.values[at].label.as_str()));
+        let mut all: BTreeMap<String, &str> = flagged.chain(swept).collect();
+        let variant = all.remove("variant").map(str::to_owned);
+        for (key, ..) in gate(&scenario.caps) {
+            all.remove(&format!("limits.{key}"));
+        }
+        all.retain(|setting, _| setting.contains('.') && !is_guess(setting, &scenario));
+        let chosen = all.into_iter().map(|(setting, text)| (setting, typed(text))).collect();
+        Ok(Self { scenario, variant, chosen })
+    }
+
+    /// `{maxConcurrent, maxWorkers, maxUsd, maxTokens}`, then the other settings by the keys that `--set` takes.
+    /// JSON has no infinity, so no limit is `null`.
+    pub fn json(&self) -> Value {
+        let caps = gate(&self.scenario.caps)
+            .map(|(_, name, cap)| (name.to_owned(), cap.map_or(Value::Null, json::figure)));
+        let other = |(setting, value): (&String, &toml::Value)| {
+            let key = setting.split_once('.').map_or(&setting[..], |(_, key)| key);
+            (key.to_owned(), serde_json::to_value(value).unwrap_or_default())
+        };
+        caps.into_iter().chain(self.chosen.iter().map(other)).collect::<Object>().into()
+    }
+
+    /// The limits as the preset's system takes them, if there is a preset.
+    pub fn own_keys(&self) -> Option<OwnKeys> {
+        OwnKeys::of(&self.scenario, self.chosen.keys())
+    }
+
+    /// Each form, under its heading.
+    pub fn blocks(&self) -> Vec<(String, String)> {
+        let cap = |(key, _, cap): (&str, _, Option<Figure>)| {
+            format!("{key} = {}\n", cap.map_or("inf".to_owned(), plain))
+        };
+        let mut blocks = vec![(
+            "As TOML".to_owned(),
+            format!("[limits]\n{}", gate(&self.scenario.caps).map(cap).concat()),
+        )];
+        for (setting, value) in &self.chosen {
+            let (place, key) = self.place(setting);
+            let heading = place.map_or_else(|| blocks[0].0.clone(), |place| format!("And in {place}"));
+            match blocks.iter_mut().find(|block| block.0 == heading) {
+                Some(block) => block.1 += &format!("{key} = {value}\n"),
+                None => blocks.push((heading, format!("{key} = {value}\n"))),
             }
-            None if axis.setting == "variant" => remark(format!("with the settings of the variant {value}")),
-            None => remark(format!("at the top: {} = {value}", axis.setting)),
         }
+        if let Some(variant) = &self.variant {
+            blocks[0].1 += &format!("# with the settings of the variant {variant:?}\n");
+        }
+        let object = self.json().to_string();
+        let remark = if object.contains("null") { ", where null is no limit" } else { "" };
+        blocks.push((format!("As JSON{remark}"), object + "\n"));
+        blocks.extend(self.own_keys().map(OwnKeys::block));
+        blocks
     }
-    table + &elsewhere
-}
 
-fn toml_value(value: &AxisValue) -> String {
-    match value.label.parse() {
-        Ok(toml::Value::Datetime(_) | toml::Value::String(_)) | Err(_) => {
-            toml::Value::String(value.label.clone()).to_string()
+    /// The table that a setting belongs in, unless that is `[limits]`, and its key there.
+    fn place<'a>(&self, setting: &'a str) -> (Option<String>, &'a str) {
+        let (table, rest) = setting.split_once('.').unwrap_or(("", setting));
+        // A name may have dots in it.
+        let phases = self.scenario.phases.iter().map(|phase| &phase.name);
+        let names = phases.chain(self.scenario.models.iter().map(|model| &model.name));
+        let named = names.filter_map(|name| Some((&name[..], rest.strip_prefix(name)?.strip_prefix('.')?)));
+        match (table, named.max_by_key(|(name, _)| name.len()).or_else(|| rest.rsplit_once('.'))) {
+            ("limits", _) => (None, rest),
+            ("phases" | "models" | "budgets", Some((name, key))) => {
+                (Some(format!("the {} {name}", table.trim_end_matches('s'))), key)
+            }
+            _ => (Some(format!("[{table}]")), rest),
         }
-        Ok(_) => value.label.clone(),
     }
 }

@@ -1,7 +1,8 @@
 //! A proposal as the text of a scenario: one phase, a worker a task.
 
-use super::Proposal;
 use super::sizing::{Additions, Sizing, approximate_tokens};
+use crate::import::planner::Proposal;
+use crate::scenario::write::{Comments, to_text};
 use crate::scenario::{Grid, Overrides, ScenarioError, Source};
 use crate::units::{Tokens, Usd};
 use toml::{Table, Value};
@@ -26,6 +27,8 @@ pub struct FanOut {
     pub sizing: Sizing,
     /// The name of the platform's preset.
     pub preset: String,
+    /// Whether the timeout is only that of the preset which stands in where the user names none.
+    pub assumes_timeout: bool,
     /// What the planner's own call cost, if that is known.
     pub planner_cost: Option<Usd>,
 }
@@ -38,7 +41,7 @@ impl FanOut {
         base: &Grid,
         phase: usize,
     ) -> Result<Self, ScenarioError> {
-        let (given, mut file) = (base.scenario(0)?, base.first_table());
+        let (original, mut file) = (base.scenario(0)?, base.first_table());
         let task_tokens: Vec<Tokens> = proposal.tasks().iter().map(|task| approximate_tokens(task)).collect();
 
         let mut table = file["phases"][phase].as_table().cloned().unwrap_or_default();
@@ -49,22 +52,23 @@ impl FanOut {
         }
         let additions = Additions {
             tokens: task_tokens.iter().map(|&task| task + context_tokens).collect(),
-            model: &given.models[given.phases[phase].models[0]],
+            model: &original.models[original.phases[phase].models[0]],
         };
-        let (sizing, samples) = additions.enter(&given.phases[phase], &mut table);
+        let (sizing, samples) = additions.enter(&original.phases[phase], &mut table);
         if samples.is_some() {
             table.insert("samples".into(), SAMPLES_FILE.into());
         }
+        let assumes_timeout = original.preset.is_none() && !table.contains_key("timeout");
         file.insert("phases".into(), vec![table].into());
 
         // A requirement on a phase that is left out has no column any more.
-        let others = || given.phases.iter().filter(|other| other.name != given.phases[phase].name);
+        let others = || original.phases.iter().filter(|other| other.name != original.phases[phase].name);
         let is_kept =
             |text: &&String| !others().any(|other| text.trim().starts_with(&format!("{}.", other.name)));
-        if !given.require.is_empty() {
+        if !original.require.is_empty() {
             file.insert(
                 "require".into(),
-                given.require.iter().filter(is_kept).cloned().collect::<Vec<_>>().into(),
+                original.require.iter().filter(is_kept).cloned().collect::<Vec<_>>().into(),
             );
         }
         file.entry("name").or_insert("Planned fan-out".into());
@@ -73,8 +77,17 @@ impl FanOut {
         let preset = preset.and_then(|name| name.as_str()).unwrap_or_default().to_owned();
 
         let planner_cost = proposal.planner_cost;
-        let scenario = format!("{}\n{}", heading(planner_cost), laid_out(&file));
-        Ok(Self { scenario, samples, task_tokens, context_tokens, sizing, preset, planner_cost })
+        let scenario = to_text(&file, &heading(planner_cost));
+        Ok(Self {
+            scenario,
+            samples,
+            task_tokens,
+            context_tokens,
+            sizing,
+            preset,
+            assumes_timeout,
+            planner_cost,
+        })
     }
 
     /// The name and the text of the scenario's file, and of the samples that belong beside it.
@@ -91,39 +104,14 @@ impl FanOut {
     }
 }
 
-fn heading(planner_cost: Option<Usd>) -> String {
-    let cost = planner_cost.map(|cost| format!("# The planner's own call, {cost}, is not in it.\n"));
-    format!(
-        "# Written by `fansim plan`: a worker for each task, with the tasks and context added to the prompts.\n{}",
-        cost.unwrap_or_default()
-    )
-}
-
-/// A scenario's table as people write it: distributions stay on their line.
-fn laid_out(file: &Table) -> String {
-    let lines = |table: &Table| -> String {
-        let line = |(key, value): (&String, &Value)| match value {
-            Value::Table(agent) if key == "agent" => {
-                agent.iter().map(|(key, value)| format!("agent.{key} = {value}\n")).collect()
-            }
-            _ => format!("{key} = {value}\n"),
-        };
-        table.iter().map(line).collect()
-    };
-    let mut top = file.clone();
-    let [models, limits, platform, phases] =
-        ["models", "limits", "platform", "phases"].map(|key| top.remove(key));
-    let mut text = lines(&top);
-    let mut section = |heading: &str, table: Option<&Value>| {
-        text.extend(table.and_then(Value::as_table).map(|table| format!("\n{heading}\n{}", lines(table))));
-    };
-    for (name, model) in models.iter().filter_map(Value::as_table).flatten() {
-        // The library knows how to quote a name.
-        let entry = Table::from_iter([(name.clone(), 0.into())]).to_string();
-        section(&format!("[models.{}]", entry.strip_suffix(" = 0\n").unwrap_or(name)), Some(model));
+fn heading(planner_cost: Option<Usd>) -> Comments {
+    let mut comments = Comments::default();
+    comments.add(
+        &[],
+        "Written by `fansim plan`: a worker for each task, with the tasks and context added to the prompts.",
+    );
+    if let Some(cost) = planner_cost {
+        comments.add(&[], format!("The planner's own call, {cost}, is not in it."));
     }
-    section("[limits]", limits.as_ref());
-    section("[platform]", platform.as_ref());
-    section("[[phases]]", phases.as_ref().and_then(|phases| phases.get(0)));
-    text
+    comments
 }

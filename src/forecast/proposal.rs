@@ -1,24 +1,19 @@
 //! What a proposal will cost and how long it will take, side by side and one by one.
 
-use super::FanOut;
-use crate::decide::require::{Judged, Requirements, Verdict};
+mod fanout;
+mod measured;
+mod sizing;
+
+pub use fanout::{DEFAULTS, FanOut};
+pub use sizing::{Sizing, approximate_tokens};
+
+use crate::decide::require::{Judged, Requirements, Status};
 use crate::engine::{Fate, What};
 use crate::scenario::{Grid, Overrides, Scenario};
 use crate::sweep::{Progress, Summary, Sweep, SweepError, Warning, plan};
 
 /// If less than this share of the tasks gets done, the bill is not that of the plan.
 const MOSTLY_DONE: f64 = 0.9;
-/// A requirement on one of these says how much of the job may stay undone.
-const COMPLETION: [&str; 3] = ["coverage_mean", "complete_prob", "on_time_prob"];
-/// The keys, outside the phase, that end work early.
-const CUTS: [&str; 6] = [
-    "limits.max_usd",
-    "limits.max_tokens",
-    "limits.max_workers",
-    "platform.session_usd",
-    "platform.max_agents",
-    "platform.lifetime",
-];
 
 /// The runs of a fan-out. Every bill includes the planner's own call.
 #[derive(Clone, Debug)]
@@ -31,7 +26,7 @@ pub struct Forecast {
     pub requirements: Requirements,
     /// The runs, and whether they meet it.
     pub together: Judged,
-    /// The same luck with no budget and no timeout, if the requirements may be met only by leaving work undone.
+    /// The same luck with no timeout, if one that is only assumed cuts anything.
     pub uncut: Option<Judged>,
     /// The same luck with one worker at a time.
     pub one_by_one: Summary,
@@ -48,8 +43,9 @@ impl Forecast {
         progress: Progress,
     ) -> Result<Self, SweepError> {
         let grid = fan_out.grid(&Overrides::default())?;
-        let serial = fan_out
-            .grid(&Overrides { set: vec!["limits.max_concurrent=1".into()], ..Overrides::default() })?;
+        let with = |setting: String| grid.with(&Overrides { set: vec![setting], ..Overrides::default() });
+        let (scenario, serial) = (grid.scenario(0)?, with("limits.max_concurrent=1".into())?);
+        let patient = with(format!("phases.{}.timeout=inf", scenario.phases[0].name))?;
         let requirements = Requirements::read(&grid, require)?;
         let prepaid = fan_out.planner_cost.unwrap_or_default();
         let sweep_of = |grid| -> Result<Sweep, SweepError> {
@@ -57,30 +53,13 @@ impl Forecast {
         };
         let sweep = sweep_of(&grid)?;
         let together = requirements.judge(&sweep)?.remove(0);
-        let mut forecast = Self {
-            scenario: grid.scenario(0)?,
-            warnings: sweep.warnings().to_vec(),
-            timeouts: timeouts(&grid, &together.summary)?,
-            one_by_one: sweep_of(&serial)?.run()?.rows.remove(0),
-            requirements,
-            together,
-            uncut: None,
+        let timeouts = timeouts(&grid, &together.summary)?;
+        let uncut = match fan_out.assumes_timeout && timeouts > 0 {
+            true => requirements.judge(&sweep_of(&patient)?)?.pop(),
+            false => None,
         };
-        let whole = forecast
-            .may_pass_undone()
-            .then(|| fan_out.grid(&without_cuts(&forecast.scenario)))
-            .transpose()?;
-        if let Some(whole) = &whole {
-            forecast.uncut = forecast.requirements.judge(&sweep_of(whole)?)?.pop();
-        }
-        Ok(forecast)
-    }
-
-    fn may_pass_undone(&self) -> bool {
-        let list = self.requirements.list();
-        let bounds_completion =
-            list.iter().any(|one| COMPLETION.iter().any(|stem| one.column.name.starts_with(stem)));
-        !list.is_empty() && !bounds_completion && self.is_partial() && self.together.verdict() == Verdict::Met
+        let (warnings, one_by_one) = (sweep.warnings().to_vec(), sweep_of(&serial)?.run()?.rows.remove(0));
+        Ok(Self { scenario, warnings, requirements, together, uncut, one_by_one, timeouts })
     }
 
     /// Whether so much of the job stays undone that the bill is only for a part of it.
@@ -88,18 +67,18 @@ impl Forecast {
         self.together.summary.coverage_mean < MOSTLY_DONE
     }
 
-    /// Whether the requirements are met, and not just because the work is left undone.
-    pub fn fits(&self) -> bool {
-        let holds =
-            |uncut: &Judged| uncut.verdict() == Verdict::Met && self.together.summary.coverage_mean > 0.0;
-        self.together.verdict() == Verdict::Met && self.uncut.as_ref().is_none_or(holds)
+    /// The runs that decide whether it fits: those with no assumed timeout, unless the others miss a stated
+    /// requirement. The launch may or may not have that timeout, so the plan must hold either way.
+    pub fn deciding(&self) -> &Judged {
+        let mut findings = self.requirements.list().iter().zip(&self.together.findings);
+        let holds_if_cut = findings.all(|(one, finding)| one.is_implied || finding.status == Status::Met);
+        self.uncut.as_ref().filter(|_| holds_if_cut).unwrap_or(&self.together)
     }
-}
 
-fn without_cuts(scenario: &Scenario) -> Overrides {
-    let own = ["timeout", "worker_max_usd"].map(|key| format!("phases.{}.{key}", scenario.phases[0].name));
-    let set = own.iter().map(String::as_str).chain(CUTS).map(|key| format!("{key}=inf")).collect();
-    Overrides { set, ..Overrides::default() }
+    /// Whether the requirements are met, and not just because work is left undone.
+    pub fn fits(&self) -> bool {
+        self.deciding().status() == Status::Met
+    }
 }
 
 /// A summary counts timeouts among the failures, so the runs that may have one are played again and watched.

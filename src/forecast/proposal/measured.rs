@@ -3,13 +3,14 @@
 use crate::scenario::{SampledRequest, Samples};
 use crate::units::{Nanos, Tokens, Usd, write_decimal};
 
-const COLUMNS: [&str; 11] = [
+const COLUMNS: [&str; 12] = [
     "worker",
     "model",
     "requests",
     "input_tokens",
     "output_tokens",
     "cost_usd",
+    "fee_usd",
     "duration_s",
     "gap_s",
     "cache_read_tokens",
@@ -17,10 +18,10 @@ const COLUMNS: [&str; 11] = [
     "cache_write_1h_tokens",
 ];
 /// The columns before those of the cache. A file that has none leaves the cache to the simulation.
-const WITHOUT_CACHE: usize = 8;
+const WITHOUT_CACHE: usize = 9;
 
 /// Whether a request is only a cost, with no tokens to add to.
-fn is_bare_cost(request: &SampledRequest) -> bool {
+pub fn is_bare_cost(request: &SampledRequest) -> bool {
     request.prompt + request.output == Tokens::ZERO
 }
 
@@ -75,6 +76,7 @@ fn row(worker: usize, model: &str, parts: &[SampledRequest], gap: Nanos) -> [Vec
     let total = |of: fn(&SampledRequest) -> i64| parts.iter().map(of).sum::<i64>();
     let (first, is_bare) = (&parts[0], parts.iter().all(is_bare_cost));
     let tokens = |of| if is_bare { Vec::new() } else { decimal(total(of), 0) };
+    let usd = |applies| if applies { decimal(total(|part| part.usd.0), Usd::PLACES) } else { Vec::new() };
     let duration = first.duration.map(|_| total(|part| part.duration.unwrap_or_default().0));
     [
         decimal(worker as i64, 0),
@@ -82,7 +84,8 @@ fn row(worker: usize, model: &str, parts: &[SampledRequest], gap: Nanos) -> [Vec
         if first.is_part_of_total { "unknown" } else { "1" }.into(),
         tokens(|part| (part.prompt - part.read - part.written).0),
         tokens(|part| part.output.0),
-        if is_bare { decimal(total(|part| part.usd.0), Usd::PLACES) } else { Vec::new() },
+        usd(is_bare),
+        usd(!is_bare),
         duration.map(|nanos| decimal(nanos, Nanos::PLACES)).unwrap_or_default(),
         decimal(gap.0, Nanos::PLACES),
         tokens(|part| part.read.0),

@@ -3,25 +3,25 @@
 //! The runs are played in blocks. How a column varies between blocks says how far to trust its mean, so a
 //! plain sweep need not sum squares.
 
-use super::Scatter;
+use super::interval::{BLOCKS, Blocks};
 use super::requirement::Quantity;
 use crate::sweep::batch::Batch;
 use crate::sweep::{Column, Figure, Summary, Sweep, SweepError, Tally};
 use std::ops::Range;
 
-const BLOCKS: u64 = 32;
-
-pub struct Trial {
+pub struct Observed {
     pub cell: usize,
+    /// Independent runs.
+    pub runs: u64,
     pub summary: Summary,
     /// Whether every run is the same.
     pub is_exact: bool,
     tally: Tally,
-    /// For some columns by name, each block's number of runs and value.
-    blocks: Vec<(String, Vec<(u64, f64)>)>,
+    /// For some columns, by name.
+    blocks: Vec<(String, Blocks)>,
 }
 
-impl Trial {
+impl Observed {
     /// Plays at least one run of one batch of cells, keeping these columns block by block.
     pub(super) fn play(
         sweep: &Sweep,
@@ -32,7 +32,7 @@ impl Trial {
     ) -> Result<Vec<Self>, SweepError> {
         let (batch, count) = (Batch::new(sweep.grid(), cells)?, runs.end - runs.start);
         let parts = if columns.is_empty() { 1 } else { BLOCKS.min(count) };
-        let empty: Vec<_> = columns.iter().map(|column| (column.name.clone(), Vec::new())).collect();
+        let empty: Vec<_> = columns.iter().map(|column| (column.name.clone(), Blocks::default())).collect();
         let (mut wholes, mut blocks) = (batch.tallies(0), vec![empty; cells.len()]);
         let play = |runs: Range<u64>| {
             let mut tallies = batch.tallies(runs.end - runs.start);
@@ -50,41 +50,41 @@ impl Trial {
                 if !columns.is_empty() {
                     let summary = tally.summarise();
                     for (column, (_, values)) in columns.iter().zip(blocks) {
-                        values.push((to - from, column.of(&summary).as_f64()));
+                        values.0.push(column.of(&summary).as_f64());
                     }
                 }
             }
         }
         let summed = sweep.map(wholes, |tally| (tally.clone().summarise(), tally));
-        let trial = |((&cell, (summary, tally)), blocks)| Self {
+        let observed = |((&cell, (summary, tally)), blocks)| Self {
             cell,
+            runs: count,
             summary,
             is_exact: is_exact(cell),
             tally,
             blocks,
         };
-        Ok(cells.iter().zip(summed).zip(blocks).map(trial).collect())
+        Ok(cells.iter().zip(summed).zip(blocks).map(observed).collect())
     }
 
     /// Adds later runs of the same cell.
-    pub fn append(&mut self, later: Self) {
+    pub fn append(&mut self, later: &Self) {
+        self.runs += later.runs;
         self.tally.append(&later.tally);
         self.summary = self.tally.clone().summarise();
-        self.blocks.iter_mut().zip(later.blocks).for_each(|((_, blocks), (_, more))| blocks.extend(more));
+        for ((_, blocks), (_, more)) in self.blocks.iter_mut().zip(&later.blocks) {
+            blocks.add(more, later.runs as f64 / self.runs as f64);
+        }
     }
 
-    /// The blocks of a column that was asked for.
-    pub fn blocks(&self, column: &Column) -> impl Iterator<Item = (u64, f64)> {
+    /// A column's blocks, or none if it was not asked for.
+    pub(super) fn blocks(&self, column: &Column) -> Blocks {
         let found = self.blocks.iter().find(|(name, _)| *name == column.name);
-        found.into_iter().flat_map(|(_, values)| values.iter().copied())
+        found.map(|(_, blocks)| blocks.clone()).unwrap_or_default()
     }
 
-    pub(super) fn scatter(&self, column: &Column) -> Scatter {
-        Scatter::of(self.blocks(column))
-    }
-
-    /// A quantity in each run.
-    pub(super) fn values(&self, quantity: Quantity) -> impl Iterator<Item = Figure> {
+    /// A quantity in each observation.
+    pub(super) fn values(&self, quantity: Quantity) -> impl ExactSizeIterator<Item = Figure> {
         self.tally.samples().iter().map(move |sample| match quantity {
             Quantity::Spent => Figure::Usd(sample.spent),
             Quantity::Duration => Figure::Time(sample.duration),

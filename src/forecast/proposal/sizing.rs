@@ -1,6 +1,6 @@
 //! How the tasks' own text enters the prompts of each kind of worker.
 
-use super::measured::with_longer_prompts;
+use super::measured::{is_bare_cost, with_longer_prompts};
 use crate::random::{Distribution, Shape};
 use crate::scenario::{Model, Phase, Resampled, Work, limit};
 use crate::units::{Tokens, Usd};
@@ -45,7 +45,8 @@ impl Additions<'_> {
             Work::Samples(Resampled { samples, .. }) => {
                 raise_estimate(samples.mean().requests);
                 let (sizing, added) = self.for_all(samples.mean().first_prompt);
-                let has_bare_costs = samples.requests().iter().any(|request| request.usd > Usd::ZERO);
+                let has_bare_costs =
+                    samples.requests().iter().any(|request| request.usd > Usd::ZERO && is_bare_cost(request));
                 (
                     if has_bare_costs { Sizing::Unpriced } else { sizing },
                     Some(with_longer_prompts(samples, added)),

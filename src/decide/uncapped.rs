@@ -1,0 +1,33 @@
+//! The same job on the same luck, with nothing to cut it short.
+
+use crate::scenario::{Grid, Overrides, ScenarioError, cell_at, position_of};
+use crate::sweep::{Summary, Sweep, SweepError};
+
+/// The keys, outside the phases, that end work early.
+const CAPS: [&str; 6] = [
+    "limits.max_usd",
+    "limits.max_tokens",
+    "limits.max_workers",
+    "platform.session_usd",
+    "platform.max_agents",
+    "platform.lifetime",
+];
+/// Enough for a mean and a p95 to go by.
+const RUNS: u64 = 200;
+
+/// A grid with the same axes, less the values of those along a cap or a timeout.
+fn lifted(grid: &Grid) -> Result<Grid, ScenarioError> {
+    let own = |name: &str| ["timeout", "worker_max_usd"].map(|key| format!("phases.{name}.{key}"));
+    let phases = grid.scenario(0)?.phases;
+    let keys = phases.iter().flat_map(|phase| own(&phase.name)).chain(CAPS.map(str::to_owned));
+    grid.with(&Overrides { set: keys.map(|key| format!("{key}=inf")).collect(), ..Overrides::default() })
+}
+
+/// What a cell's job comes to with no budget and no timeout.
+pub fn uncapped(grid: &Grid, cell: usize) -> Result<Summary, SweepError> {
+    let open = lifted(grid)?;
+    let kept = position_of(grid.axes(), cell).into_iter().zip(open.axes());
+    let position: Vec<usize> = kept.map(|(at, axis)| at.min(axis.values.len() - 1)).collect();
+    let sweep = Sweep::new(&open)?;
+    Ok(sweep.tally(&[cell_at(open.axes(), &position)], 0..sweep.runs().min(RUNS))?.remove(0).summarise())
+}

@@ -1,0 +1,116 @@
+//! Nothing is recommended, or passed, for the wrong reason.
+
+use super::{EXACT, LOGNORMAL, run, run_json};
+use crate::support::{Done, JOB, Sandbox};
+use serde_json::json;
+
+fn check(text: &str, words: &str) -> Done {
+    let args: Vec<&str> = ["check", "job.toml"].into_iter().chain(words.split_whitespace()).collect();
+    Sandbox::with_job(text).fansim(&args)
+}
+
+#[test]
+fn no_way_of_leaving_work_undone_meets_a_bound() {
+    let bound = "--require duration_s_max<=1h";
+    assert_eq!(check(JOB, bound).code, 0);
+    for cut in [
+        "max_usd=0.01",
+        "max_workers=29",
+        "max_tokens=9000",
+        "read.timeout=12s",
+        "lifetime=5s",
+        "small.context=9000",
+        "read.failure_rate=0.9",
+    ] {
+        let done = check(JOB, &format!("{bound} --set {cut}"));
+        assert!(done.code == 1 && done.out.contains("leaving work undone"), "{cut}: {}", done.out);
+        assert_eq!(check(JOB, &format!("{bound} --set {cut} --require coverage_mean>=0")).code, 0, "{cut}");
+    }
+}
+
+#[test]
+fn an_allowance_covers_only_its_own_kind_of_loss() {
+    let code = |words: &str| check(JOB, words).code;
+    assert_eq!(code("--set max_workers=20 --require refusal_rate<=50%"), 0);
+    assert_eq!(code("--set max_workers=20 --require failure_rate<=50%"), 1);
+    assert_eq!(code("--set read.timeout=1s --require refusal_rate<=50%"), 1);
+    // A job's own failures are paid for in full, and are no fault of its limits.
+    assert_eq!(code("--set read.failure_rate=0.05 --require spent_usd_max<=1"), 0);
+    assert_eq!(code("--set read.failure_rate=0.05 --set max_workers=29 --require spent_usd_max<=1"), 1);
+}
+
+#[test]
+fn the_cheapest_setting_is_not_one_that_does_less() {
+    let (_, found) = run_json(EXACT, "--require duration_s_max<=3s");
+    assert_eq!([&found["best"]["maxUsd"], &found["best"]["complete_prob"]], [1.0, 1.0]);
+    let (_, found) =
+        run_json(JOB, "--require duration_s_max<=1h --set read.failure_rate=0.02 --vary read.retries=0,3");
+    assert_eq!(found["best"]["read.retries"], 3);
+}
+
+#[test]
+fn a_requirement_that_cannot_fail_is_refused_and_no_cap_never_wins() {
+    for requirement in [
+        "overshoot_prob<=0.01",
+        "overshoot_usd_max<=1",
+        "on_time_prob>=0.5",
+        "complete_prob>=0",
+        "refusal_rate<=1",
+    ] {
+        let done = check(JOB, &format!("--require {requirement}"));
+        assert!(done.code == 2 && done.err.contains("cannot fail"), "{requirement}: {}", done.err);
+    }
+    let (code, out) = run(LOGNORMAL, "--vary max_usd=1,inf --require overshoot_prob<=0.05 --runs 100");
+    assert!(code == 1 && out.contains("there is no budget"), "{out}");
+}
+
+#[test]
+fn a_bound_just_under_a_heavy_tailed_mean_seldom_passes() {
+    let job = LOGNORMAL.replace("sigma = 0.4", "sigma = 2.2").replace("1_000_000", "1000");
+    let sandbox = Sandbox::empty();
+    let files: Vec<String> = (0..100).map(|seed| format!("{seed}.toml")).collect();
+    files.iter().enumerate().for_each(|(seed, file)| sandbox.write(file, format!("seed = {seed}\n{job}")));
+    let passes = |bound: &str| {
+        let words = ["check", "--require", bound].into_iter().chain(files.iter().map(String::as_str));
+        sandbox.fansim(&words.collect::<Vec<_>>()).out.lines().filter(|line| line.starts_with("ok")).count()
+    };
+    assert!(passes("spent_usd_mean <= 0.000995") <= 3);
+    assert!(passes("spent_usd_mean <= 0.005") >= 50);
+}
+
+#[test]
+fn a_cap_for_usage_that_never_varies_comes_after_a_caution() {
+    assert!(run(EXACT, "").1.starts_with("Real usage varies"));
+    assert!(!run(JOB, "--require complete_prob>=0.5").1.contains("Real usage varies"));
+}
+
+#[test]
+fn the_nearest_miss_does_the_job_and_says_what_it_costs() {
+    let (code, found) =
+        run_json(EXACT, "--require complete_prob>=1 --require spent_usd_max<=0.2 --vary maxUsd=0,0.2,1.2");
+    assert_eq!((code, &found["nearest_miss"]["maxUsd"]), (1, &json!(1.2)));
+    let (_, out) = run(EXACT, "--require spent_usd_max<=0.2 --vary maxUsd=0,0.2,0.6 --set max_concurrent=5");
+    for text in
+        ["Nearest miss: max_concurrent = 5, maxUsd = 0.6", "the job costs $1.000", "widen the range upwards"]
+    {
+        assert!(out.contains(text), "{text}: {out}");
+    }
+}
+
+#[test]
+fn what_is_pasted_has_every_setting_that_was_solved_or_set() {
+    let words =
+        "--set policy=spent --vary work.timeout=0.5s,2s --vary work.worker_max_usd=0.5,1 --set work.drift=0";
+    let (_, out) = run(EXACT, words);
+    assert!(
+        out.contains(
+            "policy = \"spent\"\n\nAnd in the phase work\ntimeout = \"2s\"\nworker_max_usd = 0.5\n\n"
+        ),
+        "{out}"
+    );
+    let limits = &run_json(EXACT, words).1["limits"];
+    assert_eq!(
+        [&limits["policy"], &limits["work.timeout"], &limits["work.worker_max_usd"]],
+        [&json!("spent"), &json!("2s"), &json!(0.5)]
+    );
+}
