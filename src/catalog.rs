@@ -124,6 +124,9 @@ mod tests {
             ("gpt-5.6-2026-07-01", "gpt-5.6-sol"),
             ("models/gemini-2.0-flash-001", "gemini-2.0-flash"),
             ("gemini-2.5-pro-preview-05-06", "gemini-2.5-pro"),
+            ("gemini/gemini-4-neon", "gemini-4-neon"),
+            ("github-copilot/claude-haiku-4.5", "claude-haiku-4.5"),
+            ("ft:gpt-4o-mini-2024-07-18:acme::9x", "ft:gpt-4o-mini"),
             ("deepseek-r1", "deepseek-reasoner"),
             ("global.anthropic.claude-sonnet-5-5-v1:0", "global.anthropic.claude-sonnet-5-5"),
         ] {
@@ -162,7 +165,9 @@ mod tests {
         let catalog = Catalog::default();
         assert!(Catalog::built_in_names().all(|name| catalog.find(name).unwrap().source == Source::BuiltIn));
         // Its promotion, at $4, has ended.
-        assert_eq!(catalog.find("gpt-5.6-sol").unwrap().card.usual.rates.input, Rate(5_000_000));
+        for name in ["gpt-5.6-sol", "azure/gpt-5.6-sol"] {
+            assert_eq!(catalog.find(name).unwrap().card.usual.rates.input, Rate(5_000_000), "{name}");
+        }
     }
 
     #[test]

@@ -37,8 +37,9 @@ pub use caps::{Cap, Caps};
 pub use error::{ScenarioError, Source};
 pub use grid::Grid;
 pub use layers::Overrides;
+pub use linked::OpenFile;
 pub use path::{nearest, unknown};
-pub use samples::{AS_LOGGED, OpenSamples, SampledRequest, Samples, SamplesFile};
+pub use samples::{AS_LOGGED, SampledRequest, Samples};
 #[cfg(feature = "schema")]
 pub use schema::json_schema;
 pub use spec::{

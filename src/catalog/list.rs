@@ -71,7 +71,7 @@ impl List {
         let names_provider = asked.provider != ANY_PROVIDER || asked.name.contains('/');
         match self {
             Self::Supplied(_) => true,
-            Self::BuiltIn => TABLE.providers.values().any(|word| asked.name.contains(word)),
+            Self::BuiltIn => TABLE.providers.values().any(|provider| asked.name.contains(&provider.word)),
             Self::Bundled => {
                 names_provider
                     || TABLE.bundled.words.iter().any(|word| asked.name.contains(word))
@@ -150,7 +150,7 @@ static TABLE: LazyLock<Table> =
 struct Table {
     date: String,
     bundled: Bundled,
-    providers: BTreeMap<String, String>,
+    providers: BTreeMap<String, Provider>,
     models: BTreeMap<String, Entry>,
 }
 
@@ -160,6 +160,13 @@ struct Bundled {
     date: String,
     words: Vec<String>,
     starts: Vec<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Provider {
+    word: String,
+    also: Vec<String>,
 }
 
 #[derive(Deserialize)]
@@ -184,10 +191,18 @@ struct LongPrompt {
 
 impl Table {
     fn as_json(&self) -> Value {
-        let provider = |(id, word): (&String, &String)| {
+        let provider = |(id, Provider { word, also }): (&String, &Provider)| {
             let own = self.models.iter().filter(|(name, _)| name.contains(word));
             let models: Value = own.map(|(name, entry)| entry.as_json(name)).collect();
-            json!({ "id": id, "name": id, "api_pattern": id, "model_match": { "contains": word }, "models": models })
+            let names: Value = also.iter().chain([id]).map(|name| json!({ "equals": name })).collect();
+            json!({
+                "id": id,
+                "name": id,
+                "api_pattern": id,
+                "provider_match": { "or": names },
+                "model_match": { "contains": word },
+                "models": models,
+            })
         };
         self.providers.iter().map(provider).collect()
     }

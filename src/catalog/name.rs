@@ -23,7 +23,10 @@ impl Asked {
             // Bedrock's names hold `vendor.model`.
             name if name.contains("anthropic.") && !name.contains('/') => "aws",
             // The list cannot tell whose these are.
-            name if name.starts_with("text-embedding-3-") || name.starts_with("text-embedding-ada-") => {
+            name if ["text-embedding-3-", "text-embedding-ada-", "ft:gpt-"]
+                .iter()
+                .any(|start| name.starts_with(start)) =>
+            {
                 "openai"
             }
             _ => ANY_PROVIDER,
@@ -37,11 +40,12 @@ impl Asked {
 /// `matches` says whether some other name finds the same entry.
 pub fn is_exact(name: &str, id: &str, matches: impl Fn(&str) -> bool) -> bool {
     // A fine-tuned model's name goes on with its owner's, and costs the same whoever that is.
-    if name == id.to_lowercase() || name.starts_with("ft:") {
+    let id = id.to_lowercase();
+    if name == id || name.ends_with(&format!("/{id}")) || name.contains("ft:gpt-") {
         return true;
     }
     let has_foreign_start = name.split_once('-').is_some_and(|(first, rest)| {
-        !first.contains(['/', '.']) && !id.to_lowercase().starts_with(first) && matches(rest)
+        !name.contains('/') && !first.contains('.') && !id.starts_with(first) && matches(rest)
     });
     let stem = || name.char_indices().map(|(end, _)| end).find(|&end| matches(&name[..end]));
     let has_foreign_end = matches(&format!("{name}-other"))

@@ -1,7 +1,7 @@
 //! Distributions as they are written: a plain value, or a table that names a family.
 
 use super::scalar::{
-    Dollars, Duration, Factor, Noise, Number, OrInf, Scalar, ScalarVisitor, Share, Sigma, TokenAmount,
+    Amount, Dollars, Duration, Factor, Noise, Number, OrInf, Ratio, Scalar, ScalarVisitor, Share, Sigma,
     Weight, nearest_f64,
 };
 use crate::random::{Distribution, Shape, Weights};
@@ -32,15 +32,9 @@ pub trait Drawn: Scalar + DeserializeOwned + Copy {
     fn value(self) -> f64;
 }
 
-impl<const MAX: u64> Drawn for Number<MAX> {
-    fn value(self) -> f64 {
-        nearest_f64(self.0)
-    }
-}
-
 macro_rules! drawn_as_decimal {
-    ($($kind:ty),*) => {$(
-        impl Drawn for $kind {
+    ($([$($generics:tt)*] $kind:ty),* $(,)?) => {$(
+        impl<$($generics)*> Drawn for $kind {
             fn value(self) -> f64 {
                 nearest_f64(self.0)
             }
@@ -48,7 +42,14 @@ macro_rules! drawn_as_decimal {
     )*};
 }
 
-drawn_as_decimal!(Share, Weight, Noise, TokenAmount);
+drawn_as_decimal!(
+    [const MAX: u64] Number<MAX>,
+    [const MAX: u64] Amount<MAX>,
+    [const MAX: u64] Ratio<MAX>,
+    [] Share,
+    [] Weight,
+    [] Noise,
+);
 
 impl Drawn for Dollars {
     fn value(self) -> f64 {

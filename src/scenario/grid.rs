@@ -5,10 +5,9 @@ use super::base::Base;
 use super::caps::Caps;
 use super::error::{Origin, ScenarioError, Source};
 use super::layers::{Effect, Layers, Overrides};
-use super::linked::{Files, Linked, Opening};
+use super::linked::{Files, Linked, OpenFile, Opening};
 use super::path::Path;
 use super::resolve::{self, Context};
-use super::samples::OpenSamples;
 use super::setting::Setting;
 use super::spec::{Scenario, Work};
 use crate::catalog::Catalog;
@@ -40,11 +39,7 @@ impl Grid {
     }
 
     /// As [`Self::parse`], for any scenario. `open` is asked once for each file of samples or arrivals.
-    pub fn parse_with(
-        source: Source,
-        overrides: &Overrides,
-        open: OpenSamples,
-    ) -> Result<Self, ScenarioError> {
+    pub fn parse_with(source: Source, overrides: &Overrides, open: OpenFile) -> Result<Self, ScenarioError> {
         let base = Base::parse(source, overrides.prices.clone())?;
         Self::build(Arc::new(base), overrides.clone(), Opening { linked: Linked::default(), open })
     }
@@ -102,9 +97,10 @@ impl Grid {
         let set = settings.iter().filter_map(|setting| setting.model());
         let tables: BTreeSet<&str> = self.base.models.keys().map(String::as_str).chain(set).collect();
         for table in tables.difference(&named) {
-            if let Some(meant) =
-                used.iter().find(|used| resolve::is_near_miss(table, used, &self.base.catalog))
-            {
+            let is_meant = |used: &&String| {
+                resolve::is_near_miss(table, used, self.base.models.contains_key(*used), &self.base.catalog)
+            };
+            if let Some(meant) = used.iter().find(is_meant) {
                 let why = format!(
                     "nothing uses this model, so its keys would change nothing. Did you mean `{meant}`?"
                 );
@@ -177,7 +173,8 @@ impl Grid {
     /// A cell's scenario, but for its swept caps.
     fn resolve(&self, cell: usize, files: &mut dyn Files) -> Result<Scenario, ScenarioError> {
         let Base { source, catalog, models, .. } = &*self.base;
-        let name = std::path::Path::new(&source.name).file_stem().unwrap_or_default().to_string_lossy();
+        let stem = std::path::Path::new(&source.name).file_stem().filter(|&stem| stem != "-");
+        let name = stem.map_or("scenario".into(), |stem| stem.to_string_lossy());
         let settings = self.layers.of_cell(cell);
         // The first cell answers for the tables of models that no cell uses.
         let file = self.base.with(&settings, cell == 0);

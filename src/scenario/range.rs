@@ -6,6 +6,7 @@ use super::limit;
 use super::scalar::{Duration, Scalar, could_be_thousands, decimal, is_infinite, nearest_f64};
 use crate::units::{Nanos, grouped, write_decimal};
 use rust_decimal::Decimal;
+use std::collections::BTreeSet;
 use toml::Value;
 
 /// A value of an axis, and how it is shown.
@@ -43,21 +44,24 @@ pub fn from_text(text: &str) -> Result<Vec<Point>, String> {
     }))
 }
 
-/// Why a list such as `0,50,1,50` or `1,500,2,500` may have commas inside its numbers. Read as it stands,
-/// such a list goes up and down, or has a zero that is followed by what look like cents.
+/// Why a list such as `0,50,1,50` or `1,500,2,500` may have commas inside its numbers. As it stands it
+/// repeats a value or goes up and down, and read in pairs it would not; or it is a zero and some cents.
 pub fn doubt_about_commas(text: &str, takes_fractions: impl FnOnce() -> bool) -> Option<String> {
     let items: Vec<&str> = text.trim().split(',').collect();
-    let whole = |item: &str| item.strip_prefix('$').unwrap_or(item).parse::<u64>().ok();
-    let numbers: Vec<u64> = items.iter().filter_map(|item| whole(item.trim())).collect();
+    let whole = |item: &&str| item.trim().trim_start_matches('$').parse::<u64>().ok();
+    let numbers: Vec<u64> = items.iter().filter_map(whole).collect();
+    let joined =
+        || items.windows(2).filter(|pair| whole(&pair[0]).is_some() && pair[1].parse::<u64>().is_ok());
+    if text.contains('.') || joined().next().is_none() {
+        return None;
+    }
     let is_ordered = numbers.is_sorted_by(|a, b| a < b) || numbers.is_sorted_by(|a, b| a > b);
+    let repeats = numbers.iter().collect::<BTreeSet<_>>().len() < numbers.len();
+    let (pairs, odd) = numbers.as_chunks::<2>();
+    let is_odd = repeats || !is_ordered && (numbers[0] == 0 || odd.is_empty() && pairs.is_sorted());
+    let has_thousands = joined().any(|pair| pair[0].trim().len() <= 3 && pair[1].len() == 3);
     let is_in_cents = matches!(numbers[..], [0, 10..=99]) && items.len() == 2;
-    let joined: Vec<&[&str]> = items
-        .windows(2)
-        .filter(|pair| whole(pair[0].trim()).is_some() && pair[1].parse::<u64>().is_ok())
-        .collect();
-    let has_thousands = joined.iter().any(|pair| pair[0].trim().len() <= 3 && pair[1].len() == 3);
-    let is_doubtful = !is_ordered && has_thousands
-        || (!is_ordered || is_in_cents) && !joined.is_empty() && takes_fractions();
+    let is_doubtful = is_odd && has_thousands || (is_odd || is_in_cents) && takes_fractions();
     is_doubtful.then(|| {
         format!(
             "is ambiguous: commas part values, so write decimals with a point and thousands as 1_500. \

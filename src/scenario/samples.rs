@@ -2,47 +2,18 @@
 
 mod cells;
 mod read;
+mod request;
 mod uncertainty;
+
+pub use request::SampledRequest;
 
 use super::error::{ScenarioError, Source};
 use crate::units::{Nanos, Tokens, Usd};
-use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::Arc;
 use uncertainty::Uncertainty;
 
 /// What a phase calls its model to have each request priced on the one that its row names.
 pub const AS_LOGGED: &str = "as-logged";
-
-/// One measured request. A row that totals several is split into as many of these.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct SampledRequest {
-    /// All its prompt tokens, cached or not.
-    pub prompt: Tokens,
-    /// Its output tokens.
-    pub output: Tokens,
-    /// The prompt tokens that were read from the cache.
-    pub read: Tokens,
-    /// The prompt tokens that were written to it.
-    pub written: Tokens,
-    /// Those of `written` that went to the one-hour cache.
-    pub written_for_an_hour: Tokens,
-    /// What it costs besides its tokens: a fee, or all of its cost if it has none.
-    pub usd: Usd,
-    /// How long it took, if the model's speed is not to decide.
-    pub duration: Option<Nanos>,
-    /// The time from its end to the worker's next request.
-    pub pause: Nanos,
-    /// A position in [`Samples::models`].
-    pub model: u8,
-    /// Whether `read` and `written` are known. If not, the simulated cache decides.
-    pub states_cache: bool,
-    /// Whether it cannot be the request before it, continued: its prompt is shorter, or its model another.
-    pub starts_afresh: bool,
-    /// Whether it is a part of a total over an unknown number of requests, so that `prompt` is not the
-    /// length of any real one.
-    pub is_part_of_total: bool,
-}
 
 /// The workers of a samples file: at least one, each with at least one request.
 #[derive(Clone, Debug, PartialEq)]
@@ -79,36 +50,12 @@ pub(crate) struct MeanWorker {
     pub pico_usd: f64,
 }
 
-impl SampledRequest {
-    /// The length of its prompt, as far as is known.
-    pub(crate) fn length(&self) -> Tokens {
-        if self.is_part_of_total { Tokens::ZERO } else { self.prompt }
-    }
-
-    /// Roughly what it costs on any model, in uncached prompt tokens. Draws must not depend on prices.
-    fn size(&self) -> f64 {
-        const PICO_USD_A_TOKEN: f64 = 3e6;
-        let tokens = (self.prompt - self.read).0 as f64 + 0.1 * self.read.0 as f64;
-        tokens + 5.0 * self.output.0 as f64 + self.usd.0 as f64 / PICO_USD_A_TOKEN
-    }
-
-    /// Roughly how long it and the pause after it take on any model.
-    fn seconds(&self) -> f64 {
-        const FIRST_TOKEN_SECONDS: f64 = 1.5;
-        self.duration.map_or(FIRST_TOKEN_SECONDS, Nanos::as_f64) + self.output_seconds() + self.pause.as_f64()
-    }
-
-    /// The part of that time which grows with its output.
-    fn output_seconds(&self) -> f64 {
-        const TOKENS_A_SECOND: f64 = 60.0;
-        if self.duration.is_some() { 0.0 } else { self.output.0 as f64 / TOKENS_A_SECOND }
-    }
-}
-
 impl Samples {
     /// Reads the text of a samples file.
     pub fn parse(source: &Source) -> Result<Self, ScenarioError> {
-        read::samples(&source.text).map_err(|why| ScenarioError::new(format!("{}: {why}", source.name)))
+        let read::Workers { requests, bounds, models } = read::samples(&source.text)
+            .map_err(|why| ScenarioError::new(format!("{}: {why}", source.name)))?;
+        Ok(Self::new(requests, bounds, models))
     }
 
     /// Workers of which only a cost and a time are known. There is at least one.
@@ -247,35 +194,5 @@ impl MeanWorker {
             }
         }
         mean
-    }
-}
-
-/// A samples file that a scenario uses.
-#[derive(Clone, Debug)]
-pub struct SamplesFile {
-    /// Its path as the scenario gives it: relative to the scenario's own folder, unless absolute.
-    pub path: String,
-    /// Its text.
-    pub source: Arc<Source>,
-    /// Its workers.
-    pub samples: Arc<Samples>,
-}
-
-/// Gives the text of the samples file at a path as a scenario has it, or says why it cannot.
-pub type OpenSamples<'a> = &'a mut dyn FnMut(&str) -> Result<Source, String>;
-
-/// The samples files of a grid, each read once.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Shelf(pub BTreeMap<String, SamplesFile>);
-
-impl Shelf {
-    pub fn get_or_open(&mut self, path: &str, open: OpenSamples) -> Result<Arc<Samples>, String> {
-        if !self.0.contains_key(path) {
-            let source = open(path)?;
-            let samples = Samples::parse(&source).map_err(|error| error.to_string())?;
-            let file = SamplesFile { path: path.to_owned(), source: source.into(), samples: samples.into() };
-            self.0.insert(path.to_owned(), file);
-        }
-        Ok(self.0[path].samples.clone())
     }
 }

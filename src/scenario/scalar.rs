@@ -61,7 +61,8 @@ deserialize_as_scalar!(
     [] Share,
     [] Weight,
     [] Noise,
-    [] TokenAmount,
+    [const MAX: u64] Amount<MAX>,
+    [const MAX: u64] Ratio<MAX>,
 );
 
 pub fn is_infinite(text: &str) -> bool {
@@ -174,15 +175,29 @@ fn number_or_percent<T: Scalar>(text: &str, max: u64) -> Result<Decimal, String>
     }
 }
 
-/// A number of tokens in a distribution, which need not be whole.
+/// A number of tokens or turns in a distribution, which need not be whole.
 #[derive(Clone, Copy, Debug)]
-pub struct TokenAmount(pub Decimal);
+pub struct Amount<const MAX: u64>(pub Decimal);
 
-impl Scalar for TokenAmount {
-    const EXPECTED: &'static str = "a number of tokens";
+pub type TokenAmount = Amount<{ limit::TOKENS }>;
+
+impl<const MAX: u64> Scalar for Amount<MAX> {
+    const EXPECTED: &'static str = "a number";
 
     fn parse(text: &str) -> Result<Self, String> {
-        up_to::<Self>(counted(text)?, limit::TOKENS).map(Self)
+        up_to::<Self>(counted(text)?, MAX).map(Self)
+    }
+}
+
+/// So many for each of something else. Fractions are usual here, so only a point before three zeros is in doubt.
+#[derive(Clone, Copy, Debug)]
+pub struct Ratio<const MAX: u64>(pub Decimal);
+
+impl<const MAX: u64> Scalar for Ratio<MAX> {
+    const EXPECTED: &'static str = "a number";
+
+    fn parse(text: &str) -> Result<Self, String> {
+        up_to::<Self>(if text.ends_with(".000") { counted(text)? } else { text }, MAX).map(Self)
     }
 }
 

@@ -97,6 +97,7 @@ fn a_table_that_just_misses_a_model_in_use_is_refused() {
     for table in ["claude-sonnet-5-6", "claude-opus-5-5", "claude-sonnet-5-5-eu", "spare"] {
         parse(table, "").unwrap();
     }
+    parse("sonnet-5-5", "[models.claude-sonnet-5-5]\ninput = 2").unwrap();
     parse("claude-sonnet-5.5", "[sweep]\np.model = 'claude-sonnet-5-5,claude-sonnet-5.5'").unwrap();
 }
 

@@ -1,8 +1,7 @@
 //! The tables `[models.NAME]`. The defaults that they state are those of a model that is not listed.
 
-use crate::scenario::scalar::{
-    CountCap, Duration, Factor, Noise, OrInf, PerMinute, Price, Share, TokenCount,
-};
+use crate::scenario::limit;
+use crate::scenario::scalar::{CountCap, Duration, Noise, OrInf, PerMinute, Price, Ratio, Share, TokenCount};
 use serde::Deserialize;
 
 /// A model's prices, speed and quotas.
@@ -30,7 +29,7 @@ pub struct ModelTable {
     /// The time to the first token. Default "1.5s".
     pub first_token: Option<Duration>,
     /// Output speed. Default 60.
-    pub tokens_per_second: Option<Factor>,
+    pub tokens_per_second: Option<Ratio<{ limit::TOKENS }>>,
     /// Lognormal noise, with mean 1, on each request's time. Default 0; for a listed model 0.25, but
     /// not on a `duration` or a logged time.
     pub latency_sigma: Option<Noise>,

@@ -4,7 +4,7 @@ use crate::scenario::compound::Strings;
 use crate::scenario::dist::{Dist, UsageDist};
 use crate::scenario::limit;
 use crate::scenario::scalar::{
-    CountCap, Dollars, Duration, Noise, Number, OrInf, Retries, Share, TokenAmount, TokenCount, Whole,
+    Amount, CountCap, Dollars, Duration, Noise, OrInf, Ratio, Retries, Share, TokenAmount, TokenCount, Whole,
 };
 use crate::scenario::spec::KeptBack;
 use serde::de::Error;
@@ -25,7 +25,7 @@ pub struct PhaseTable {
     /// Instead: one worker for each so many results.
     pub fan_in: Option<Whole<1, { limit::WORKERS }>>,
     /// Instead: a number of workers for each result. A fraction is a chance of one more.
-    pub workers_per_result: Option<Dist<Number<{ limit::WORKERS }>>>,
+    pub workers_per_result: Option<Dist<Ratio<{ limit::WORKERS }>>>,
     /// What the gate believes of one worker.
     #[serde(default)]
     pub estimate: EstimateTable,
@@ -127,9 +127,9 @@ pub struct SpawnTable {
     /// Their phase, which has no width of its own.
     pub phase: String,
     /// Children in a round. A fraction is a chance of one more.
-    pub count: Dist<Number<{ limit::WORKERS }>>,
+    pub count: Dist<Ratio<{ limit::WORKERS }>>,
     /// Rounds in an attempt. Default 1.
-    pub rounds: Option<Dist<Number<{ limit::TURNS }>>>,
+    pub rounds: Option<Dist<Amount<{ limit::TURNS }>>>,
     /// Prompt tokens for each child that finished. Default 0.
     pub result_tokens: Option<TokenCount>,
 }
@@ -153,7 +153,7 @@ pub struct EstimateTable {
 #[serde(deny_unknown_fields, expecting = "a table with turns, prompt and output")]
 pub struct AgentTable {
     /// Requests in an attempt; at least 1.
-    pub turns: Dist<Number<{ limit::TURNS }>>,
+    pub turns: Dist<Amount<{ limit::TURNS }>>,
     /// Tokens in the first prompt.
     pub prompt: Dist<TokenAmount>,
     /// Tokens in each response.

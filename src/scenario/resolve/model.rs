@@ -69,7 +69,7 @@ impl<'a> Models<'a> {
     pub fn trust_logged_prompts(&mut self, index: usize, samples: &Samples) {
         let model = &mut self.used[index];
         let own = &self.tables[&model.name];
-        if own.input.is_some() && own.context.is_none() && model.context != Tokens::UNLIMITED {
+        if own.input.is_some() && own.context.is_none() && samples.longest_prompt() > model.context {
             let mut longer = samples.requests().iter().filter(|request| request.length() > model.context);
             if longer
                 .any(|request| ["", &model.name].contains(&&samples.models()[usize::from(request.model)][..]))
@@ -269,9 +269,10 @@ fn quotas(own: &ModelTable, listed: Option<&Listed>, here: &Path) -> Result<Quot
     })
 }
 
-/// Whether a table that nothing uses was probably meant for this model, which is used.
-pub fn is_near_miss(table: &str, used: &str, catalog: &Catalog) -> bool {
-    if let (Some(one), Some(other)) = (catalog.find(table), catalog.find(used)) {
+/// Whether a table that nothing uses was probably meant for a model that is used. Beside that model's own
+/// table, only another spelling of the same name is.
+pub fn is_near_miss(table: &str, used: &str, has_own_table: bool, catalog: &Catalog) -> bool {
+    if !has_own_table && let (Some(one), Some(other)) = (catalog.find(table), catalog.find(used)) {
         return (&one.provider, &one.id) == (&other.provider, &other.id);
     }
     let (table, used) = (crate::table::plain(table), crate::table::plain(used));
@@ -281,5 +282,5 @@ pub fn is_near_miss(table: &str, used: &str, catalog: &Catalog) -> bool {
         && table.chars().next_back() == used.chars().next_back()
         && digits(&table) == digits(&used)
         && strsim::damerau_levenshtein(&table, &used) == 1;
-    table == used || is_typo
+    table == used || is_typo && !has_own_table
 }

@@ -1,7 +1,7 @@
 //! The text of a samples file, to its workers.
 
 use super::cells::{Cells, Column};
-use super::{SampledRequest, Samples};
+use super::request::SampledRequest;
 use crate::scenario::limit;
 use crate::units::{Nanos, Tokens, Usd, grouped};
 use std::collections::BTreeMap;
@@ -17,7 +17,15 @@ struct Row {
     gap: Nanos,
 }
 
-pub fn samples(text: &str) -> Result<Samples, String> {
+/// What a file holds.
+pub struct Workers {
+    pub requests: Vec<SampledRequest>,
+    /// Where each worker's requests begin, and then where the last one's end.
+    pub bounds: Vec<u32>,
+    pub models: Vec<String>,
+}
+
+pub fn samples(text: &str) -> Result<Workers, String> {
     let (mut cells, mut models) = (Cells::open(text.trim_start_matches('\u{feff}').as_bytes())?, Vec::new());
     let (mut numbers, mut counts) = (BTreeMap::<String, u32>::new(), Vec::<u32>::new());
     // Each request with its worker's number and the gap before it.
@@ -65,7 +73,7 @@ pub fn samples(text: &str) -> Result<Samples, String> {
         Some(*end)
     });
     let bounds = std::iter::once(0).chain(ends).collect();
-    Ok(Samples::new(requests.into_iter().map(|(.., request)| request).collect(), bounds, models))
+    Ok(Workers { requests: requests.into_iter().map(|(.., request)| request).collect(), bounds, models })
 }
 
 /// The position of the present row's model, which is added if it is new.

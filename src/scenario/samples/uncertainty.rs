@@ -2,7 +2,7 @@
 //!
 //! `docs/samples.md` states these rules, and `docs/validation.md` how their constants were chosen.
 
-use super::SampledRequest;
+use super::request::SampledRequest;
 
 /// The sigma of a job's level about that of one measured worker, before any spread has been seen.
 const PRIOR_SIGMA: f64 = 1.4;

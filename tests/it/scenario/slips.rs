@@ -19,6 +19,9 @@ fn a_point_that_may_part_thousands_is_refused_in_any_count() {
         "[sweep]\nmax_tokens = [5, 120.000]".to_owned(),
         "[sweep]\nmax_tokens = '1.000..9.000'".to_owned(),
         "[[variants]]\nname = 'v'\nset = { read.estimate.input = 6.500 }".to_owned(),
+        format!("{agent} 9 }}").replace("turns = 1", "turns = 1.000"),
+        format!("{agent} 9 }}").replace("workers = 1", "workers_per_result = 2.000"),
+        "[models.gpt-5]\ntokens_per_second = 1.000".to_owned(),
         format!("{agent} {{ uniform = [2.500, 9000] }} }}"),
     ] {
         refused(&more, &["ambiguous"]);
@@ -38,15 +41,22 @@ fn a_decimal_with_three_places_is_still_a_decimal() {
 
 #[test]
 fn commas_that_may_be_inside_numbers_are_refused() {
-    for vary in
-        ["max_usd=0,50,1,50", "max_usd=1,50,2,75", "max_usd=0,50", "margin=1,2,1,5", "max_tokens=1,500,2,500"]
-    {
+    for vary in [
+        "max_usd=0,50,1,50",
+        "max_usd=1,50,2,75",
+        "max_usd=0,50",
+        "max_usd=0,5,1",
+        "margin=1,2,1,5",
+        "max_tokens=1,500,2,500",
+    ] {
         assert!(labels(JOB, vary).unwrap_err().contains("ambiguous"), "{vary}");
     }
     for vary in [
         "max_usd=1,2,50",
         "max_usd=9,3",
-        "max_usd=5, 1, 9",
+        "max_usd=5,1,9",
+        "max_usd=0, 50, 1, 50",
+        "max_concurrent=64,128,16",
         "max_usd=[5,1,9]",
         "max_concurrent=16,4,64",
         "read.retries=0,10",
