@@ -7,6 +7,7 @@ pub mod backtest;
 pub mod charts;
 pub mod csv;
 pub mod decision;
+mod figures;
 pub mod findings;
 #[cfg(feature = "logs")]
 pub mod fit;

@@ -3,11 +3,15 @@
 use super::folder::Folder;
 use super::input::{Shared, read_grid};
 use super::terminal::{progress_bar, say, say_json_text};
-use crate::decide::paired::Kept;
+use crate::decide::paired::{Comparison, Kept};
+use crate::decide::recommend::Recommendation;
+use crate::decide::require::Requirements;
 use crate::report::charts::{self, View};
 use crate::report::csv::{RunRows, write_summary};
+use crate::report::decision::Advice;
 use crate::report::findings::Findings;
-use crate::report::{html, json};
+use crate::report::html::Report;
+use crate::report::json::{self, Object};
 use crate::scenario::{Grid, Overrides};
 use crate::sweep::shard::Shard;
 use crate::sweep::{Column, Results, Sweep, SweepError};
@@ -60,8 +64,7 @@ impl Outputs {
         names.extend(self.per_run.then(|| "runs.csv".to_owned()));
         if !self.no_charts {
             names.push("report.html".to_owned());
-            names
-                .extend(charts::NAMES.iter().flat_map(|name| [format!("{name}.svg"), format!("{name}.png")]));
+            names.extend(charts::names().flat_map(|name| [format!("{name}.svg"), format!("{name}.png")]));
         }
         let folder = Folder::open(path, "sweep")?;
         folder.claim(names)?;
@@ -88,6 +91,8 @@ pub fn main(args: &Args) -> Result<ExitCode> {
     let grid = read_grid(&args.scenario, &overrides)?;
     let view = args.outputs.view(&grid)?;
     let sweep = args.shared.sweep(&grid)?;
+    // A bad requirement is better found before the runs than after them.
+    Requirements::or_defaults(&grid, &[])?;
     let out = args.out.clone().unwrap_or_else(|| default_folder(&args.scenario));
     if let Some(shard) = args.shard {
         super::shard::play(sweep, shard, overrides, args.outputs.clone(), &out, args.shared.json)?;
@@ -129,20 +134,26 @@ pub struct Finished<'a> {
 pub fn publish(finished: &Finished, view: Option<&View>, mut folder: Folder, as_json: bool) -> Result<()> {
     let Finished { sweep, overrides, results, kept } = finished;
     folder.stream("summary.csv", |out| Ok(write_summary(results, out)?))?;
+    let recommendation = Recommendation::of(sweep, results)?;
     let is_told = view.is_some() || !as_json;
-    let findings = is_told.then(|| Findings::of(sweep, overrides, results, kept)).transpose()?;
+    let comparison =
+        if is_told { Comparison::of(sweep, kept, results, recommendation.focus())? } else { None };
+    let tell = || Findings::of(sweep, overrides, results, &recommendation, comparison.as_ref());
+    let findings = is_told.then(tell).transpose()?;
     if let Some((view, findings)) = view.zip(findings.as_ref()) {
-        let charts = charts::draw(results, view)?;
+        let Report { charts, page } = Report::of(findings, view)?;
         for chart in &charts {
             folder.write(&format!("{}.svg", chart.name), chart.svg.as_bytes())?;
             folder.write(&format!("{}.png", chart.name), &chart.png()?)?;
         }
-        folder.write("report.html", html::page(findings, &charts).as_bytes())?;
+        folder.write("report.html", page.as_bytes())?;
     }
     let files: Vec<String> = folder.commit_claimed()?.iter().map(|path| path.display().to_string()).collect();
     match findings.filter(|_| !as_json) {
         Some(findings) => say(&format!("{}\nWrote\n{}", findings.text(), listed(&files))),
-        None => say_rows(results, &files),
+        None => {
+            say_rows(results, &Advice { recommendation: &recommendation, sweep, overrides }.json()?, &files)
+        }
     }
 }
 
@@ -152,11 +163,15 @@ pub fn default_folder(scenario: &Path) -> PathBuf {
     Path::new("output").join(stem.unwrap_or("scenario".as_ref()))
 }
 
-/// The rows as JSON, a line each, without holding them all.
-fn say_rows(results: &Results, files: &[String]) -> Result<()> {
+/// The recommendation and the rows as JSON, a line each, without holding them all.
+fn say_rows(results: &Results, advice: &Object, files: &[String]) -> Result<()> {
     let columns = Column::all(&results.phases);
     let (name, files) = (serde_json::to_string(&results.name)?, serde_json::to_string(files)?);
-    let mut text = format!("{{\n  \"name\": {name},\n  \"files\": {files},\n  \"rows\": [");
+    let mut text = format!("{{\n  \"name\": {name},\n  \"files\": {files},\n");
+    for (key, value) in advice {
+        text += &format!("  \"{key}\": {value},\n");
+    }
+    text += "  \"rows\": [";
     for (cell, row) in results.rows.iter().enumerate() {
         text += if cell == 0 { "\n    " } else { ",\n    " };
         text += &serde_json::to_string(&json::summary(&results.axes, cell, &columns, row))?;

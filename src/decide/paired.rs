@@ -4,7 +4,7 @@
 //! either of them.
 
 use crate::scenario::Axis;
-use crate::sweep::{BATCH_RUNS, Sample, Sweep, SweepError, Tally, Z_95};
+use crate::sweep::{BATCH_RUNS, Results, Sample, Summary, Sweep, SweepError, Tally, Z_95, plan};
 use crate::units::{Nanos, Usd};
 use std::collections::BTreeMap;
 
@@ -82,6 +82,67 @@ impl Kept {
             None => Ok(sweep.tally(&[cell], 0..sweep.runs())?.remove(0).samples),
         }
     }
+}
+
+/// Only the first so many variants are compared.
+const MOST_VARIANTS: usize = 24;
+
+/// The first variant against each of the others, at one value of every other axis.
+#[derive(Clone, Debug)]
+pub struct Comparison {
+    /// The first variant's cell.
+    pub baseline: usize,
+    /// The others'.
+    pub pairs: Vec<Pair>,
+    /// Whether any of them has chance in it.
+    pub has_chance: bool,
+    /// Whether they share their luck.
+    pub has_one_seed: bool,
+}
+
+impl Comparison {
+    /// `None` unless there are several variants. It plays one cell of each again, unless that is in `kept`.
+    /// `focus` is the cell near which they are compared, if that is fair to all.
+    pub fn of(
+        sweep: &Sweep,
+        kept: &Kept,
+        results: &Results,
+        focus: usize,
+    ) -> Result<Option<Self>, SweepError> {
+        let all = variants(&results.axes);
+        if all < 2 {
+            return Ok(None);
+        }
+        let (variants, places) = (all.min(MOST_VARIANTS), results.rows.len() / all);
+        let baseline = fairest_place(&results.rows, variants, places, focus);
+        let cells: Vec<usize> = (0..variants).map(|variant| variant * places + baseline).collect();
+        let plans = cells.iter().map(|&cell| plan(sweep.grid(), cell)).collect::<Result<Vec<_>, _>>()?;
+        Ok(Some(Self {
+            baseline,
+            pairs: compare(sweep, kept, baseline, &cells[1..])?,
+            has_chance: plans.iter().any(|plan| plan.has_chance()),
+            has_one_seed: plans.iter().all(|plan| plan.scenario().seed == plans[0].scenario().seed),
+        }))
+    }
+
+    /// The baseline's cell, then the others'.
+    pub fn cells(&self) -> impl Iterator<Item = usize> {
+        std::iter::once(self.baseline).chain(self.pairs.iter().map(|pair| pair.cell))
+    }
+}
+
+/// Where on the other axes the most variants finish on time, so that none looks cheap because a cap starves it.
+/// Among equals it is the place of `focus`, and otherwise the quickest without plan B.
+fn fairest_place(rows: &[Summary], variants: usize, places: usize, focus: usize) -> usize {
+    let key = |&place: &usize| {
+        let rows = || (0..variants).map(|variant| &rows[variant * places + place]);
+        let unreliable = || rows().filter(|row| row.on_time.value() < 0.99);
+        let undone: u64 = unreliable().map(|row| ((1.0 - row.coverage_mean) * 1e3) as u64).sum();
+        let on_plan_b = rows().filter(|row| row.fallback_rate > 0.0).count();
+        let time: i128 = rows().map(|row| i128::from(row.duration.mean.0)).sum();
+        (unreliable().count(), undone, on_plan_b, place != focus % places, time)
+    };
+    (0..places).min_by_key(key).unwrap_or(0)
 }
 
 /// Compares each of `cells` with `baseline`, over all the sweep's runs.

@@ -2,40 +2,92 @@
 //!
 //! The page has no date or output path in it, so the same sweep gives the same bytes.
 
+mod answer;
 mod basis;
 mod data;
+mod explore;
+mod gallery;
+mod markup;
 mod phases;
+mod topics;
 mod variants;
 
-use super::charts::{Chart, pareto};
-use super::findings::{Findings, money, pareto_front};
-use super::words::{self, harmless};
-use crate::units::{grouped, percent};
-use data::Data;
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use super::charts::atlas::Atlas;
+use super::charts::marks::Marks;
+use super::charts::theme::hex;
+use super::charts::{Chart, ChartError, View, shades, theme};
+use super::findings::{Findings, Topic, VariantWords};
+use super::words::harmless;
+use gallery::Gallery;
+use maud::{DOCTYPE, PreEscaped, html};
 
 /// Whatever a name may hold, the page can fetch nothing.
 const POLICY: &str =
     "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
 
-/// The whole page, given the sweep's [`charts`](super::charts::draw).
-pub fn page(findings: &Findings, charts: &[Chart]) -> String {
-    let front = pareto_front(&findings.results.rows);
-    let pareto = pareto::draw(findings, &front);
-    let data = Data::of(findings, &front, charts.iter().chain([&pareto]).collect());
-    let sections = [
-        Some(("finding", "Finding", finding(findings))),
-        Some(("charts", "Charts", html! { (hint()) @for chart in charts { (figure(chart)) } })),
-        Some(("trade-off", "Cost and time", trade_off(&pareto))),
-        findings
-            .comparison
-            .as_ref()
-            .map(|pairs| ("variants", "Variants", variants::section(findings, pairs))),
+/// Each part uses only those before it.
+const SCRIPT: &str = concat!(
+    include_str!("html/script/numbers.js"),
+    include_str!("html/script/state.js"),
+    include_str!("html/script/detail.js"),
+    include_str!("html/script/charts.js"),
+    include_str!("html/script/table.js"),
+    include_str!("html/script/filter.js"),
+    include_str!("html/script/page.js"),
+);
+
+/// A sweep's charts, with its recommendation marked, and the page that has them all.
+pub struct Report {
+    /// In the order of [`charts::draw`](super::charts::draw).
+    pub charts: Vec<Chart>,
+    /// The text of `report.html`.
+    pub page: String,
+}
+
+impl Report {
+    /// Draws and writes it.
+    pub fn of(findings: &Findings, view: &View) -> Result<Self, ChartError> {
+        let recommendation = findings.recommendation;
+        let bounds =
+            recommendation.requirements.list().iter().map(|one| (one.column.name.clone(), one.threshold));
+        let marks = Marks {
+            pick: Some(findings.focus()).filter(|_| findings.results.rows.len() > 1),
+            pick_label: if recommendation.best.is_some() {
+                "Recommended"
+            } else {
+                "Closest; not recommended"
+            },
+            passes: recommendation.passes.clone(),
+            bounds: bounds.collect(),
+        };
+        let atlas = Atlas::new(findings.results, view, marks)?;
+        Ok(Self { charts: atlas.charts(), page: page(findings, &atlas) })
+    }
+}
+
+fn page(findings: &Findings, atlas: &Atlas) -> String {
+    let gallery = Gallery::of(atlas, &findings.named);
+    let cells = data::cells(findings, &gallery);
+    let variants =
+        VariantWords::of(findings).map(|words| ("variants", "Variants", variants::section(findings, &words)));
+    let (first, later) = if findings.has_only_variants() { (variants, None) } else { (None, variants) };
+    let title = if findings.recommendation.best.is_some() { "Recommendation" } else { "No recommendation" };
+    let mut opening = vec![first, Some(("answer", title, answer::section(findings))), later];
+    for (topic, setup) in Topic::of(findings) {
+        opening.push(Some((topic.name, topic.title, topics::section(findings, topic, &setup))));
+    }
+    let exploring = [
+        Some(("charts", "Charts", explore::charts(&gallery))),
+        Some(("table", "Configurations", explore::table(cells.len(), findings.results.rows.len()))),
+    ];
+    let closing = [
         Some(("phases", "Where the money goes", phases::section(findings))),
-        Some(("table", "Configurations", table(data.rows(), findings.results.rows.len()))),
-        Some(("replay", "Worst run", replay(findings))),
+        Some(("replay", "Worst run", answer::worst_runs(findings))),
         Some(("basis", "Prices and assumptions", basis::section(findings))),
     ];
+    let sections = |some: &[Option<(&str, &str, maud::Markup)>]| {
+        html! { @for (id, title, body) in some.iter().flatten() { "\n" section id=(id) { h2 { (title) } (body) } } }
+    };
     let name = &findings.results.name;
     let page = html! {
         (DOCTYPE)
@@ -46,20 +98,27 @@ pub fn page(findings: &Findings, charts: &[Chart]) -> String {
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 link rel="icon" href="data:,";
                 title { (name) " · fansim" }
-                style { (PreEscaped(include_str!("html/page.css"))) }
+                style { (PreEscaped(include_str!("html/page.css"))) (PreEscaped(dark_charts())) }
             }
             body {
                 header {
                     h1 { (name) }
                     p .quiet { (findings.size()) " · " (basis::seeds(findings)) " · simulated by " (basis::VERSION) }
-                    nav { @for (id, title, _) in sections.iter().flatten() { a href={ "#" (id) } { (title) } " " } }
+                    (answer::lead(findings))
+                    nav {
+                        @for (id, title, _) in opening.iter().chain(&exploring).chain(&closing).flatten() {
+                            a href={ "#" (id) } { (title) } " "
+                        }
+                    }
                 }
                 main {
-                    @for (id, title, body) in sections.iter().flatten() { "\n" section id=(id) { h2 { (title) } (body) } }
+                    (sections(&opening))
+                    div #explore { (explore::filter(cells.len())) (sections(&exploring)) }
+                    (sections(&closing))
                 }
-                div #tip role="tooltip" hidden {}
-                "\n" script #data type="application/json" { (PreEscaped(data.json())) }
-                "\n" script { (PreEscaped(include_str!("html/page.js"))) }
+                (explore::popups())
+                "\n" script #data type="application/json" { (PreEscaped(data::json(findings, atlas, &gallery, &cells))) }
+                "\n" script { (PreEscaped(SCRIPT)) }
             }
         }
         "\n"
@@ -67,102 +126,12 @@ pub fn page(findings: &Findings, charts: &[Chart]) -> String {
     harmless(&page.into_string())
 }
 
-fn finding(findings: &Findings) -> Markup {
-    let (row, warnings) = (findings.focus_row(), findings.sweep.warnings());
-    let finished = if row.deadline.is_some() { "Complete on time" } else { "Complete" };
-    let overshoot = match row.intended {
-        Some(intended) => (percent(row.overshot.value()), format!("of runs exceed {intended}")),
-        None => ("–".to_owned(), "no cap to exceed".to_owned()),
+/// The rules that recolour the charts for a reader who prefers the dark.
+fn dark_charts() -> String {
+    let rule = |&(light, dark)| {
+        let (light, dark) = (hex(light), hex(dark));
+        format!("  [fill=\"{light}\"] {{ fill: {dark}; }} [stroke=\"{light}\"] {{ stroke: {dark}; }}\n")
     };
-    let tiles = [
-        ("Mean bill", (money(row.spent.mean), format!("p95 {}", money(row.spent.p95)))),
-        ("Mean time", (row.duration.mean.to_string(), format!("p95 {}", row.duration.p95))),
-        (finished, (percent(row.on_time.value()), "of runs".to_owned())),
-        ("Overshoot", overshoot),
-    ];
-    html! {
-        p .lead { (findings.verdict()) }
-        div .tiles {
-            @for (label, (value, note)) in tiles { div { span { (label) } strong { (value) } span { (note) } } }
-        }
-        @for warning in warnings {
-            p .warning { strong { "Warning: " } (words::warning(warning, &findings.results.axes)) }
-        }
-        dl .facts {
-            @for (label, text) in findings.details() {
-                @if !label.is_empty() { dt .under[label.starts_with(' ')] { (label.trim()) } }
-                dd .quiet[label.is_empty()] { (text) }
-            }
-        }
-    }
-}
-
-fn hint() -> Markup {
-    html! { p .quiet { "Point at a cell or a mark, or tap it, for its numbers." span .narrow { " Charts scroll sideways." } } }
-}
-
-fn figure(chart: &Chart) -> Markup {
-    html! { figure .scroll data-chart=(chart.name) role="img" aria-label=(chart.title) { (PreEscaped(&chart.svg)) } }
-}
-
-fn trade_off(pareto: &Chart) -> Markup {
-    html! {
-        p .quiet {
-            "Each mark is a configuration. On the Pareto front are the reliable ones that no other beats on both "
-            "cost and time. The one called cheapest is the fastest of those within 1% of the lowest bill."
-        }
-        (figure(pareto))
-    }
-}
-
-fn table(shown: usize, all: usize) -> Markup {
-    html! {
-        p .quiet {
-            "Choose a heading to sort by it, and a row for the command that replays its dearest run. "
-            "Refused, failed and stopped are shares of workers; plan B is the share of attempts on a fallback model. "
-            @if shown < all {
-                "Of " (grouped(all)) " configurations, these are the " (grouped(shown))
-                " that the charts and the finding show. summary.csv has them all."
-            } @else {
-                "summary.csv has more columns, unrounded."
-            }
-        }
-        noscript { p .warning { "The table and the charts’ numbers need JavaScript." } }
-        div .controls {
-            select #filter aria-label="Which configurations to show" {
-                option value="0" { "All" } option value="1" { "Reliable" } option value="2" { "On the Pareto front" }
-            }
-            span #range .quiet aria-live="polite" {}
-            button #previous { "Previous" } button #next { "Next" }
-        }
-        div .scroll { table #rows { thead { tr {} } tbody {} } }
-        pre #command .command hidden {}
-    }
-}
-
-fn replay(findings: &Findings) -> Markup {
-    let run = |cell: usize| {
-        let (row, settings) = (&findings.results.rows[cell], findings.settings(cell));
-        html! {
-            p {
-                "Run " (row.dearest_run) @if !settings.is_empty() { " of “" (settings) "”" }
-                " is billed " strong { (money(row.spent.max)) }
-                @if let Some(intended) = row.intended.filter(|_| row.overshot.hits > 0) {
-                    ", which is " (money(row.overshoot.max)) " over the " (intended) " intended"
-                }
-                "."
-            }
-            pre .command { (findings.replay_dearest(cell)) }
-        }
-    };
-    let overshoots = findings.results.rows[findings.worst].overshot.hits > 0;
-    html! {
-        p .quiet { "From the folder where the sweep was run, a command replays exactly that run, with its timeline." }
-        h3 { @if overshoots { "The largest overshoot" } @else { "The highest bill" } " of the sweep" }
-        (run(findings.worst))
-        @if findings.focus() != findings.worst {
-            h3 { "The highest bill of the " (findings.picks[0].0) " configuration" }
-            (run(findings.focus()))
-        }
-    }
+    let rules: String = theme::IN_THE_DARK.iter().chain(&shades::IN_THE_DARK).map(rule).collect();
+    format!("@media screen and (prefers-color-scheme: dark) {{\n{rules}}}\n")
 }

@@ -1,5 +1,6 @@
 //! Phrases that several reports share.
 
+use super::figures::amount;
 use crate::engine::Bottleneck;
 use crate::scenario::{Axis, describe};
 use crate::sweep::{Proportion, Summary, Warning};
@@ -7,6 +8,19 @@ use crate::units::{Nanos, grouped, percent};
 
 /// Waiting for less than this share of the time is not worth a word.
 const NOTABLE_WAIT: f64 = 0.05;
+
+/// Below this share of complete runs, a configuration's bill and time are not those of the whole job.
+pub const MIN_COMPLETE: f64 = 0.95;
+
+/// Whether its bill and time can be set against another's. One that leaves work undone looks cheap and quick.
+pub fn does_whole_job(row: &Summary) -> bool {
+    row.complete.value() >= MIN_COMPLETE
+}
+
+/// Whether its coverage says more than its share of complete runs does.
+pub fn covers_in_part(row: &Summary) -> bool {
+    row.coverage_mean - row.complete.value() > 0.001
+}
 
 /// Whether a character could steer a terminal. A line end cannot.
 pub fn steers(c: char) -> bool {
@@ -25,6 +39,14 @@ pub fn harmless(text: &str) -> String {
 /// `1 worker`, `1,200 workers`.
 pub fn count(number: u64, noun: &str) -> String {
     format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
+}
+
+/// `a`, `a and b`, `a, b and c`.
+pub fn listed(items: &[String]) -> String {
+    match items {
+        [rest @ .., last] if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
+        _ => items.concat(),
+    }
 }
 
 /// `12.5% of runs (95% interval 10.6% to 14.7%)`.
@@ -142,13 +164,16 @@ pub fn hindrances(row: &Summary) -> Vec<(&'static str, String)> {
     let [refused, failed, stopped] = [row.refusal_rate, row.failure_rate, row.stopped_rate].map(percent);
     let mut lines = vec![("workers", format!("{refused} refused, {failed} failed, {stopped} stopped"))];
     if row.fallback_rate > 0.0 {
-        lines.push(("plan B", format!("used by {:.3} attempts a run", row.fallback_rate * row.started_mean)));
+        lines.push((
+            "plan B",
+            format!("used by {} attempts a run", amount(row.fallback_rate * row.started_mean)),
+        ));
     }
     lines.extend(
         held_back(row.waited_mean, row.duration.mean).map(|causes| ("held back", format!("by {causes}"))),
     );
     if row.lost_to_429_mean > 0.0 {
-        lines.push(("429s", lost_to_429(&format!("{:.3} workers a run", row.lost_to_429_mean))));
+        lines.push(("429s", lost_to_429(&format!("{} workers a run", amount(row.lost_to_429_mean)))));
     }
     lines
 }

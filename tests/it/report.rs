@@ -5,10 +5,9 @@ mod browser;
 #[cfg(unix)]
 mod chromium;
 
-use crate::support::{JOB, Sandbox, csv_rows, grid, read, repo, results};
+use crate::support::{JOB, Sandbox, csv_rows, grid, read, repo};
 use fansim::decide::paired::{Kept, compare};
-use fansim::report::findings::pareto_front;
-use fansim::sweep::{Summary, Sweep};
+use fansim::sweep::Sweep;
 use fansim::units::Usd;
 
 const VARIANTS: &str =
@@ -61,20 +60,22 @@ fn the_page_is_the_same_however_the_sweep_is_run() {
 fn a_job_without_chance_gets_no_intervals() {
     let (told, page) = swept(&read(repo("scenarios/article.toml")), "");
     for text in [&told, &page] {
-        assert_has(text, &["$4.361 cheaper", "55ms slower", "answer quality is not modelled"]);
+        assert_has(text, &["$4.36 cheaper", "55ms slower", "answer quality is not modelled"]);
         assert!(!text.contains("95% interval") && !text.contains("cannot show"));
     }
     assert_has(&told, &["mean bill", "--run 0 --variant 'A: no limits, big readers'"]);
-    assert_has(&page, &["read $4.590 (97.1%)", "seed 0", env!("CARGO_PKG_VERSION")]);
+    assert_has(&page, &["read $4.59 (97.1%)", "seed 0", env!("CARGO_PKG_VERSION")]);
 }
 
 #[test]
-fn few_runs_and_no_reliable_configuration_are_owned_up_to() {
+fn few_runs_and_no_passing_configuration_are_owned_up_to() {
     let (told, page) = swept(JOB, "--vary max_usd=0.1,0.2");
-    assert_has(&told, &["20 runs cannot show a chance of 99%"]);
-    assert!(!told.contains("quality") && page.contains("20 runs cannot show"));
+    for text in [&told, &page] {
+        assert_has(text, &["configuration is shown to meet the requirements", "too few runs to tell"]);
+    }
+    assert!(!told.contains("quality") && !told.contains("[limits]"));
     let (_, page) = swept(JOB, "--vary max_usd=0.0001,0.01 --set small.context=100");
-    assert_has(&page, &["No configuration reliably finishes", "there is no front", "Warning: "]);
+    assert_has(&page, &["The closest is", "there is no front", "Warning: "]);
 }
 
 #[test]
@@ -86,23 +87,42 @@ fn running_time_and_built_in_prices_are_shown() {
 }
 
 #[test]
-fn the_front_is_what_no_finishing_configuration_beats() {
-    for seed in 0..5 {
-        let axes = "[sweep]\nmax_concurrent = [1, 3, 9, 30, 60]\nmax_usd = [0.0001, 0.01, 0.03, 0.5, 1]";
-        let rows =
-            results(&format!("seed = {seed}\n{JOB}[platform]\nusd_per_hour = {}\n{axes}", seed % 2)).rows;
-        let point = |row: &Summary| (row.spent.mean, row.duration.mean);
-        let finishes = |row: &Summary| row.complete.hits == row.runs;
-        let beats = |a: &Summary, b: &Summary| {
-            point(a) != point(b) && a.spent.mean <= b.spent.mean && a.duration.mean <= b.duration.mean
-        };
-        let is_best =
-            |row: &Summary| finishes(row) && !rows.iter().any(|other| finishes(other) && beats(other, row));
-        let mut front = pareto_front(&rows);
-        front.sort_unstable();
-        assert_eq!(front, (0..rows.len()).filter(|&cell| is_best(&rows[cell])).collect::<Vec<_>>());
-        assert!(rows.iter().any(|row| beats(row, &rows[front[0]])), "a starved one is cheaper and quicker");
+fn lateness_and_coverage_are_charted_and_compared() {
+    let slow = "[[variants]]\nname = 'plain'\n[[variants]]\nname = 'slow'\nset = { max_concurrent = 1 }\n";
+    let sandbox = Sandbox::with_job(format!("{JOB}[limits]\ndeadline = '1m'\n{slow}"));
+    assert_has(&sandbox.ok("sweep job.toml --out out"), &["on time", "slower", "; never on time"]);
+    assert!(["on_time.svg", "on_time.png"].iter().all(|name| sandbox.path("out").join(name).exists()));
+    assert_has(&read(sandbox.path("out/report.html")), &["<th>On time</th>", "data-chart=\"on_time\""]);
+
+    let (told, page) = swept(&read(repo("scenarios/incidents/merge-never-starts.toml")), "");
+    assert_has(&told, &["fixed: does more of the job", "covers 95.5% of the job", "covers 0% of the job"]);
+    assert_has(&page, &["<th>Coverage</th>", "data-chart=\"coverage\"", "The closest is “fixed”"]);
+    assert!(!page.contains("data-chart=\"on_time\""));
+}
+
+#[test]
+fn an_exact_incident_has_no_blank_chart_and_blames_the_broken_variant() {
+    let (told, page) = swept(&read(repo("scenarios/incidents/burst-of-429s.toml")), "");
+    for text in [&told, &page] {
+        assert_has(text, &["these results are exact", "--run 0 --variant broken"]);
+        assert!(!text.contains("cheapest<") && !text.contains(".000 "));
     }
+    assert_has(&page, &["Use “fixed”", "nothing to overshoot", "No worker is refused"]);
+    assert!(!page.contains("data-chart=\"overshoot\"") && !page.contains("data-chart=\"refusals\""));
+    assert!(page.find("id=\"variants\"").unwrap() < page.find("id=\"answer\"").unwrap());
+}
+
+#[test]
+fn the_terminal_the_page_and_the_json_give_one_recommendation() {
+    let flags = "--runs 400 --vary max_usd=0.01,0.1 --vary max_concurrent=2,30";
+    let (told, page) = swept(JOB, flags);
+    for text in [&told, &page] {
+        assert_has(text, &["max_usd = 0.1, max_concurrent = 30", "2 of 4 pass", "[limits]"]);
+    }
+    assert!(!page[..page.find("<details>").unwrap()].contains('`'));
+    let json = Sandbox::with_job(JOB).ok(&format!("sweep job.toml --out out --no-charts --json {flags}"));
+    let json: serde_json::Value = serde_json::from_str(&json).unwrap();
+    assert_eq!((&json["best"]["max_usd"], &json["best"]["max_concurrent"]), (&0.1.into(), &30.into()));
 }
 
 #[test]
@@ -151,7 +171,8 @@ fn the_printed_command_replays_the_worst_run_in_a_shell() {
     let mut words = vec!["sweep", "my job's.toml", "--out", "out", "--no-charts", "--seed", "5"];
     words.extend(["--set", "<i>read.usage={ uniform = [1, 3] }", "--vary", "<i>read.workers=10,40"]);
     let told = sandbox.fansim(&words).out;
-    let command = &told[told.find("fansim trace").unwrap()..told.find("\n\nWrote").unwrap()];
+    let command = &told[told.find("fansim trace").unwrap()..];
+    let command = &command[..command.find("\n\n").unwrap()];
     let output = std::process::Command::new("sh")
         .args(["-c", &format!("fansim() {{ \"$0\" \"$@\"; }}; {command}"), env!("CARGO_BIN_EXE_fansim")])
         .current_dir(sandbox.path(""))

@@ -1,14 +1,16 @@
 //! A share over one axis or none, as bars in the heatmaps' colours.
 
 use super::canvas::{Canvas, Rect};
+use super::chart::{Chart, Layout, Region};
 use super::frame::Frame;
 use super::heatmap::MAX_COLUMNS;
 use super::legend::Legend;
+use super::marks::Highlight;
 use super::ruler::Ruler;
 use super::scale::{Scale, Unit};
 use super::share::{Cell, Reading, Share};
 use super::slice::Slice;
-use super::{Chart, shades, theme};
+use super::{shades, theme};
 use plotters::style::text_anchor::HPos;
 
 const MAX_BAR_WIDTH: i32 = 120;
@@ -19,7 +21,7 @@ const MAX_WHISKERS: usize = 80;
 /// The scale reaches at least this share, so that a trifle does not fill the chart.
 const MIN_TOP: f64 = 0.05;
 
-pub fn draw(slice: &Slice, share: Share) -> Chart {
+pub fn draw(slice: &Slice, share: Share, layout: Layout) -> Chart {
     let bins = slice.x.bins(MAX_COLUMNS);
     let cells: Vec<Cell> = bins.iter().map(|(xs, _)| share.worst(slice, xs, &(0..1))).collect();
     let interval = |reading: Reading| reading.interval.filter(|_| cells.len() <= MAX_WHISKERS);
@@ -32,14 +34,16 @@ pub fn draw(slice: &Slice, share: Share) -> Chart {
         notes.push("Whiskers are 95% Wilson intervals.".to_owned());
     }
 
-    Canvas::chart(share.name, share.title, |canvas| {
+    Canvas::laid_out(layout, share.name, share.title, |canvas| {
         let heading = slice.heading(share.title, notes);
         let frame = Frame::draw(canvas, &heading, &slice.x.slots(), &Ruler::of(scale, share.meaning));
         let y = |value: f64| frame.y(scale.fraction(value));
         let slot_width = frame.plot.width() / cells.len() as i32;
-        let labels_fit = theme::VALUE.widest(cells.iter().map(shades::label)) + 2 <= slot_width;
+        let labels: Vec<String> = shades::labels(share, slice.marks, &cells).collect();
+        let labels_fit = theme::VALUE.widest(&labels) + 4 <= slot_width;
         let inset = (slot_width / 8).max((slot_width - MAX_BAR_WIDTH) / 2);
-        for ((_, span), cell) in bins.iter().zip(&cells) {
+        let (mut slots, mut star) = (Vec::new(), None);
+        for (((steps, span), cell), label) in bins.iter().zip(&cells).zip(&labels) {
             let slot = Rect { left: frame.x(span.start), right: frame.x(span.end), ..frame.plot };
             let (x, _) = slot.centre();
             let mut top =
@@ -56,10 +60,18 @@ pub fn draw(slice: &Slice, share: Share) -> Chart {
                 top = top.min(y(high));
             }
             if labels_fit {
-                canvas.text(&shades::label(cell), (x, top - 11), theme::VALUE, HPos::Center);
+                canvas.clear_text(label, (x, top - 11), theme::VALUE, HPos::Center);
             }
-            canvas.region(slot, cell.row);
+            if slice.pick().is_some_and(|(step, _)| steps.contains(&step)) {
+                star = Some((x, if top - slot.top < 40 { top + 40 } else { top - 34 }));
+            }
+            // A full bar's label stands above the plot, and within the outline.
+            slots.push(Region { rect: Rect { top: slot.top - 22, ..slot }, row: cell.row });
         }
-        shades::draw_bar(&mut Legend::new(canvas, frame.legend), share, cells.iter());
+        slice.marks.outline(canvas, &slots);
+        star.into_iter().for_each(|at| canvas.star(at));
+        let mut legend = Legend::new(canvas, frame.legend);
+        shades::draw_bar(&mut legend, share, cells.iter());
+        slice.marks.explain(&mut legend, canvas, Highlight::Outline, star.is_some());
     })
 }

@@ -1,99 +1,86 @@
 //! Shapes and text at pixel positions, drawn by plotters as SVG.
 
-use super::font::{Font, printable};
-use super::{Chart, Region, theme};
+use super::chart::{Chart, Layout, Region};
+use super::font::{FAMILY, Font, printable};
+use super::shapes::STAR;
+pub use super::shapes::{Marker, Point, Rect};
+use super::theme;
 use plotters::coord::Shift;
 use plotters::element::{DashedPathElement, Drawable, PointCollection};
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
-
-/// Pixels right of and below the top left corner.
-pub type Point = (i32, i32);
-
-/// A rectangle, in pixels from the chart's top left corner.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Rect {
-    /// The first column inside it.
-    pub left: i32,
-    /// The first row inside it.
-    pub top: i32,
-    /// The first column past it.
-    pub right: i32,
-    /// The first row past it.
-    pub bottom: i32,
-}
-
-impl Rect {
-    /// Its width in pixels.
-    pub fn width(self) -> i32 {
-        self.right - self.left
-    }
-
-    /// Its height in pixels.
-    pub fn height(self) -> i32 {
-        self.bottom - self.top
-    }
-
-    /// The pixel at its middle.
-    pub fn centre(self) -> (i32, i32) {
-        ((self.left + self.right) / 2, (self.top + self.bottom) / 2)
-    }
-
-    pub(crate) fn around((x, y): Point, half_width: i32, half_height: i32) -> Self {
-        Self { left: x - half_width, top: y - half_height, right: x + half_width, bottom: y + half_height }
-    }
-}
-
-/// The shape that marks a series' points.
-#[derive(Clone, Copy, Debug)]
-pub enum Marker {
-    Circle,
-    Square,
-    Triangle,
-    Diamond,
-    Wedge,
-    Hourglass,
-}
-
-impl Marker {
-    /// Its corners about the origin. A circle has none.
-    fn corners(self) -> &'static [Point] {
-        match self {
-            Self::Circle => &[],
-            Self::Square => &[(-4, -4), (4, -4), (4, 4), (-4, 4)],
-            Self::Triangle => &[(0, -6), (5, 4), (-5, 4)],
-            Self::Diamond => &[(0, -6), (5, 0), (0, 6), (-5, 0)],
-            Self::Wedge => &[(0, 6), (-5, -4), (5, -4)],
-            Self::Hourglass => &[(-4, -5), (4, -5), (-4, 5), (4, 5)],
-        }
-    }
-}
+use std::cell::Cell;
 
 /// A chart that is being drawn.
 pub struct Canvas<'a> {
     area: DrawingArea<SVGBackend<'a>, Shift>,
+    layout: Layout,
     regions: Vec<Region>,
+    /// The markup that takes the place of the rectangle in the colour `STAND_IN`.
+    overlay: String,
+    /// The foot of the lowest text, which is where a narrow chart ends.
+    lowest: Cell<i32>,
 }
 
 const INFALLIBLE: &str = "drawing into a string cannot fail";
+const STAND_IN: RGBColor = RGBColor(1, 2, 3);
+/// More than a narrow chart can need.
+const NARROW_ROOM: u32 = 2000;
 
 impl<'a> Canvas<'a> {
     /// The chart that `paint` draws on a blank page.
     pub fn chart(name: &'static str, title: &str, paint: impl FnOnce(&mut Canvas)) -> Chart {
-        let mut svg = String::new();
-        let regions = {
-            let area = SVGBackend::with_string(&mut svg, (Chart::WIDTH, Chart::HEIGHT)).into_drawing_area();
+        Self::laid_out(Layout::Wide, name, title, paint)
+    }
+
+    /// The same, on a page of either shape.
+    pub fn laid_out(
+        layout: Layout,
+        name: &'static str,
+        title: &str,
+        paint: impl FnOnce(&mut Canvas),
+    ) -> Chart {
+        let (mut drawn, width) = (String::new(), layout.width() as u32);
+        let room = if layout == Layout::Wide { Chart::HEIGHT } else { NARROW_ROOM };
+        let (regions, overlay, lowest) = {
+            let area = SVGBackend::with_string(&mut drawn, (width, room)).into_drawing_area();
             area.fill(&theme::PAPER).expect(INFALLIBLE);
-            let mut canvas = Canvas { area, regions: Vec::new() };
+            let mut canvas =
+                Canvas { area, layout, regions: Vec::new(), overlay: String::new(), lowest: Cell::new(0) };
             paint(&mut canvas);
             canvas.area.present().expect(INFALLIBLE);
-            canvas.regions
+            (canvas.regions, canvas.overlay, canvas.lowest.get())
         };
-        // Defaults only add bytes, and soft edges leave seams between cells when a viewer scales
-        // the chart. Users' text cannot match, as its quotes are escaped.
-        let svg =
-            svg.replace(r#" opacity="1""#, "").replace("<rect ", r#"<rect shape-rendering="crispEdges" "#);
-        Chart { name, title: printable(title), svg: svg.replace(r#" stroke="none""#, ""), regions }
+        let height = if layout == Layout::Wide { room } else { lowest as u32 + 16 };
+        let mut svg = format!(
+            "<svg width=\"{width}\" height=\"{height}\" viewBox=\"0 0 {width} {height}\" \
+             xmlns=\"http://www.w3.org/2000/svg\" font-family=\"{FAMILY}\">\n"
+        );
+        // Defaults only add bytes. Users' text cannot match, as its quotes are escaped.
+        let family = format!(" font-family=\"{FAMILY}\"");
+        let drawn =
+            drawn.replace(r#" opacity="1""#, "").replace(r#" stroke="none""#, "").replace(&family, "");
+        let stand_in = format!("{}\"/>", theme::hex(STAND_IN));
+        for line in drawn.lines().skip(1) {
+            match line.strip_prefix("<rect ") {
+                Some(_) if line.ends_with(&stand_in) => svg += &overlay,
+                // Soft edges leave seams between cells when a viewer scales the chart.
+                Some(rest) => svg.extend([r#"<rect shape-rendering="crispEdges" "#, rest]),
+                None => svg += line,
+            }
+            svg.push('\n');
+        }
+        Chart { name, title: printable(title), svg, regions }
+    }
+
+    pub fn layout(&self) -> Layout {
+        self.layout
+    }
+
+    /// Places one piece of markup that plotters cannot write, above what has been drawn so far.
+    pub fn overlay(&mut self, markup: String) {
+        self.fill(Rect::around((1, 1), 1, 1), STAND_IN);
+        self.overlay = markup;
     }
 
     /// Records that `rect` stands for this row of the results.
@@ -119,6 +106,11 @@ impl<'a> Canvas<'a> {
         self.draw(&PathElement::new(simplified(points), colour.stroke_width(width)));
     }
 
+    /// As [`Self::line`], through every point: the way to draw a shape that ends where it starts.
+    pub fn outline(&self, points: &[Point], colour: RGBColor, width: u32) {
+        self.draw(&PathElement::new(points, colour.stroke_width(width)));
+    }
+
     pub fn dashes(&self, points: &[Point], colour: RGBColor, dash: i32) {
         self.draw(&DashedPathElement::new(simplified(points), dash, 5, colour.stroke_width(2)));
     }
@@ -130,7 +122,7 @@ impl<'a> Canvas<'a> {
         self.draw(&Polygon::new(outline, colour.filled()));
     }
 
-    pub fn dot(&self, at: Point, radius: i32, colour: RGBColor) {
+    pub fn dot(&self, at: Point, radius: i32, colour: impl Color) {
         self.draw(&Circle::new(at, radius, colour.filled()));
     }
 
@@ -144,8 +136,28 @@ impl<'a> Canvas<'a> {
             // One corner more than a lap, so that the first corner is joined like the others.
             let outline: Vec<Point> = corners.iter().chain(&corners[..2]).copied().collect();
             self.draw(&Polygon::new(corners, inside.filled()));
-            self.draw(&PathElement::new(outline, colour.stroke_width(2)));
+            self.outline(&outline, colour, 2);
         }
+    }
+
+    /// The mark of the recommended configuration, with a rim that parts it from any ground.
+    pub fn star(&self, (x, y): Point) {
+        let corners = STAR.map(|(dx, dy)| (x + dx, y + dy));
+        let rim: Vec<Point> = corners.iter().chain(&corners[..2]).copied().collect();
+        self.outline(&rim, theme::PAPER, 3);
+        self.draw(&Polygon::new(corners, theme::PICK.filled()));
+    }
+
+    /// As [`Self::text`], on a patch of paper, so that no line crosses it.
+    pub fn clear_text(&self, text: &str, (x, y): Point, font: Font, align: HPos) {
+        let reach = font.width(text) / 2;
+        let middle = match align {
+            HPos::Left => x + reach,
+            HPos::Center => x,
+            HPos::Right => x - reach,
+        };
+        self.fill(Rect::around((middle, y), reach + 1, font.size * 3 / 5), theme::PAPER);
+        self.text(text, (x, y), font, align);
     }
 
     /// One line of text, centred vertically on `at`.
@@ -169,6 +181,7 @@ impl<'a> Canvas<'a> {
 
     fn turned_text(&self, text: &str, at: Point, font: Font, align: HPos, turn: FontTransform) {
         let style = font.description().transform(turn).color(&font.colour).pos(Pos::new(align, VPos::Center));
+        self.lowest.set(self.lowest.get().max(at.1 + font.size / 2));
         self.area.draw_text(&printable(text), &style, at).expect(INFALLIBLE);
     }
 

@@ -1,9 +1,10 @@
 //! A sweep's axis as a chart shows it: sorted, without repeats, and named for people.
 
-use super::ruler::{Ruler, Tick};
-use super::scale::Unit;
+use super::font::can_draw;
+use super::ruler::Ruler;
+use super::scale::{Tick, Unit};
 use crate::scenario::{Axis, AxisValue};
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 /// What an axis means to the choice of a view.
@@ -73,37 +74,51 @@ pub struct Dimension {
     pub role: Role,
     pub unit: Unit,
     pub steps: Vec<Step>,
+    /// For each of the axis's values as written, its step.
+    pub step_of_value: Vec<usize>,
 }
 
 impl Dimension {
     pub fn of(axis: &Axis) -> Self {
         let unit = unit_of(axis);
         let is_numeric = is_numeric(axis);
+        let places = axis.values.iter().map(|value| places(&value.label)).max().unwrap_or(0);
         let step = |(index, value): (usize, &AxisValue)| {
             let number = value.number.filter(|_| is_numeric);
             let label = match number {
-                Some(dollars) if unit == Unit::Dollars && dollars.is_finite() => price(&value.label),
+                Some(dollars) if unit == Unit::Dollars && dollars.is_finite() => price(&value.label, places),
+                _ if !can_draw(&value.label) => format!("#{} {}", index + 1, value.label),
                 _ => value.label.clone(),
             };
             Step { index, label, number }
         };
-        let mut steps: Vec<Step> = axis.values.iter().enumerate().map(step).collect();
-        if is_numeric {
-            steps.sort_by(|a, b| a.number.unwrap_or(0.0).total_cmp(&b.number.unwrap_or(0.0)));
-            steps.dedup_by_key(|step| step.number);
-        } else {
-            let mut seen = BTreeSet::new();
-            steps.retain(|step| seen.insert(step.label.clone()));
+        let mut written: Vec<Step> = axis.values.iter().enumerate().map(step).collect();
+        written.sort_by(|a, b| a.number.unwrap_or(0.0).total_cmp(&b.number.unwrap_or(0.0)));
+        let (mut steps, mut step_of_value, mut seen) = (Vec::new(), vec![0; written.len()], BTreeMap::new());
+        for step in written {
+            let name = if is_numeric { "" } else { &axis.values[step.index].label };
+            let index = step.index;
+            step_of_value[index] = *seen.entry((step.number.map(f64::to_bits), name)).or_insert_with(|| {
+                steps.push(step);
+                steps.len() - 1
+            });
         }
         let title =
             known(axis).map_or_else(|| axis.key.clone(), |(_, name)| format!("{name} ({})", axis.key));
-        Self { key: axis.key.clone(), title, role: Role::of(axis), unit, steps }
+        Self { key: axis.key.clone(), title, role: Role::of(axis), unit, steps, step_of_value }
     }
 
     /// Stands in for an axis that the sweep does not have: one step, without a name.
     pub fn absent() -> Self {
         let (key, title) = Default::default();
-        Self { key, title, role: Role::Text, unit: Unit::Plain, steps: vec![Step::default()] }
+        Self {
+            key,
+            title,
+            role: Role::Text,
+            unit: Unit::Plain,
+            steps: vec![Step::default()],
+            step_of_value: vec![0],
+        }
     }
 
     pub fn is_swept(&self) -> bool {
@@ -114,13 +129,13 @@ impl Dimension {
         self.steps.iter().all(|step| step.number.is_some())
     }
 
-    /// The value at which to hold this axis when a chart does not show it.
-    pub fn held_step(&self) -> &Step {
+    /// The step at which to hold this axis when a chart does not show it, and nothing is recommended.
+    pub fn held_step(&self) -> usize {
         match self.role {
             // The loosest, so that a cap which is out of sight starves nothing.
-            role if role.is_cap() && self.is_numeric() => &self.steps[self.steps.len() - 1],
-            _ if self.is_numeric() => &self.steps[(self.steps.len() - 1) / 2],
-            _ => &self.steps[0],
+            role if role.is_cap() && self.is_numeric() => self.steps.len() - 1,
+            _ if self.is_numeric() => (self.steps.len() - 1) / 2,
+            _ => 0,
         }
     }
 
@@ -157,8 +172,15 @@ fn unit_of(axis: &Axis) -> Unit {
     }
 }
 
-/// `0.1` as `$0.10`.
-fn price(label: &str) -> String {
-    let has_one_place = label.split_once('.').is_some_and(|(_, places)| places.len() == 1);
-    format!("${}{}", label.trim_start_matches('$'), if has_one_place { "0" } else { "" })
+fn places(label: &str) -> usize {
+    label.split_once('.').map_or(0, |(_, digits)| digits.trim_end_matches('0').len())
+}
+
+/// `8` as `$8.00`, on an axis where some value has this many decimal places.
+fn price(label: &str, places: usize) -> String {
+    let digits = label.trim_start_matches('$');
+    match digits.parse::<f64>() {
+        Ok(dollars) if places > 0 => format!("${dollars:.*}", places.max(2)),
+        _ => format!("${digits}"),
+    }
 }

@@ -1,10 +1,11 @@
 //! The embedded font, and fitting text to a width.
 
+use ab_glyph::{Font as _, FontRef};
 use plotters::style::{FontDesc, FontFamily, FontStyle, RGBColor, register_font};
-use std::sync::Once;
+use std::sync::{LazyLock, Once};
 
 /// DejaVu Sans is about the widest of these, so text laid out for it fits in any of them.
-const FAMILY: &str = "DejaVu Sans,Verdana,sans-serif";
+pub const FAMILY: &str = "DejaVu Sans,Verdana,sans-serif";
 
 /// plotters divides a font's size by this when it writes SVG.
 const PLOTTERS_SIZE_PER_PIXEL: f64 = 1.24;
@@ -31,6 +32,13 @@ pub fn printable(text: &str) -> String {
         _ => character,
     };
     text.chars().map(shown).collect()
+}
+
+/// Whether the font has every character of `text`. A PNG shows the others as empty boxes, all alike.
+pub fn can_draw(text: &str) -> bool {
+    static FONT: LazyLock<FontRef> =
+        LazyLock::new(|| FontRef::try_from_slice(file(false)).expect("the embedded font is valid"));
+    text.is_ascii() || text.chars().all(|character| FONT.glyph_id(character).0 != 0)
 }
 
 fn style(bold: bool) -> FontStyle {
@@ -101,7 +109,9 @@ impl Font {
 
 #[cfg(test)]
 mod tests {
-    use super::super::theme::LABEL;
+    use super::*;
+
+    const LABEL: Font = Font { size: 14, bold: false, colour: RGBColor(0, 0, 0) };
 
     #[test]
     fn a_long_name_keeps_both_ends() {

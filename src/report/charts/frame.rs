@@ -1,7 +1,8 @@
 //! What surrounds a plot: the heading, the notes and the two rulers.
 
-use super::Chart;
 use super::canvas::{Canvas, Rect};
+use super::chart::{Chart, Layout};
+use super::font::Font;
 use super::ruler::Ruler;
 use super::theme::{CAPTION, GRID, NOTE, RULE, SUBTITLE, TICK, TITLE};
 use plotters::style::text_anchor::HPos;
@@ -14,6 +15,10 @@ const LABEL_OFFSET: i32 = 10;
 /// The room for a ruler's title.
 const CAPTION_ROOM: i32 = 34;
 const MAX_LABEL_WIDTH: i32 = 200;
+const NARROW_MARGIN: i32 = 10;
+const NARROW_LABEL_WIDTH: i32 = 100;
+/// The height of a narrow chart's plot, with its bottom ruler.
+const NARROW_BODY: i32 = 380;
 /// Names in narrower slots are turned on end rather than wrapped.
 const MIN_WRAP_WIDTH: i32 = 90;
 
@@ -64,23 +69,35 @@ impl BottomLabels {
 impl Frame {
     /// Draws everything but the data and the legend.
     pub fn draw(canvas: &Canvas, heading: &Heading, x: &Ruler, y: &Ruler) -> Self {
-        let body = draw_heading(canvas, heading);
-        let label_width = TICK.widest(y.ticks.iter().map(|tick| &tick.label)).min(MAX_LABEL_WIDTH);
-        let left = body.left + CAPTION_ROOM + label_width + LABEL_OFFSET;
-        let right = body.right - LEGEND_WIDTH - MARGIN;
+        let (body, legend, caption_room, most) = match canvas.layout() {
+            Layout::Wide => {
+                let (body, legend) = draw_wide_heading(canvas, heading);
+                (body, legend, CAPTION_ROOM, MAX_LABEL_WIDTH)
+            }
+            Layout::Narrow => {
+                let (body, legend) = draw_narrow_heading(canvas, heading);
+                (body, legend, if y.title.is_empty() { 0 } else { CAPTION.line_height() }, NARROW_LABEL_WIDTH)
+            }
+        };
+        let label_width = TICK.widest(y.ticks.iter().map(|tick| &tick.label)).min(most);
+        let (left, right) = (body.left + caption_room + label_width + LABEL_OFFSET, body.right);
         let labels = BottomLabels::fit(x, right - left);
         let bottom = body.bottom - CAPTION_ROOM - labels.height - LABEL_OFFSET;
         let plot = Rect { left, top: body.top, right, bottom };
-        let frame = Self { plot, legend: Rect { left: right + MARGIN, ..body } };
+        let frame = Self { plot, legend };
 
-        frame.draw_left_ticks(canvas, y);
+        frame.draw_left_ticks(canvas, y, most);
         frame.draw_bottom_ticks(canvas, &labels, x.has_grid);
         canvas.horizontal(bottom, left, right, RULE);
         let (across, down) = plot.centre();
-        let (x_title, y_title) =
-            (CAPTION.shorten(&x.title, plot.width()), CAPTION.shorten(&y.title, plot.height()));
-        canvas.text(&x_title, (across, body.bottom - CAPTION.size), CAPTION, HPos::Center);
-        canvas.upward_text(&y_title, (body.left + CAPTION.size / 2, down), CAPTION, HPos::Center);
+        let fitted = |title: &str, room: i32| {
+            let font = if CAPTION.width(title) <= room { CAPTION } else { Font { size: 12, ..CAPTION } };
+            (font.shorten(title, room), font)
+        };
+        let (x_title, x_font) = fitted(&x.title, 2 * (canvas.layout().width() - across).min(across));
+        let (y_title, y_font) = fitted(&y.title, plot.height() + 40);
+        canvas.text(&x_title, (across, body.bottom - CAPTION.size), x_font, HPos::Center);
+        canvas.upward_text(&y_title, (body.left + CAPTION.size / 2, down), y_font, HPos::Center);
         frame
     }
 
@@ -94,7 +111,7 @@ impl Frame {
         self.plot.bottom - (fraction * f64::from(self.plot.height())).round() as i32
     }
 
-    fn draw_left_ticks(self, canvas: &Canvas, ruler: &Ruler) {
+    fn draw_left_ticks(self, canvas: &Canvas, ruler: &Ruler, label_width: i32) {
         let Rect { left, right, .. } = self.plot;
         let ticks =
             ruler.spaced(self.plot.height(), TICK.line_height() + if ruler.has_names { 0 } else { 6 });
@@ -106,7 +123,7 @@ impl Frame {
             } else {
                 canvas.horizontal(y, left - TICK_LENGTH, left, RULE);
             }
-            let lines = TICK.wrap(&tick.label, MAX_LABEL_WIDTH, max_lines as usize);
+            let lines = TICK.wrap(&tick.label, label_width, max_lines as usize);
             let top = y - lines.len() as i32 * TICK.line_height() / 2;
             canvas.paragraph(&lines, (left - LABEL_OFFSET, top), TICK, HPos::Right);
         }
@@ -129,8 +146,8 @@ impl Frame {
     }
 }
 
-/// Returns the room between the heading and the notes.
-fn draw_heading(canvas: &Canvas, heading: &Heading) -> Rect {
+/// Returns the room between the heading and the notes: for the plot with its rulers, and for the legend.
+fn draw_wide_heading(canvas: &Canvas, heading: &Heading) -> (Rect, Rect) {
     let (left, right) = (MARGIN, Chart::WIDTH as i32 - MARGIN);
     let width = right - left;
     let top = canvas.paragraph(&TITLE.wrap(&heading.title, width, 1), (left, 20), TITLE, HPos::Left);
@@ -139,5 +156,20 @@ fn draw_heading(canvas: &Canvas, heading: &Heading) -> Rect {
     let notes = NOTE.wrap(&heading.notes.join(" "), width, 3);
     let bottom = Chart::HEIGHT as i32 - 18 - notes.len() as i32 * NOTE.line_height();
     canvas.paragraph(&notes, (left, bottom), NOTE, HPos::Left);
-    Rect { left, top: top + 28, right, bottom: bottom - 6 }
+    let room = Rect { left, top: top + 28, right, bottom: bottom - 6 };
+    (Rect { right: right - LEGEND_WIDTH - MARGIN, ..room }, Rect { left: right - LEGEND_WIDTH, ..room })
+}
+
+/// The same for a narrow chart, which has its legend below the notes.
+fn draw_narrow_heading(canvas: &Canvas, heading: &Heading) -> (Rect, Rect) {
+    let (left, right) = (NARROW_MARGIN, Layout::Narrow.width() - NARROW_MARGIN);
+    let write = |text: &str, top: i32, font: Font, max_lines: usize| {
+        canvas.paragraph(&font.wrap(text, right - left, max_lines), (left, top), font, HPos::Left)
+    };
+    let top = write(&heading.title, 12, Font { size: 18, ..TITLE }, 2);
+    let top = write(&heading.subtitle, top, NOTE, 9) + 28;
+    let bottom = top + NARROW_BODY;
+    let below = write(&heading.notes.join(" "), bottom + 4, NOTE, 12) + 12;
+    // The last label of the bottom ruler reaches past the plot.
+    (Rect { left, top, right: right - 14, bottom }, Rect { left, top: below, right, bottom: below + 150 })
 }

@@ -1,12 +1,14 @@
 //! A share over two axes, as coloured cells.
 
 use super::canvas::{Canvas, Rect};
+use super::chart::{Chart, Layout, Region};
 use super::font::Font;
 use super::frame::Frame;
 use super::legend::Legend;
+use super::marks::Highlight;
 use super::share::{Cell, Share};
 use super::slice::Slice;
-use super::{Chart, shades, theme};
+use super::{shades, theme};
 use plotters::style::RGBColor;
 use plotters::style::text_anchor::HPos;
 
@@ -17,7 +19,7 @@ const MAX_ROWS: usize = 160;
 /// Cells at least this large each way are parted by lines.
 const MIN_PARTED_SIZE: i32 = 12;
 
-pub fn draw(slice: &Slice, share: Share) -> Chart {
+pub fn draw(slice: &Slice, share: Share, layout: Layout) -> Chart {
     let (columns, mut rows) = (slice.x.bins(MAX_COLUMNS), slice.y.bins(MAX_ROWS));
     let mut y_ruler = slice.y.slots();
     if y_ruler.has_names {
@@ -30,7 +32,7 @@ pub fn draw(slice: &Slice, share: Share) -> Chart {
     let cells: Vec<Cell> = bins().map(|((xs, _), (ys, _))| share.worst(slice, xs, ys)).collect();
     let heading = slice.heading(share.title, share.notes(slice, cells.iter()));
 
-    Canvas::chart(share.name, share.title, |canvas| {
+    Canvas::laid_out(layout, share.name, share.title, |canvas| {
         let frame = Frame::draw(canvas, &heading, &slice.x.slots(), &y_ruler);
         let rects: Vec<Rect> = bins()
             .map(|((_, x), (_, y))| Rect {
@@ -45,9 +47,21 @@ pub fn draw(slice: &Slice, share: Share) -> Chart {
             canvas.fill(rect, colour);
         }
         draw_partings(canvas, frame.plot, &rects, columns.len());
-        draw_values(canvas, &rects, &cells);
-        shades::draw_bar(&mut Legend::new(canvas, frame.legend), share, cells.iter());
-        rects.iter().zip(&cells).for_each(|(&rect, cell)| canvas.region(rect, cell.row));
+        let has_values = draw_values(canvas, &rects, &cells, || shades::labels(share, slice.marks, &cells));
+        let tiles: Vec<Region> =
+            rects.iter().zip(&cells).map(|(&rect, cell)| Region { rect, row: cell.row }).collect();
+        slice.marks.outline(canvas, &tiles);
+        let picked = slice.pick().and_then(|(x, y)| {
+            bins().position(|((xs, _), (ys, _))| xs.contains(&x) && ys.contains(&y)).map(|at| rects[at])
+        });
+        if let Some(rect @ Rect { left, top, right, bottom }) = picked {
+            let lap = [(left, top), (right, top), (right, bottom), (left, bottom), (left, top), (right, top)];
+            canvas.outline(&lap, theme::PICK, 3);
+            canvas.star(if has_values { (right, top) } else { rect.centre() });
+        }
+        let mut legend = Legend::new(canvas, frame.legend);
+        shades::draw_bar(&mut legend, share, cells.iter());
+        slice.marks.explain(&mut legend, canvas, Highlight::Outline, picked.is_some());
     })
 }
 
@@ -85,19 +99,25 @@ fn draw_partings(canvas: &Canvas, plot: Rect, rects: &[Rect], columns: usize) {
     }
 }
 
-/// Writes every cell's value, in the largest size at which all fit, or writes none.
-fn draw_values(canvas: &Canvas, rects: &[Rect], cells: &[Cell]) {
+/// Writes every cell's value, in the largest size at which all fit, or writes none and returns false.
+fn draw_values<L: Iterator<Item = String>>(
+    canvas: &Canvas,
+    rects: &[Rect],
+    cells: &[Cell],
+    labels: impl Fn() -> L,
+) -> bool {
     let fits = |font: &Font| {
         font.line_height() <= rects[0].height()
-            && cells.iter().all(|cell| font.width(&shades::label(cell)) + 2 <= rects[0].width())
+            && labels().all(|label| font.width(&label) + 4 <= rects[0].width())
     };
     let Some(font) = [15, 13, 11].map(|size| Font { size, ..theme::VALUE }).into_iter().find(fits) else {
-        return;
+        return false;
     };
-    for (rect, cell) in rects.iter().zip(cells) {
+    for ((rect, cell), label) in rects.iter().zip(cells).zip(labels()) {
         // Values at the good end step back, so that the eye goes to the others.
         let is_quiet = cell.trouble.is_none_or(|trouble| trouble == 0.0);
         let colour = if is_quiet { theme::MUTED } else { theme::ink_on(shades::colour(cell)) };
-        canvas.text(&shades::label(cell), rect.centre(), Font { colour, ..font }, HPos::Center);
+        canvas.text(&label, rect.centre(), Font { colour, ..font }, HPos::Center);
     }
+    true
 }

@@ -1,8 +1,8 @@
 //! Where an axis's values lie along the bottom of a chart of curves.
 
 use super::dimension::{Dimension, Role};
-use super::ruler::{Ruler, Tick};
-use super::scale::Scale;
+use super::ruler::Ruler;
+use super::scale::{Scale, Tick};
 
 /// The part of the ruler that is left clear at each end of a number line.
 const PADDING: f64 = 0.025;

@@ -1,6 +1,7 @@
 //! From SVG to PNG, with the embedded font.
 
-use super::{Chart, ChartError, font};
+use super::error::ChartError;
+use super::font;
 use resvg::tiny_skia::{Pixmap, Transform};
 use resvg::usvg::{Font, FontData, FontKey, FontResolver, Options, Resolvers, Tree};
 
@@ -24,7 +25,8 @@ impl FontResolver for EmbeddedFont {
 pub fn from_svg(svg: &str) -> Result<Vec<u8>, ChartError> {
     let resolvers = Resolvers { font: &EmbeddedFont, ..Resolvers::default() };
     let tree = Tree::from_str(svg, &Options::default(), &resolvers).map_err(failure)?;
-    let mut pixmap = Pixmap::new(Chart::WIDTH, Chart::HEIGHT).expect("a chart is not empty");
+    let size = tree.size().to_int_size();
+    let mut pixmap = Pixmap::new(size.width(), size.height()).expect("a chart is not empty");
     resvg::render(&tree, Transform::identity(), &mut pixmap.as_mut());
     pixmap.encode_png().map_err(failure)
 }

@@ -1,22 +1,7 @@
 //! The ticks along one side of a plot, and which of them have room for a label.
 
 use super::scale::Scale;
-
-/// A labelled place on a ruler.
-#[derive(Clone, Debug)]
-pub struct Tick {
-    /// From 0 at the left or bottom to 1 at the right or top.
-    pub at: f64,
-    pub label: String,
-    /// Whether it stays when others are dropped: `inf` cannot be guessed from its neighbours.
-    pub is_pinned: bool,
-}
-
-impl Tick {
-    pub fn new(at: f64, label: String) -> Self {
-        Self { at, label, is_pinned: false }
-    }
-}
+pub use super::scale::Tick;
 
 /// One side of a plot.
 #[derive(Clone, Debug, Default)]
@@ -41,7 +26,7 @@ impl Ruler {
     pub fn spaced(&self, length: i32, room: i32) -> Vec<&Tick> {
         let are_clear = |a: &Tick, b: &Tick| (a.at - b.at).abs() * f64::from(length) >= f64::from(room);
         let (pinned, free): (Vec<&Tick>, Vec<&Tick>) = self.ticks.iter().partition(|tick| tick.is_pinned);
-        let strides = (0..9).flat_map(|exponent| [1, 2, 5].map(|digit| digit * 10_usize.pow(exponent)));
+        let strides = (0..9).flat_map(|exponent| [1, 2, 4, 5].map(|digit| digit * 10_usize.pow(exponent)));
         let stride = strides
             .into_iter()
             .find(|&stride| free.iter().zip(free.iter().skip(stride)).all(|(a, b)| are_clear(a, b)))

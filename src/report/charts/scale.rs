@@ -1,7 +1,22 @@
 //! Number lines: where a value lies on one, and its round ticks.
 
-use super::ruler::Tick;
 use crate::units::grouped;
+
+/// A labelled place on a ruler.
+#[derive(Clone, Debug)]
+pub struct Tick {
+    /// From 0 at the left or bottom to 1 at the right or top.
+    pub at: f64,
+    pub label: String,
+    /// Whether it stays when others are dropped: `inf` cannot be guessed from its neighbours.
+    pub is_pinned: bool,
+}
+
+impl Tick {
+    pub fn new(at: f64, label: String) -> Self {
+        Self { at, label, is_pinned: false }
+    }
+}
 
 /// What a number line measures.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -4,8 +4,10 @@
 //! good end itself is grey, so that one bad run in thousands stands out from none.
 
 use super::legend::Legend;
+use super::marks::Marks;
 use super::share::{Cell, Share};
-use crate::units::percent;
+use crate::report::figures::beside;
+use crate::sweep::Figure;
 use plotters::style::RGBColor;
 
 /// The edges of the steps between no trouble and nothing but trouble.
@@ -25,8 +27,13 @@ const COLOURS: [RGBColor; EDGES.len() + 1] = [
 ];
 const NO_MEANING: RGBColor = RGBColor(247, 245, 240);
 
-/// What stands in place of a number where overshoot has no meaning.
-pub const NO_CAP: &str = "no cap";
+/// The colours that a dark page replaces, each with its replacement.
+pub const IN_THE_DARK: [(RGBColor, RGBColor); 4] = [
+    (COLOURS[0], RGBColor(54, 63, 76)),
+    (COLOURS[7], RGBColor(128, 28, 126)),
+    (COLOURS[8], RGBColor(86, 32, 158)),
+    (NO_MEANING, RGBColor(33, 36, 40)),
+];
 
 pub fn colour(cell: &Cell) -> RGBColor {
     match cell.trouble {
@@ -38,9 +45,14 @@ pub fn colour(cell: &Cell) -> RGBColor {
     }
 }
 
-/// The text that gives a cell's value.
-pub fn label(cell: &Cell) -> String {
-    cell.reading.map_or_else(|| NO_CAP.to_owned(), |reading| percent(reading.value))
+/// The texts that give cells' values. None is rounded onto a requirement's threshold or a colour's edge.
+pub fn labels<'a>(share: Share, marks: &Marks, cells: &'a [Cell]) -> impl Iterator<Item = String> + use<'a> {
+    let edges = EDGES.map(|edge| Figure::Share(if share.is_wanted { 1.0 - edge } else { edge }));
+    let thresholds: Vec<Figure> = marks.thresholds(share.column).chain(edges).collect();
+    cells.iter().map(move |cell| match cell.reading {
+        Some(reading) => beside(Figure::Share(reading.value), thresholds.iter().copied()),
+        None => share.unmeasured.to_owned(),
+    })
 }
 
 /// The colour bar, with 100% at the top.
@@ -63,7 +75,7 @@ pub fn draw_bar<'a>(legend: &mut Legend, share: Share, mut cells: impl Iterator<
     }
     if cells.any(|cell| cell.reading.is_none()) {
         legend.gap();
-        legend.swatch(NO_CAP, NO_MEANING);
+        legend.swatch(share.unmeasured, NO_MEANING);
     }
 }
 

@@ -1,6 +1,7 @@
-//! The three shares that are charted: overshoot, refusals and completion.
+//! The columns of the summary that are charted as shares.
 
 use super::slice::Slice;
+use crate::report::words::covers_in_part;
 use crate::sweep::{Proportion, Summary};
 use std::ops::Range;
 
@@ -8,12 +9,24 @@ use std::ops::Range;
 #[derive(Clone, Copy)]
 pub struct Share {
     pub name: &'static str,
+    /// Its column in `summary.csv`.
+    pub column: &'static str,
     pub title: &'static str,
     /// What it is a share of, in a few words.
     pub meaning: &'static str,
     /// Whether 100% is the good end.
     pub is_wanted: bool,
+    /// What stands in place of a number where it has no meaning.
+    pub unmeasured: &'static str,
+    /// What to say in place of the chart, where every configuration is at the good end.
+    all_well: &'static str,
+    /// What to say where it has no meaning in any configuration.
+    no_meaning: &'static str,
     read: fn(&Summary) -> Option<Reading>,
+    /// Whether a configuration calls for this chart. `None` if every sweep has it.
+    called_for: Option<fn(&Summary) -> bool>,
+    /// A note for the chart, if a configuration's share would mislead without one.
+    caveat: fn(&Summary) -> Option<&'static str>,
 }
 
 /// A share's value in one configuration.
@@ -37,36 +50,103 @@ impl Reading {
 #[derive(Clone, Copy, Debug)]
 pub struct Cell {
     pub row: usize,
-    /// `None` where the share has no meaning: overshoot without a cap.
+    /// `None` where the share has no meaning: overshoot without a cap, for one.
     pub reading: Option<Reading>,
     /// How far the share is from its good end.
     pub trouble: Option<f64>,
 }
 
+/// What most shares have in common.
+const USUAL: Share = Share {
+    name: "",
+    column: "",
+    title: "",
+    meaning: "",
+    is_wanted: false,
+    unmeasured: "",
+    all_well: "",
+    no_meaning: "",
+    read: |_| None,
+    called_for: None,
+    caveat: |_| None,
+};
+
 impl Share {
-    pub const ALL: [Self; 3] = [
+    /// In the order of the report.
+    pub const ALL: &[Self] = &[
         Self {
-            name: "overshoot",
-            title: "Probability of overshoot",
-            meaning: "Runs that spend more than intended",
-            is_wanted: false,
-            read: |summary| summary.intended.and(Reading::of(summary.overshot)),
-        },
-        Self {
-            name: "refusals",
-            title: "Refusal rate",
-            meaning: "Planned workers that never start",
-            is_wanted: false,
-            read: |summary| Some(Reading { value: summary.refusal_rate, interval: None }),
+            name: "on_time",
+            column: "on_time_prob",
+            title: "Probability of finishing on time",
+            meaning: "Runs that are complete by the deadline",
+            is_wanted: true,
+            unmeasured: "no deadline",
+            all_well: "Every run is complete by the deadline.",
+            read: |summary| summary.deadline.and(Reading::of(summary.on_time)),
+            called_for: Some(|summary| summary.deadline.is_some()),
+            ..USUAL
         },
         Self {
             name: "completion",
+            column: "complete_prob",
             title: "Probability of a complete result",
             meaning: "Runs in which every worker finishes",
             is_wanted: true,
+            all_well: "Every worker finishes in every run.",
             read: |summary| Reading::of(summary.complete),
+            caveat: |summary| {
+                (summary.on_time.hits < summary.complete.hits).then_some(
+                    "A run that misses the deadline still counts as complete: see the on_time chart.",
+                )
+            },
+            ..USUAL
+        },
+        Self {
+            name: "coverage",
+            column: "coverage_mean",
+            title: "Coverage",
+            meaning: "Share of the job that reaches the end",
+            is_wanted: true,
+            read: |summary| Some(Reading { value: summary.coverage_mean, interval: None }),
+            called_for: Some(covers_in_part),
+            ..USUAL
+        },
+        Self {
+            name: "overshoot",
+            column: "overshoot_prob",
+            title: "Probability of overshoot",
+            meaning: "Runs that spend more than intended",
+            unmeasured: "no cap",
+            all_well: "No run spends more than intended.",
+            no_meaning: "No dollar cap or intended_usd is set, so there is nothing to overshoot.",
+            read: |summary| summary.intended.and(Reading::of(summary.overshot)),
+            ..USUAL
+        },
+        Self {
+            name: "refusals",
+            column: "refusal_rate",
+            title: "Refusal rate",
+            meaning: "Planned workers that never start",
+            all_well: "No worker is refused.",
+            read: |summary| Some(Reading { value: summary.refusal_rate, interval: None }),
+            ..USUAL
         },
     ];
+
+    /// Whether a sweep with these rows has the chart.
+    pub fn is_drawn(self, rows: &[Summary]) -> bool {
+        self.called_for.is_none_or(|is_called_for| rows.iter().any(is_called_for))
+    }
+
+    /// The sentence that says all that the chart would, if there is one.
+    pub fn in_a_sentence(self, rows: &[Summary]) -> Option<&'static str> {
+        let mut readings = rows.iter().filter_map(self.read).peekable();
+        if readings.peek().is_none() {
+            return Some(self.no_meaning);
+        }
+        let good_end = if self.is_wanted { 1.0 } else { 0.0 };
+        readings.all(|reading| reading.value == good_end).then_some(self.all_well)
+    }
 
     /// The configuration among these steps where the share is at its worst.
     pub fn worst(self, slice: &Slice, xs: &Range<usize>, ys: &Range<usize>) -> Cell {
@@ -84,9 +164,9 @@ impl Share {
 
     /// What a reader must know about `cells`, which cover the whole slice.
     pub fn notes<'a>(self, slice: &Slice, cells: impl Iterator<Item = &'a Cell> + Clone) -> Vec<String> {
-        let mut notes = Vec::new();
+        let mut notes = Vec::from_iter(slice.summaries().find_map(self.caveat).map(str::to_owned));
         if cells.clone().all(|cell| cell.reading.is_none()) {
-            notes.push("No dollar cap or intended_usd is set, so there is nothing to overshoot.".to_owned());
+            notes.push(self.no_meaning.to_owned());
         }
         if cells.count() < slice.x.steps.len() * slice.y.steps.len() {
             notes.push(

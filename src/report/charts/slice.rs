@@ -2,9 +2,10 @@
 
 use super::dimension::Dimension;
 use super::frame::Heading;
+use super::marks::Marks;
 use super::theme::SUBTITLE;
 use super::view::Plane;
-use crate::scenario::cell_at;
+use crate::scenario::{cell_at, position_of};
 use crate::sweep::{Results, Summary};
 use crate::units::grouped;
 
@@ -12,6 +13,7 @@ use crate::units::grouped;
 pub struct Slice<'a> {
     pub x: Dimension,
     pub y: Dimension,
+    pub marks: &'a Marks,
     results: &'a Results,
     /// The row at the held values and at the first written value of `x` and of `y`.
     origin: usize,
@@ -19,27 +21,48 @@ pub struct Slice<'a> {
     strides: [usize; 2],
     /// `key = value` for each axis that is held.
     held: Vec<String>,
+    pick: Option<(usize, usize)>,
+}
+
+/// The step of each axis at which a row lies.
+pub fn steps_of(results: &Results, dimensions: &[Dimension], row: usize) -> Vec<usize> {
+    let axes = dimensions.iter().zip(position_of(&results.axes, row));
+    axes.map(|(dimension, index)| dimension.step_of_value[index]).collect()
 }
 
 impl<'a> Slice<'a> {
-    pub fn new(results: &'a Results, plane: Plane) -> Self {
+    /// `steps` has a step of each of the sweep's `dimensions`, of which those outside `plane` count.
+    pub fn new(
+        results: &'a Results,
+        dimensions: &[Dimension],
+        marks: &'a Marks,
+        plane: Plane,
+        steps: &[usize],
+    ) -> Self {
         let axes = &results.axes;
         let mut position = vec![0; axes.len()];
         let mut held = Vec::new();
-        for axis in (0..axes.len()).filter(|&axis| ![plane.x, plane.y].contains(&Some(axis))) {
-            let dimension = Dimension::of(&axes[axis]);
-            let step = dimension.held_step();
+        for axis in plane.held(axes.len()) {
+            let step = &dimensions[axis].steps[steps[axis]];
             position[axis] = step.index;
-            held.push(format!("{} = {}", brief(&dimension.key), brief(&step.label)));
+            held.push(format!("{} = {}", brief(&dimensions[axis].key), brief(&step.label)));
         }
         let strides = [plane.x, plane.y].map(|shown| {
             let one_along: Vec<usize> =
                 (0..axes.len()).map(|axis| usize::from(Some(axis) == shown)).collect();
             cell_at(axes, &one_along)
         });
+        let pick = (marks.pick.map(|row| steps_of(results, dimensions, row)))
+            .filter(|picked| plane.held(axes.len()).all(|axis| picked[axis] == steps[axis]))
+            .map(|picked| [plane.x, plane.y].map(|shown| shown.map_or(0, |axis| picked[axis])).into());
         let [x, y] = [plane.x, plane.y]
-            .map(|axis| axis.map_or_else(Dimension::absent, |axis| Dimension::of(&axes[axis])));
-        Self { x, y, results, origin: cell_at(axes, &position), strides, held }
+            .map(|axis| axis.map_or_else(Dimension::absent, |axis| dimensions[axis].clone()));
+        Self { x, y, marks, results, origin: cell_at(axes, &position), strides, held, pick }
+    }
+
+    /// The steps of `x` and `y` of the recommended configuration, if it lies in this plane.
+    pub fn pick(&self) -> Option<(usize, usize)> {
+        self.pick
     }
 
     /// The index of the row at these steps of `x` and `y`.

@@ -1,9 +1,12 @@
 //! Whole charts, from made-up results.
 
+use super::atlas::Atlas;
+use super::chart::Layout;
+use super::marks::Marks;
 use super::*;
 use crate::scenario::{Axis, AxisValue};
-use crate::sweep::{Proportion, Summary};
-use crate::units::Usd;
+use crate::sweep::{Figure, Proportion, Summary};
+use crate::units::{Nanos, Usd};
 
 fn axis(setting: &str, labels: &[&str]) -> Axis {
     let value = |label: &&str| AxisValue { label: label.to_string(), number: label.parse().ok() };
@@ -64,7 +67,7 @@ fn duration_is_shown_at_the_loosest_cap() {
     let duration = &charts(&results(axes))[4];
     assert_eq!(rows(duration), [2, 3]);
     assert!(duration.svg.contains("held fixed: max_usd = $3"));
-    assert!(duration.svg.contains("a hollow point is not the time for the whole job"));
+    assert!(duration.svg.contains("a hollow point is not the whole job"));
 }
 
 #[test]
@@ -131,4 +134,93 @@ fn a_png_has_its_text() {
 fn a_view_of_another_grid_is_refused() {
     let view = View::choose(&[counting("limits.max_usd", 2)], None, None).unwrap();
     assert_eq!(draw(&results(vec![]), &view), Err(ChartError::WrongGrid));
+}
+
+fn marked(results: &Results, marks: Marks) -> Vec<Chart> {
+    let view = View::choose(&results.axes, None, None).unwrap();
+    Atlas::new(results, &view, marks).unwrap().charts()
+}
+
+fn has_fill(chart: &Chart, colour: plotters::style::RGBColor) -> bool {
+    chart.svg.contains(&format!("fill=\"{}\"", theme::hex(colour)))
+}
+
+#[test]
+fn a_deadline_and_partial_results_get_their_charts() {
+    let mut results = results(vec![counting("limits.max_usd", 2)]);
+    results.rows[0].deadline = Some(Nanos::HOUR);
+    results.rows[0].complete.hits = 1000;
+    results.rows[1].coverage_mean = 0.95;
+    let charts = charts(&results);
+    assert_eq!(charts[5..].iter().map(|chart| chart.name).collect::<Vec<_>>(), ["on_time", "coverage"]);
+    assert!(charts[2].svg.contains("see the on_time chart") && charts[5].svg.contains("no deadline"));
+}
+
+#[test]
+fn every_chart_is_held_where_the_recommendation_is_and_marks_it() {
+    let axes =
+        vec![counting("limits.max_concurrent", 9), counting("limits.max_usd", 4), counting("margin", 3)];
+    let mut results = results(axes);
+    results.rows.iter_mut().enumerate().for_each(|(row, summary)| summary.spent.p50 = Usd::cents(row as i64));
+    for pick in 0..results.rows.len() {
+        for chart in marked(&results, Marks { pick: Some(pick), ..Marks::default() }) {
+            assert!(
+                rows(&chart).contains(&pick) && has_fill(&chart, theme::PICK),
+                "{pick} in {}",
+                chart.name
+            );
+        }
+    }
+}
+
+#[test]
+fn the_outline_leaves_out_the_edges_between_passing_cells() {
+    let results = results(vec![counting("limits.max_concurrent", 2), counting("limits.max_usd", 2)]);
+    let chart = &marked(&results, Marks { passes: vec![false, true, true, true], ..Marks::default() })[0];
+    let path = chart.svg.lines().find(|line| line.contains("class=\"outline\"")).unwrap();
+    assert_eq!((path.matches('H').count(), path.matches('V').count()), (4, 4));
+}
+
+#[test]
+fn coinciding_curves_are_drawn_once_and_overshoot_is_red() {
+    let mut results = results(vec![counting("limits.max_concurrent", 3), counting("limits.max_usd", 2)]);
+    for (row, cents) in results.rows.iter_mut().zip([90, 90, 90, 90, 40, 40]) {
+        (row.spent.p50, row.spent.p95) = (Usd::cents(cents), Usd::cents(cents));
+    }
+    let cost = &charts(&results)[3];
+    assert!(cost.svg.contains("The curves for 1 and 2 coincide: the line is that of 2"));
+    assert_eq!(rows(cost), [4, 5, 2, 3]);
+    assert!(!has_fill(cost, theme::EXCESS));
+    results.rows[0].spent.p95 = Usd::cents(120);
+    assert!(has_fill(&charts(&results)[3], theme::EXCESS));
+}
+
+#[test]
+fn a_cell_is_not_rounded_onto_a_requirement() {
+    let mut results = results(vec![counting("limits.max_usd", 2)]);
+    results.rows[0].complete = Proportion { hits: 9698, runs: 10_000 };
+    let marks = Marks { bounds: vec![("complete_prob".to_owned(), Figure::Share(0.97))], ..Marks::default() };
+    assert!(marked(&results, marks)[2].svg.contains("\n96.98%\n"));
+}
+
+#[test]
+fn names_that_the_font_lacks_are_numbered() {
+    let completion = &charts(&results(vec![axis("variant", &["速い", "Größe", "安い"])]))[2];
+    for label in ["#1 速い", "Größe", "#3 安い"] {
+        assert!(completion.svg.contains(&format!("\n{label}\n")), "{label}");
+    }
+}
+
+#[test]
+fn a_narrow_chart_has_the_marks_of_the_wide_one() {
+    let results =
+        results(vec![axis("variant", &[&"long name ".repeat(9), "b"]), counting("limits.max_usd", 5)]);
+    let view = View::choose(&results.axes, None, None).unwrap();
+    let atlas = Atlas::new(&results, &view, Marks::default()).unwrap();
+    for subject in atlas.subjects() {
+        let [wide, narrow] =
+            [Layout::Wide, Layout::Narrow].map(|layout| atlas.draw(subject, &atlas.home, layout));
+        assert_eq!(rows(&wide), rows(&narrow));
+        assert!(narrow.regions.iter().all(|region| region.rect.right <= Layout::Narrow.width()));
+    }
 }

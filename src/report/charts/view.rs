@@ -1,14 +1,21 @@
 //! Which axes of a sweep each chart shows.
 
-use super::ChartError;
 use super::dimension::{Dimension, Role};
+use super::error::ChartError;
 use crate::scenario::Axis;
 
 /// The two axes of one chart, by their index in the sweep. A chart of curves has one for a few values of `y`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Plane {
+pub struct Plane {
     pub x: Option<usize>,
     pub y: Option<usize>,
+}
+
+impl Plane {
+    /// The axes that it holds fixed, of a sweep with this many.
+    pub fn held(self, axes: usize) -> impl Iterator<Item = usize> {
+        (0..axes).filter(move |&axis| ![self.x, self.y].contains(&Some(axis)))
+    }
 }
 
 /// The axes that the charts of one sweep show. The rest are held fixed.

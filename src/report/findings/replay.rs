@@ -43,17 +43,22 @@ impl<'a> Replay<'a> {
         format!("{}{run}{}{}", self.before_run(), self.own_flags(), self.picks(cell))
     }
 
+    /// The command for the run of one cell that is worst by a column of `runs.csv`.
+    pub fn worst_command(&self, cell: usize, column: &str) -> String {
+        format!("fansim trace {} --worst {column}{}{}", self.file(), self.own_flags(), self.picks(cell))
+    }
+
     /// The `fansim check` of one cell over so many runs. `require` is as for `--require`.
     pub fn check_command(&self, cell: usize, runs: u64, require: &[String]) -> String {
         let others = self.overrides.set.iter().filter(|setting| !setting.starts_with("runs="));
-        let own: String = others.map(|setting| flag("--set", setting)).collect();
+        let own: String = others.map(|setting| flag("--set", setting)).chain(self.prices_flag()).collect();
         let require: String = require.iter().map(|text| flag("--require", text)).collect();
         format!("fansim check {}{own}{}{require} --runs {runs}", self.file(), self.picks(cell))
     }
 
     fn file(&self) -> String {
         let file = &self.grid.source().name;
-        format!("{}{}", if file.starts_with('-') { "./" } else { "" }, quoted(file))
+        format!("{}{}", if file.starts_with('-') && file != "-" { "./" } else { "" }, quoted(file))
     }
 
     fn picks(&self, cell: usize) -> String {
@@ -65,9 +70,13 @@ impl<'a> Replay<'a> {
         format!("fansim trace {} --run ", self.file())
     }
 
-    /// The sweep's own `--set`, which also stands for its `--seed` and `--runs`.
+    /// The sweep's own `--set`, which also stands for its `--seed` and `--runs`, and its `--prices`.
     pub(crate) fn own_flags(&self) -> String {
-        self.overrides.set.iter().map(|setting| flag("--set", setting)).collect()
+        self.overrides.set.iter().map(|setting| flag("--set", setting)).chain(self.prices_flag()).collect()
+    }
+
+    fn prices_flag(&self) -> Option<String> {
+        self.overrides.prices.file().map(|file| flag("--prices", file))
     }
 
     /// The flag that picks this value of an axis.

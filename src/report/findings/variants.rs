@@ -1,26 +1,17 @@
-//! Variants side by side, at one value of every other axis.
+//! The comparison of variants, in words.
 
-use super::money;
-use super::picks::is_reliable;
-use crate::decide::paired::{self, Difference, Kept, Pair};
-use crate::report::words::count;
+use super::reading::Findings;
+use crate::decide::paired::{self, Comparison, Difference, Pair};
+use crate::report::figures::money;
+use crate::report::words::{count, does_whole_job};
 use crate::scenario::describe;
-use crate::sweep::{Results, Sweep, SweepError, plan};
-use crate::units::{Nanos, Usd, percent};
-
-/// Only the first so many variants are compared.
-const MOST_VARIANTS: usize = 24;
+use crate::units::{Nanos, Usd};
 
 /// The first variant against each of the others.
-pub struct Comparison {
-    /// The first variant's cell.
-    pub baseline: usize,
-    /// The others'.
-    pub pairs: Vec<Pair>,
-    /// What was compared with what, and where.
-    pub method: String,
-    /// Whether any of them has chance in it.
-    has_chance: bool,
+pub struct VariantWords<'a> {
+    findings: &'a Findings<'a>,
+    /// What the words are for.
+    pub comparison: &'a Comparison,
 }
 
 /// A difference in words.
@@ -33,49 +24,46 @@ pub struct Gap {
     pub is_clear: bool,
 }
 
-/// Where on the other axes the most variants finish, so that none looks cheap because a cap starves it.
-/// Among equals it is the place of `focus`, and otherwise the quickest without plan B.
-fn fairest_place(results: &Results, variants: usize, places: usize, focus: usize) -> usize {
-    let key = |&place: &usize| {
-        let rows = || (0..variants).map(|variant| &results.rows[variant * places + place]);
-        let unreliable = || rows().filter(|row| !is_reliable(row));
-        let undone: u64 = unreliable().map(|row| ((1.0 - row.coverage_mean) * 1e3) as u64).sum();
-        let on_plan_b = rows().filter(|row| row.fallback_rate > 0.0).count();
-        let time: i128 = rows().map(|row| i128::from(row.duration.mean.0)).sum();
-        (unreliable().count(), undone, on_plan_b, place != focus % places, time)
-    };
-    (0..places).min_by_key(key).unwrap_or(0)
-}
+impl<'a> VariantWords<'a> {
+    /// `None` unless there are several variants.
+    pub fn of(findings: &'a Findings<'a>) -> Option<Self> {
+        Some(Self { findings, comparison: findings.comparison? })
+    }
 
-impl Comparison {
-    pub(super) fn of(
-        sweep: &Sweep,
-        kept: &Kept,
-        results: &Results,
-        focus: usize,
-    ) -> Result<Option<Self>, SweepError> {
-        let all = paired::variants(&results.axes);
-        if all < 2 {
-            return Ok(None);
-        }
-        let (variants, places) = (all.min(MOST_VARIANTS), results.rows.len() / all);
-        let baseline = fairest_place(results, variants, places, focus);
-        let cells: Vec<usize> = (0..variants).map(|variant| variant * places + baseline).collect();
-        let plans = cells.iter().map(|&cell| plan(sweep.grid(), cell)).collect::<Result<Vec<_>, _>>()?;
-        let has_chance = plans.iter().any(|plan| plan.has_chance());
-        let has_one_seed = plans.iter().all(|plan| plan.scenario().seed == plans[0].scenario().seed);
+    /// The name of a cell's variant.
+    pub fn name(&self, cell: usize) -> &'a str {
+        let results = self.findings.results;
+        let variants = &results.axes[0].values;
+        &variants[cell / (results.rows.len() / variants.len())].label
+    }
 
-        let which = if variants < all { format!("the next {}", variants - 1) } else { "each".to_owned() };
-        let mut method = format!("{which} against “{}”", results.axes[0].values[0].label);
-        if has_chance {
-            let luck = if has_one_seed { "on the same luck" } else { "but with different seeds" };
-            method += &format!(", run by run {luck} ({})", count(sweep.runs(), "run"));
+    /// What was compared with what, and where.
+    pub fn method(&self) -> String {
+        let (axes, comparison) = (&self.findings.results.axes, self.comparison);
+        let which = match comparison.pairs.len() {
+            others if others + 1 < paired::variants(axes) => format!("the next {others}"),
+            _ => "each".to_owned(),
+        };
+        let mut method = format!("{which} against “{}”", self.name(comparison.baseline));
+        if comparison.has_chance {
+            let luck = if comparison.has_one_seed { "on the same luck" } else { "but with different seeds" };
+            method += &format!(", run by run {luck} ({})", count(self.findings.sweep.runs(), "run"));
         }
-        if results.axes.len() > 1 {
-            method += &format!(", at {}", describe(&results.axes[1..], baseline));
+        if axes.len() > 1 {
+            method += &format!(", at {}", describe(&axes[1..], comparison.baseline));
         }
-        let pairs = paired::compare(sweep, kept, baseline, &cells[1..])?;
-        Ok(Some(Self { baseline, pairs, method, has_chance }))
+        method
+    }
+
+    /// How much more or less of the job a variant gets done, where either of the two leaves some undone.
+    pub fn work(&self, pair: &Pair) -> Option<&'static str> {
+        let [own, base] = [pair.cell, self.comparison.baseline].map(|cell| &self.findings.results.rows[cell]);
+        match own.coverage_mean - base.coverage_mean {
+            _ if does_whole_job(own) && does_whole_job(base) => None,
+            0.001.. => Some("does more of the job"),
+            ..-0.001 => Some("does less of the job"),
+            _ => None,
+        }
     }
 
     /// The differences in bill and in time.
@@ -105,7 +93,9 @@ impl Comparison {
         let amount = format!("{} {}", show(mean.abs()), if mean < 0 { less } else { more });
         let signed = |steps: i64| format!("{}{}", if steps < 0 { '−' } else { '+' }, show(steps.abs()));
         match difference.interval.map(|(low, high)| (steps(low), steps(high))) {
-            _ if !self.has_chance => Gap { verdict: amount, interval: String::new(), is_clear: true },
+            _ if !self.comparison.has_chance => {
+                Gap { verdict: amount, interval: String::new(), is_clear: true }
+            }
             None => {
                 Gap { verdict: amount, interval: "one run gives no interval".to_owned(), is_clear: false }
             }
@@ -120,28 +110,22 @@ impl Comparison {
         }
     }
 
-    pub(super) fn lines(&self, results: &Results) -> Vec<(&'static str, String)> {
-        let caveat = |who: &str, cell: usize| match results.rows[cell].complete.value() {
-            share if share >= super::RELIABLE => String::new(),
-            0.0 => format!("; {who} is never complete"),
-            share => format!("; {who} is complete in only {} of runs", percent(share)),
-        };
+    pub(super) fn lines(&self) -> Vec<String> {
+        let shortfall = |cell: usize| self.findings.shortfall(cell).map(|text| format!("; {text}"));
         let line = |pair: &Pair| {
             let gaps = self.gaps(pair).map(|Gap { verdict, interval, .. }| {
                 if interval.is_empty() { verdict } else { format!("{verdict} ({interval})") }
             });
-            (
-                "",
-                format!("{}: {}{}", variant_of(results, pair.cell), gaps.join(", "), caveat("it", pair.cell)),
+            let parts: Vec<String> = self.work(pair).map(str::to_owned).into_iter().chain(gaps).collect();
+            format!(
+                "{}: {}{}",
+                self.name(pair.cell),
+                parts.join(", "),
+                shortfall(pair.cell).unwrap_or_default()
             )
         };
-        let first = ("variants", format!("{}{}", self.method, caveat("that one", self.baseline)));
-        std::iter::once(first).chain(self.pairs.iter().map(line)).collect()
+        let baseline = self.comparison.baseline;
+        let own = self.findings.shortfall(baseline).map(|text| format!("{}: {text}", self.name(baseline)));
+        [self.method()].into_iter().chain(own).chain(self.comparison.pairs.iter().map(line)).collect()
     }
-}
-
-/// The name of a cell's variant.
-pub fn variant_of(results: &Results, cell: usize) -> &str {
-    let variants = &results.axes[0].values;
-    &variants[cell / (results.rows.len() / variants.len())].label
 }

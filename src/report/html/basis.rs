@@ -1,6 +1,7 @@
 //! What the results rest on: prices, assumptions, the seed, the version and the scenario's text.
 
 use crate::budget::Policy;
+use crate::report::figures::exact_money;
 use crate::report::findings::Findings;
 use crate::scenario::{Model, RateLimited, Rates, Scenario, Scope, SettleFailures};
 use crate::units::{Nanos, Rate, Usd, grouped, write_decimal};
@@ -124,7 +125,7 @@ fn assumptions(scenario: &Scenario) -> Vec<(&'static str, String)> {
     ];
     lines.extend(scenario.models.iter().map(|model| ("model", pace(model))));
     let platform = &scenario.platform;
-    if scenario.models.iter().any(|model| model.quotas.per_minute.iter().any(Option::is_some)) {
+    if scenario.models.iter().any(|model| quotas(model).next().is_some()) {
         lines.push(match platform.rate_limited {
             RateLimited::Wait => ("rate limits", "the client paces itself, and loses nothing".to_owned()),
             RateLimited::Retry => (
@@ -139,7 +140,7 @@ fn assumptions(scenario: &Scenario) -> Vec<(&'static str, String)> {
     if platform.usd_per_hour > Usd::ZERO {
         lines.push((
             "running time",
-            format!("{} an hour, which the gate does not count", platform.usd_per_hour),
+            format!("{} an hour, which the gate does not count", exact_money(platform.usd_per_hour)),
         ));
     }
     if platform.poll_interval > Nanos::ZERO {
@@ -148,14 +149,19 @@ fn assumptions(scenario: &Scenario) -> Vec<(&'static str, String)> {
     lines
 }
 
+/// A model's quotas for a minute.
+fn quotas(Model { quotas, .. }: &Model) -> impl Iterator<Item = String> {
+    let all = quotas.per_minute.into_iter().chain([quotas.tokens_per_minute]);
+    let kinds = all.zip(["requests", "input tokens", "output tokens", "tokens"]);
+    kinds.filter_map(|(most, kind)| Some(format!("{} {kind}", grouped(most?))))
+}
+
 fn pace(model: &Model) -> String {
     let Model { name, first_token, tokens_per_second, quotas, .. } = model;
     let mut text = format!(
         "{name}: {first_token} to the first token, then {tokens_per_second} tokens a second, unless a phase sets its duration"
     );
-    let kinds = quotas.per_minute.iter().zip(["requests", "input tokens", "output tokens"]);
-    let limits: Vec<String> =
-        kinds.filter_map(|(&most, kind)| Some(format!("{} {kind}", grouped(most?)))).collect();
+    let limits: Vec<String> = self::quotas(model).collect();
     if !limits.is_empty() {
         text += &format!("; a minute allows {}", limits.join(", "));
         if !quotas.other_traffic.is_zero() {

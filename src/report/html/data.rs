@@ -1,167 +1,133 @@
-//! The numbers behind the table and the charts' tips, as JSON for the page's script.
-//!
-//! The script neither formats nor compares numbers. A column gives each row a rank to sort by and each
-//! rank a text, where `0` stands for the text before it.
+//! What the page's script works on, as JSON: every column of `summary.csv`, the requirements and the charts.
 
-use crate::report::charts::{Chart, Rect};
-use crate::report::findings::{Findings, is_reliable, money};
-use crate::report::words::harmless;
-use crate::scenario::Axis;
-use crate::sweep::{Figure, Summary};
-use crate::units::{grouped, percent};
-use serde_json::{Map, Value, json};
-use std::cmp::Ordering;
+use super::gallery::{Gallery, MOST_ROWS, spaced};
+use crate::report::charts::atlas::Atlas;
+use crate::report::charts::dimension::Step;
+use crate::report::figures::money_places;
+use crate::report::findings::Findings;
+use crate::report::words::{covers_in_part, harmless};
+use crate::sweep::{Column, Figure, Summary, write_figure};
+use serde_json::{Value, json};
 
-/// A larger sweep has only the rows that the charts and the finding show.
-const MOST_ROWS: usize = 50_000;
-
-/// Which of the script's filters a row passes: the last of these that it is.
+/// Where a column is shown under a plain name, besides the whole configuration.
 #[derive(Clone, Copy)]
-enum Grade {
-    Any,
-    Reliable,
-    Front,
-}
-
-/// Where a figure is shown besides the tips.
-#[derive(Clone, Copy, PartialEq)]
 enum Shown {
-    InTable,
-    /// In the table, unless it is zero or missing in every row. Then it is in no tip either.
-    IfAny,
-    InTipOnly,
+    /// In the table and the charts' tips.
+    Always,
+    InTips,
+    /// In both, if some row has a value other than zero.
+    UnlessZero,
+    /// In both, if some row passes this test.
+    If(fn(&Summary) -> bool),
 }
 
-type Read = fn(&Summary) -> Option<Figure>;
-
-const FIGURES: &[(&str, Shown, Read)] = &[
-    ("Mean bill", Shown::InTable, |row| Some(Figure::Usd(row.spent.mean))),
-    ("p05 bill", Shown::InTipOnly, |row| Some(Figure::Usd(row.spent.p05))),
-    ("Median bill", Shown::InTipOnly, |row| Some(Figure::Usd(row.spent.p50))),
-    ("p95 bill", Shown::InTable, |row| Some(Figure::Usd(row.spent.p95))),
-    ("Mean time", Shown::InTable, |row| Some(Figure::Time(row.duration.mean))),
-    ("Median time", Shown::InTipOnly, |row| Some(Figure::Time(row.duration.p50))),
-    ("p95 time", Shown::InTable, |row| Some(Figure::Time(row.duration.p95))),
-    ("Complete", Shown::InTable, |row| Some(Figure::Share(row.complete.value()))),
-    ("On time", Shown::IfAny, |row| row.deadline.map(|_| Figure::Share(row.on_time.value()))),
-    ("Overshoot", Shown::IfAny, |row| row.intended.map(|_| Figure::Share(row.overshot.value()))),
-    ("Most over", Shown::IfAny, |row| row.intended.map(|_| Figure::Usd(row.overshoot.max))),
-    ("Refused", Shown::InTable, |row| Some(Figure::Share(row.refusal_rate))),
-    ("Failed", Shown::IfAny, |row| Some(Figure::Share(row.failure_rate))),
-    ("Stopped", Shown::IfAny, |row| Some(Figure::Share(row.stopped_rate))),
-    ("Plan B", Shown::IfAny, |row| Some(Figure::Share(row.fallback_rate))),
+const HEADLINES: &[(&str, &str, Shown)] = &[
+    ("spent_usd_mean", "Mean bill", Shown::Always),
+    ("spent_usd_p05", "p05 bill", Shown::InTips),
+    ("spent_usd_p50", "Median bill", Shown::InTips),
+    ("spent_usd_p95", "p95 bill", Shown::Always),
+    ("duration_s_mean", "Mean time", Shown::Always),
+    ("duration_s_p50", "Median time", Shown::InTips),
+    ("duration_s_p95", "p95 time", Shown::Always),
+    ("complete_prob", "Complete", Shown::Always),
+    ("on_time_prob", "On time", Shown::If(|row| row.deadline.is_some())),
+    ("coverage_mean", "Coverage", Shown::If(covers_in_part)),
+    ("overshoot_prob", "Overshoot", Shown::If(|row| row.intended.is_some())),
+    ("overshoot_usd_max", "Most over", Shown::UnlessZero),
+    ("refusal_rate", "Refused", Shown::UnlessZero),
+    ("failure_rate", "Failed", Shown::UnlessZero),
+    ("stopped_rate", "Stopped", Shown::UnlessZero),
+    ("fallback_rate", "Attempts on plan B", Shown::UnlessZero),
 ];
 
-pub struct Data<'a> {
-    findings: &'a Findings<'a>,
-    charts: Vec<&'a Chart>,
-    /// The cells that the page has, in grid order.
-    cells: Vec<usize>,
-    grades: Vec<u8>,
+/// The cells that the page has a row for, in grid order.
+pub fn cells(findings: &Findings, gallery: &Gallery) -> Vec<usize> {
+    let all = findings.results.rows.len();
+    if all <= MOST_ROWS {
+        return (0..all).collect();
+    }
+    let mut cells: Vec<usize> = gallery.cells().chain(findings.cells_shown()).collect();
+    cells.sort_unstable();
+    cells.dedup();
+    cells
 }
 
-impl<'a> Data<'a> {
-    pub fn of(findings: &'a Findings<'a>, front: &[usize], charts: Vec<&'a Chart>) -> Self {
-        let rows = &findings.results.rows;
-        let mut cells: Vec<usize> = if rows.len() <= MOST_ROWS {
-            (0..rows.len()).collect()
-        } else {
-            let drawn = charts.iter().flat_map(|chart| &chart.regions).map(|region| region.row);
-            drawn.chain(findings.picks.iter().map(|pick| pick.1)).chain([findings.worst]).collect()
+/// With no `<` in it, so that no name can end its element.
+pub fn json(findings: &Findings, atlas: &Atlas, gallery: &Gallery, cells: &[usize]) -> String {
+    let (results, recommendation) = (findings.results, findings.recommendation);
+    let rows: Vec<&Summary> = cells.iter().map(|&cell| &results.rows[cell]).collect();
+    let mut stride = results.rows.len();
+    let axis = |index: usize| {
+        let (axis, dimension) = (&results.axes[index], &atlas.dimensions[index]);
+        stride /= axis.values.len();
+        let values = || dimension.steps.iter().map(|step| &axis.values[step.index]);
+        // The browser has fonts for any name, so only numbers take the charts' labels.
+        let label = |step: &Step| {
+            harmless(if step.number.is_some() { &step.label } else { &axis.values[step.index].label })
         };
-        cells.sort_unstable();
-        cells.dedup();
-        let grade = |&cell: &usize| if is_reliable(&rows[cell]) { Grade::Reliable } else { Grade::Any } as u8;
-        let mut grades: Vec<u8> = cells.iter().map(grade).collect();
-        for row in front.iter().filter_map(|cell| cells.binary_search(cell).ok()) {
-            grades[row] = Grade::Front as u8;
-        }
-        Self { findings, charts, cells, grades }
-    }
-
-    pub fn rows(&self) -> usize {
-        self.cells.len()
-    }
-
-    /// With no `<` in it, so that no name can end its element.
-    pub fn json(&self) -> String {
-        let (results, replay) = (self.findings.results, &self.findings.replay);
-        let mut stride = results.rows.len();
-        let axis = |axis: &Axis| {
-            stride /= axis.values.len();
-            self.axis(axis, stride)
-        };
-        let data = json!({
-            "axes": results.axes.iter().map(axis).collect::<Vec<_>>(),
-            "figures": FIGURES.iter().filter_map(|figure| self.figure(figure)).collect::<Vec<_>>(),
-            "grades": self.grades,
-            "dearest": self.cells.iter().map(|&cell| results.rows[cell].dearest_run).collect::<Vec<_>>(),
-            "command": [replay.before_run(), replay.own_flags()],
-            "regions": self.charts.iter().map(|chart| self.regions(chart)).collect::<Map<_, _>>(),
-        });
-        data.to_string().replace('<', "\\u003c")
-    }
-
-    /// Five numbers for each region: its four edges and its row.
-    fn regions(&self, chart: &Chart) -> (String, Value) {
-        let numbers = chart.regions.iter().flat_map(|region| {
-            let Rect { left, top, right, bottom } = region.rect;
-            [left, top, right, bottom, self.cells.partition_point(|&cell| cell < region.row) as i32]
-        });
-        (chart.name.to_owned(), numbers.collect())
-    }
-
-    fn axis(&self, axis: &Axis, stride: usize) -> Value {
-        let indices = self.cells.iter().map(|cell| cell / stride % axis.values.len()).collect();
-        // Numbers rise, and names follow them as written.
-        let number = |index: usize| axis.values[index].number.unwrap_or(f64::INFINITY);
-        let (ranks, distinct) = ranked(indices, |&a, &b| number(a).total_cmp(&number(b)).then(a.cmp(&b)));
-        let values = || distinct.iter().map(|&index| &axis.values[index]);
+        let numbers =
+            || dimension.steps.iter().filter_map(|step| step.number).map(|number| number.min(f64::MAX));
         json!({
             "name": harmless(&axis.key),
-            "isText": values().any(|value| value.number.is_none()),
-            "ranks": ranks,
-            "texts": values().map(|value| harmless(&value.label)).collect::<Vec<_>>(),
-            "flags": values().map(|value| self.findings.replay.pick(axis, value)).collect::<Vec<_>>(),
+            "labels": dimension.steps.iter().map(label).collect::<Vec<_>>(),
+            "numbers": dimension.is_numeric().then(|| numbers().collect::<Vec<_>>()),
+            "flags": values().map(|value| findings.replay.pick(axis, value)).collect::<Vec<_>>(),
+            "steps": spaced(cells.iter().map(|cell| dimension.step_of_value[cell / stride % axis.values.len()])),
+            "offered": gallery.offered[index],
+            "home": atlas.home[index],
         })
-    }
+    };
+    let requirements = recommendation.requirements.list().iter().map(|requirement| {
+        let column = harmless(&requirement.column.name);
+        json!({ "column": column, "sign": requirement.sign(), "value": requirement.threshold.as_f64() })
+    });
+    let flags = |test: &dyn Fn(usize) -> bool| -> String {
+        cells.iter().map(|&cell| if test(cell) { '1' } else { '0' }).collect()
+    };
+    let named = findings.named.iter().filter(|_| cells.len() > 1);
+    let data = json!({
+        "axes": (0..results.axes.len()).map(axis).collect::<Vec<_>>(),
+        "columns": Column::all(&results.phases).iter().map(|one| column(one, &rows)).collect::<Vec<_>>(),
+        "requirements": requirements.collect::<Vec<_>>(),
+        "hasChance": findings.has_chance(),
+        "passes": flags(&|cell| recommendation.passes[cell]),
+        "hasCap": flags(&|cell| results.rows[cell].intended.is_some()),
+        "hasDeadline": flags(&|cell| results.rows[cell].deadline.is_some()),
+        "named": named.map(|&(label, cell)| json!([cells.binary_search(&cell).ok(), label])).collect::<Vec<_>>(),
+        "dollarPlaces": money_places(findings.focus_row().spent.mean),
+        "dearest": spaced(rows.iter().map(|row| row.dearest_run)),
+        "command": [findings.replay.before_run(), findings.replay.own_flags()],
+        "gallery": gallery.json(cells),
+    });
+    data.to_string().replace('<', "\\u003c")
+}
 
-    fn figure(&self, &(name, shown, read): &(&str, Shown, Read)) -> Option<Value> {
-        let figures: Vec<_> =
-            self.cells.iter().map(|&cell| read(&self.findings.results.rows[cell])).collect();
-        // A share that has a mark to be measured against is news even at zero.
-        let is_measured = read(&Summary::default()).is_none();
-        let is_news = |figure: &Figure| is_measured || figure.as_f64() != 0.0;
-        if shown == Shown::IfAny && !figures.iter().flatten().any(is_news) {
-            return None;
+/// Its values are the digits of `summary.csv` with commas between, and left out where the one before repeats.
+fn column(column: &Column, rows: &[&Summary]) -> Value {
+    let (mut values, mut last) = (Vec::new(), None);
+    for figure in rows.iter().map(|row| column.of(row)) {
+        if last.replace(figure) != Some(figure) {
+            write_figure(&mut values, figure);
         }
-        let number = |figure: &Option<Figure>| figure.map_or(-1.0, Figure::as_f64);
-        let (ranks, distinct) = ranked(figures, |a, b| number(a).total_cmp(&number(b)));
-        let texts: Vec<String> = distinct.into_iter().map(text).collect();
-        let unless_repeated = |rank: usize| match rank > 0 && texts[rank] == texts[rank - 1] {
-            true => Value::from(0),
-            false => Value::from(&texts[rank][..]),
-        };
-        let texts: Value = (0..texts.len()).map(unless_repeated).collect();
-        Some(json!({ "name": name, "inTable": shown != Shown::InTipOnly, "ranks": ranks, "texts": texts }))
+        values.push(b',');
     }
-}
-
-fn text(figure: Option<Figure>) -> String {
-    match figure {
-        None => "–".to_owned(),
-        Some(Figure::Usd(usd)) => money(usd),
-        Some(Figure::Time(time)) => time.to_string(),
-        Some(Figure::Share(share)) => percent(share),
-        Some(other) => grouped(other.as_f64().round() as u64),
-    }
-}
-
-/// Each value's place among the distinct values, and those values in order.
-fn ranked<T: Copy>(values: Vec<T>, order: impl Fn(&T, &T) -> Ordering) -> (Vec<usize>, Vec<T>) {
-    let mut distinct = values.clone();
-    distinct.sort_unstable_by(&order);
-    distinct.dedup_by(|a, b| order(a, b).is_eq());
-    let rank = |value: &T| distinct.partition_point(|other| order(other, value).is_lt());
-    (values.iter().map(rank).collect(), distinct)
+    values.pop();
+    let unit = match column.zero() {
+        Figure::Usd(_) => "dollars",
+        Figure::Time(_) => "seconds",
+        Figure::Share(_) => "share",
+        Figure::Count(_) | Figure::Mean(_) => "number",
+    };
+    let is_news = |shown: Shown| match shown {
+        Shown::Always | Shown::InTips => true,
+        Shown::UnlessZero => rows.iter().any(|row| column.of(row).as_f64() != 0.0),
+        Shown::If(test) => rows.iter().any(|row| test(row)),
+    };
+    let place = HEADLINES.iter().position(|&(name, _, shown)| name == column.name && is_news(shown));
+    let headline = place.map(|place| {
+        let (_, label, shown) = HEADLINES[place];
+        json!({ "place": place, "label": label, "inTable": !matches!(shown, Shown::InTips) })
+    });
+    let values = String::from_utf8_lossy(&values);
+    json!({ "name": harmless(&column.name), "unit": unit, "headline": headline, "values": values })
 }

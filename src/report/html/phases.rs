@@ -1,7 +1,9 @@
 //! Where the money goes: a bar for each configuration that the finding names.
 
-use crate::report::charts::theme::SERIES;
-use crate::report::findings::{FEW, Findings, money};
+use super::markup::badges;
+use crate::report::charts::theme::{self, hex};
+use crate::report::figures::money;
+use crate::report::findings::Findings;
 use crate::sweep::Summary;
 use crate::units::{Usd, percent};
 use maud::{Markup, html};
@@ -11,7 +13,7 @@ const RUNNING_TIME: (&str, RGBColor) = ("running time (in no phase)", RGBColor(9
 
 /// The parts of the mean bill, each with its colour.
 fn parts<'a>(phases: &'a [String], row: &Summary) -> Vec<(&'a str, RGBColor, Usd)> {
-    let part = |(index, &usd): (usize, &Usd)| (&phases[index][..], SERIES[index % SERIES.len()].0, usd);
+    let part = |(index, &usd): (usize, &Usd)| (&phases[index][..], theme::phase(index), usd);
     let mut parts: Vec<_> = row.phase_spent_mean.iter().enumerate().map(part).collect();
     let rest = row.phase_spent_mean.iter().fold(row.spent.mean, |rest, &usd| rest - usd);
     // Each mean is rounded on its own, so a few steps left over are nothing.
@@ -23,30 +25,20 @@ fn parts<'a>(phases: &'a [String], row: &Summary) -> Vec<(&'a str, RGBColor, Usd
 
 pub fn section(findings: &Findings) -> Markup {
     let results = findings.results;
-    let mut cells: Vec<usize> = findings.picks.iter().map(|pick| pick.1).collect();
-    if results.rows.len() <= FEW {
-        cells = (0..results.rows.len()).collect();
-    } else if let Some(comparison) = &findings.comparison {
-        let compared = [comparison.baseline].into_iter().chain(comparison.pairs.iter().map(|pair| pair.cell));
-        cells.extend(compared.filter(|cell| !cells.contains(cell)).collect::<Vec<_>>());
-    }
+    let cells = findings.cells_shown();
     let longest = cells.iter().map(|&cell| results.rows[cell].spent.mean).max().unwrap_or_default();
     let share = |part: Usd, whole: Usd| part.0 as f64 / whole.0.max(1) as f64;
-    let paint = |RGBColor(red, green, blue)| format!("background:#{red:02x}{green:02x}{blue:02x}");
+    let paint = |colour| format!("background:{}", hex(colour));
     html! {
-        p .quiet { "The mean bill of a run, by phase." }
+        p .quiet { "The mean bill of the job, by phase." }
         @for &cell in &cells {
             @let row = &results.rows[cell];
             @let parts = parts(&results.phases, row);
             div .spend {
                 p {
                     strong { (money(row.spent.mean)) } " " (findings.settings(cell))
-                    @for (label, _) in findings.picks.iter().filter(|pick| pick.1 == cell && results.rows.len() > 1) {
-                        " " span .badge { (label) }
-                    }
-                    @if row.complete.hits < row.runs {
-                        span .quiet { " · complete in " (percent(row.complete.value())) " of runs" }
-                    }
+                    (badges(findings, cell))
+                    @if let Some(shortfall) = findings.shortfall(cell) { " · " span .short { (shortfall) } }
                 }
                 div .bar {
                     @for &(name, colour, usd) in &parts {

@@ -1,38 +1,54 @@
 //! The table of variants, run by run.
 
-use crate::report::findings::{Comparison, Findings, RELIABLE, money, variant_of};
+use super::markup::badges;
+use crate::report::findings::{Findings, VariantWords};
+use crate::report::words::{MIN_COMPLETE, does_whole_job};
+use crate::sweep::Figure;
 use crate::units::percent;
 use maud::{Markup, html};
 
-pub fn section(findings: &Findings, comparison: &Comparison) -> Markup {
-    let results = findings.results;
-    let is_short = |cell: usize| results.rows[cell].complete.value() < RELIABLE;
+pub fn section(findings: &Findings, words: &VariantWords) -> Markup {
+    let (rows, comparison) = (&findings.results.rows, words.comparison);
+    let has_gaps = comparison.cells().any(|cell| rows[cell].coverage_mean < 1.0);
+    let shares = |cell: usize| {
+        let row = &rows[cell];
+        let shares = [
+            Some(("Complete", "complete_prob", row.complete.value())),
+            findings.has_deadline().then(|| ("On time", "on_time_prob", row.on_time.value())),
+            has_gaps.then_some(("Coverage", "coverage_mean", row.coverage_mean)),
+        ];
+        shares.into_iter().flatten()
+    };
     let own = |cell: usize| {
-        let row = &results.rows[cell];
         html! {
-            td .text { (variant_of(results, cell)) }
-            td .short[is_short(cell)] { (percent(row.complete.value())) }
-            td { (money(row.spent.mean)) }
-            td { (row.duration.mean) }
+            td .text { (words.name(cell)) (badges(findings, cell)) }
+            @for (_, column, share) in shares(cell) {
+                td .short[share < MIN_COMPLETE] { (findings.shown(column, Figure::Share(share))) }
+            }
+            td { (findings.shown("spent_usd_mean", Figure::Usd(rows[cell].spent.mean))) }
+            td { (findings.shown("duration_s_mean", Figure::Time(rows[cell].duration.mean))) }
         }
     };
-    let runs = results.rows[comparison.baseline].runs;
+    let runs = rows[comparison.baseline].runs;
     html! {
-        p .quiet { "Mean differences: " (comparison.method) "." }
+        p .quiet { "Mean differences: " (words.method()) "." }
         div .scroll { table {
             thead { tr {
                 th .text { "Variant" }
-                @for heading in ["Complete", "Mean bill", "Mean time", "Difference in bill", "Difference in time"] { th { (heading) } }
+                @for (heading, ..) in shares(comparison.baseline) { th { (heading) } }
+                @for heading in ["Mean bill", "Mean time", "Difference in bill", "Difference in time"] { th { (heading) } }
             } }
             tbody {
                 tr { (own(comparison.baseline)) td .quiet { "baseline" } td .quiet { "baseline" } }
                 @for pair in &comparison.pairs {
                     @let wins = [("cheaper", pair.spent.lower), ("faster", pair.duration.lower)];
+                    @let work = words.work(pair);
                     tr {
                         (own(pair.cell))
-                        @for (gap, (better, wins)) in comparison.gaps(pair).iter().zip(wins) {
-                            td {
-                                @if gap.is_clear { strong { (gap.verdict) } } @else { (gap.verdict) }
+                        @for (gap, (better, wins)) in words.gaps(pair).iter().zip(wins) {
+                            td .wide {
+                                @if gap.is_clear && work.is_none() { strong { (gap.verdict) } } @else { (gap.verdict) }
+                                @if let Some(work) = work { small { "it " (work) } }
                                 @if !gap.interval.is_empty() {
                                     small { (gap.interval) }
                                     small { (better) " in " (percent(wins as f64 / runs as f64)) " of runs" }
@@ -43,8 +59,8 @@ pub fn section(findings: &Findings, comparison: &Comparison) -> Markup {
                 }
             }
         } }
-        @if is_short(comparison.baseline) || comparison.pairs.iter().any(|pair| is_short(pair.cell)) {
-            p .warning { "A variant that is not complete does less work, so its bill and time are not those of the whole job." }
+        @if !comparison.cells().all(|cell| does_whole_job(&rows[cell])) {
+            p .quiet { "A variant that is not complete does less work, so its bill and time are not those of the whole job." }
         }
         @if findings.models_differ() {
             p .quiet { "The models differ, and answer quality is not modelled." }

@@ -10,7 +10,7 @@ use std::time::Duration;
 use tempfile::TempDir;
 
 const FLAGS: &str = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
-    --disable-component-update --disable-sync --disable-dev-shm-usage --remote-debugging-pipe";
+    --disable-component-update --disable-sync --disable-dev-shm-usage --disable-back-forward-cache --remote-debugging-pipe";
 const PATIENCE: Duration = Duration::from_secs(120);
 
 /// A browser with one tab.
@@ -72,7 +72,7 @@ impl Chromium {
         let _ = self.process.stdin.as_mut().unwrap().write_all(format!("{message}\0").as_bytes());
     }
 
-    fn call(&mut self, method: &str, params: Value) -> Value {
+    pub fn call(&mut self, method: &str, params: Value) -> Value {
         self.send(method, params);
         loop {
             let message = self.receive();
@@ -90,6 +90,17 @@ impl Chromium {
         self.call("Emulation.setDeviceMetricsOverride", screen);
         self.events.clear();
         self.call("Page.navigate", json!({ "url": format!("file://{}", path.display()) }));
+        self.await_load();
+    }
+
+    /// Goes back to the page before, which is loaded anew.
+    pub fn back(&mut self) {
+        self.events.clear();
+        self.eval("history.back()");
+        self.await_load();
+    }
+
+    fn await_load(&mut self) {
         while !self.events.iter().any(|event| event["method"] == "Page.loadEventFired") {
             self.events.push(self.receive());
         }
@@ -124,8 +135,41 @@ impl Chromium {
         at
     }
 
+    /// Presses a key, such as `Tab` or `ArrowLeft`.
+    pub fn press(&mut self, key: &str) {
+        let code = [("Tab", 9), ("Enter", 13), ("Escape", 27)]
+            .iter()
+            .find(|one| one.0 == key)
+            .map_or(0, |one| one.1);
+        let text = if key == "Enter" { "\r" } else { "" };
+        for kind in ["keyDown", "keyUp"] {
+            let event = json!({ "type": kind, "key": key, "windowsVirtualKeyCode": code, "text": text });
+            self.call("Input.dispatchKeyEvent", event);
+        }
+    }
+
+    /// Types over what a field holds.
+    pub fn fill(&mut self, selector: &str, text: &str) {
+        self.click(selector);
+        self.eval("document.activeElement.select()");
+        self.call("Input.insertText", json!({ "text": text }));
+    }
+
+    /// Picks the option with this text from a list.
+    pub fn select(&mut self, selector: &str, text: &str) {
+        self.eval(&format!(
+            "{{ const list = document.querySelector({selector:?});
+                list.value = [...list.options].find((option) => option.text === {text:?}).value;
+                list.dispatchEvent(new Event('change')); }}"
+        ));
+    }
+
     pub fn click(&mut self, selector: &str) {
-        let at = self.hover(selector, [0.5, 0.5]);
+        self.click_at(selector, [0.5, 0.5]);
+    }
+
+    pub fn click_at(&mut self, selector: &str, fractions: [f64; 2]) {
+        let at = self.hover(selector, fractions);
         for kind in ["mousePressed", "mouseReleased"] {
             let event =
                 json!({ "type": kind, "x": at["x"], "y": at["y"], "button": "left", "clickCount": 1 });

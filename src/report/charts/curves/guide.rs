@@ -3,7 +3,7 @@
 use super::super::canvas::Canvas;
 use super::super::scale::Scale;
 use super::super::theme;
-use super::Plot;
+use super::plot::Plot;
 
 /// A limit at each step of the x axis.
 pub struct Guide {

@@ -1,0 +1,97 @@
+//! The recommendation: what it is, why, what it gives up, and the limits to paste.
+
+use super::markup::{copyable, prose};
+use crate::report::figures::exact_money;
+use crate::report::findings::{Findings, WorstRun};
+use crate::report::words::{self, covers_in_part};
+use crate::sweep::Figure;
+use maud::{Markup, html};
+
+/// What stands under the page's title.
+pub fn lead(findings: &Findings) -> Markup {
+    html! {
+        @if let Some(caution) = findings.advice.caution() { p .warning { strong { "Caution: " } (prose(&caution)) } }
+        p .lead { (findings.verdict()) }
+    }
+}
+
+pub fn section(findings: &Findings) -> Markup {
+    html! {
+        (tiles(findings))
+        div .columns {
+            div {
+                h3 { "The requirements" }
+                dl #why .why {
+                    @for (label, measured) in findings.advice.why() {
+                        @let (status, requirement) = label.split_once(' ').unwrap_or_default();
+                        dt { span .status .short[status != "met"] { (status) } " " code { (requirement.trim()) } }
+                        dd { (measured) }
+                    }
+                }
+                dl .facts {
+                    @for (label, texts) in [findings.trade_offs(), findings.caveats()].concat() {
+                        dt { (label) }
+                        @for text in texts { dd { (prose(&text)) } }
+                    }
+                }
+            }
+            @if !findings.paste.is_empty() {
+                div #limits { @for (heading, text) in &findings.paste { h3 { (prose(heading)) } (copyable(text.trim_end())) } }
+            }
+        }
+        @for warning in findings.sweep.warnings() {
+            p .warning { strong { "Warning: " } (prose(&words::warning(warning, &findings.results.axes))) }
+        }
+    }
+}
+
+fn tiles(findings: &Findings) -> Markup {
+    let row = findings.focus_row();
+    let share = |column: &str, value: f64| findings.shown(column, Figure::Share(value));
+    let tail = |column: &str, p95: Figure| match findings.has_chance() {
+        true => format!("mean; p95 {}", findings.shown(column, p95)),
+        false => "in every run".to_owned(),
+    };
+    let bill = findings.shown("spent_usd_mean", Figure::Usd(row.spent.mean));
+    let time = findings.shown("duration_s_mean", Figure::Time(row.duration.mean));
+    let tiles = [
+        Some(("Bill", bill, tail("spent_usd_p95", Figure::Usd(row.spent.p95)))),
+        Some(("Time", time, tail("duration_s_p95", Figure::Time(row.duration.p95)))),
+        Some(match row.deadline {
+            Some(by) => (
+                "On time",
+                share("on_time_prob", row.on_time.value()),
+                format!("of runs complete within {by}"),
+            ),
+            None => ("Complete", share("complete_prob", row.complete.value()), "of runs".to_owned()),
+        }),
+        covers_in_part(row).then(|| {
+            ("Coverage", share("coverage_mean", row.coverage_mean), "of the job is done".to_owned())
+        }),
+        row.intended.map(|cap| {
+            (
+                "Overshoot",
+                share("overshoot_prob", row.overshot.value()),
+                format!("of runs exceed {}", exact_money(cap)),
+            )
+        }),
+    ];
+    html! {
+        div .tiles {
+            @for (label, value, note) in tiles.into_iter().flatten() { div { span { (label) } strong { (value) } span { (note) } } }
+        }
+    }
+}
+
+pub fn worst_runs(findings: &Findings) -> Markup {
+    let worst = WorstRun::of_sweep(findings);
+    let own = (worst.cell != findings.focus()).then(|| WorstRun::of(findings, findings.focus()));
+    html! {
+        p .quiet { "From the folder where the sweep was run, a command replays exactly that run, with its timeline." }
+        @for WorstRun { cell, fault, command } in [worst].into_iter().chain(own) {
+            @let settings = findings.settings(cell);
+            p { @if settings.is_empty() { "The run " } @else { "Of “" (settings) "”, the run " } (fault) ":" }
+            (copyable(&command))
+        }
+    }
+}
