@@ -67,10 +67,11 @@ fn requirement(bytes: &[u8]) -> bool {
 
 fn log(bytes: &[u8]) -> bool {
     let mut reader = Reader::new(Options { model: Some("claude-haiku-5-5".into()), ..Options::default() });
-    let Some(reading) = reader.read("log", bytes).ok().and_then(|_| reader.finish().ok()) else {
+    let Some(mut reading) = reader.read("log", bytes).ok().and_then(|_| reader.finish().ok()) else {
         return false;
     };
-    if let Ok(prices) = Prices::of(&reading.log, &[]) {
+    reading.log.impute(None);
+    if let Ok(prices) = Prices::of(&reading.log, &[], &Default::default()) {
         let _ = Forecast::of(&reading.log, &prices, &Job::default());
     }
     true

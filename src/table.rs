@@ -1,15 +1,12 @@
 //! CSV as people and spreadsheets save it: any usual separator, a title above the header, any letter
 //! case, decimal commas and thousands separators. The readers of samples and of logs both build on this.
 
-#[allow(dead_code)]
 pub mod names;
 pub mod number;
-#[allow(dead_code)]
 mod role;
 
 pub use names::plain;
 pub use number::DecimalMark;
-#[allow(unused_imports)]
 pub use role::Role;
 
 use csv::{ReaderBuilder, Terminator};

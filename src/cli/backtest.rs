@@ -70,6 +70,7 @@ pub fn main(args: &Args) -> Result<ExitCode> {
     }
     let prices = args.logs.prices(&reading)?;
     args.logs.complete(&mut reading)?;
+    super::logs::refuse_running(&reading)?;
     let [pilot, workers] = [args.pilot, args.workers].map(|size| size.map(|size| size as usize));
     let design = Design {
         pilot,

@@ -1,16 +1,16 @@
 //! `fansim fit`
 
 use super::folder::Folder;
-use super::logs::Logs;
+use super::logs::{Logs, refuse_running};
 use super::terminal::{complain, say, say_json};
-use crate::forecast::fit::{Forecast, Job, SCENARIO_FILE};
-use crate::import::logs::Reading;
+use crate::forecast::fit::{ARRIVALS_FILE, Forecast, Job, SCENARIO_FILE, Traffic};
+use crate::import::logs::{MissingPages, Reading};
 use crate::import::prices::Prices;
 use crate::report::fit::Account;
 use crate::report::words::count;
 use crate::scenario::limit;
 use crate::units::grouped;
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -18,10 +18,13 @@ use std::process::ExitCode;
 /// More would only make the samples slow to write and to open.
 const MOST_FITTED_RECORDS: usize = 2_000_000;
 
+/// What an earlier fit's scenario is renamed to when there is none to replace it.
+const OUTDATED_FILE: &str = "scenario.toml.outdated";
+
 /// Make a scenario from real usage logs
 ///
-/// Reads CSV, Claude Code transcripts, `claude -p` results and streams, Managed Agents thread lists,
-/// Anthropic and OpenAI batch results, LiteLLM spend logs and OpenTelemetry traces.
+/// Reads CSV and JSON Lines of any shape, the vendors' responses, batch results and exports, Claude Code transcripts,
+/// `claude -p` results, Codex rollouts, Managed Agents thread lists, LiteLLM spend logs and OpenTelemetry traces.
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  fansim fit pilot.csv --model claude-haiku-5-5 --workers 300 --out forecast"
@@ -36,6 +39,9 @@ pub struct Args {
     /// The logged workers were picked from all over the job, such as every k-th item, which narrows the intervals
     #[arg(long)]
     random_pilot: bool,
+    /// Forecast many jobs, which arrive as the logged ones did; --column job=NAME and tenant=NAME tell them apart
+    #[arg(long, conflicts_with = "workers")]
+    traffic: bool,
     /// Replace the files of an earlier fit
     #[arg(long)]
     force: bool,
@@ -48,31 +54,35 @@ pub struct Args {
 
 pub fn main(args: &Args) -> Result<ExitCode> {
     args.refuse_to_replace(&[])?;
-    let (mut reading, skipped) = args.logs.read()?;
+    let (mut reading, skipped) = args.logs.read_with_jobs(args.traffic)?;
     let prices = args.logs.prices(&reading);
     let mut account = Account::of(&reading, &skipped, prices.as_ref().ok());
-    account.disagreement.iter().for_each(|warning| complain("warning", warning));
+    account.disagreements.iter().for_each(|warning| complain("warning", warning));
 
     // The totals are worth having even where the user must say more before there can be a scenario.
-    let prices = match (prices, args.logs.complete(&mut reading)) {
-        (Ok(prices), Ok(())) => prices,
-        (prices, complete) => {
-            let reasons =
-                [prices.err(), complete.err()].into_iter().flatten().map(|reason| reason.to_string());
-            let reason = reasons.collect::<Vec<_>>().join(". Also, ");
-            if args.json {
-                complain("warning", &format!("no scenario was written: {reason}"));
-                return say_json(&account.json(Err(&reason))).map(|()| ExitCode::SUCCESS);
-            }
+    let faults = [args.logs.complete(&mut reading), refuse_running(&reading), args.refuse_pages(&reading)];
+    let reasons =
+        prices.as_ref().err().into_iter().chain(faults.iter().filter_map(|fault| fault.as_ref().err()));
+    let reason = reasons.map(ToString::to_string).collect::<Vec<_>>().join(". Also, ");
+    let prices = match prices {
+        Ok(prices) if reason.is_empty() => prices,
+        _ if args.json => {
+            complain("warning", &format!("no scenario was written: {reason}"));
+            args.retire_scenario(&reading.names)?;
+            return say_json(&account.json(Err(&reason))).map(|()| ExitCode::SUCCESS);
+        }
+        _ => {
             say(&account.words())?;
             bail!("no scenario was written: {reason}");
         }
     };
-    account.add_assumed_output(&reading.log, &prices);
-    let mut forecast = args.forecast(&reading, &prices)?;
-    forecast.assumed.extend(reading.workers_per_run().filter(|_| args.workers.is_none()).map(|workers| {
-        format!("the job is one workflow run of the mean size, {}", count(workers, "worker"))
-    }));
+    account.add_fitted(&reading.log, &prices);
+    reading.assumed.splice(0..0, account.disagreements.clone());
+    let traffic = args.traffic.then(|| Traffic::of(&mut reading.log, &reading.jobs)).transpose()?;
+    if let Some(traffic) = &traffic {
+        account.add_traffic(traffic);
+    }
+    let forecast = args.forecast(&reading, &prices, traffic)?;
     account.add("Measured", &forecast.measured);
     account.add("Assumed", &forecast.assumed);
 
@@ -88,27 +98,48 @@ pub fn main(args: &Args) -> Result<ExitCode> {
 }
 
 impl Args {
-    fn forecast(&self, reading: &Reading, prices: &Prices) -> Result<Forecast> {
+    fn forecast(&self, reading: &Reading, prices: &Prices, traffic: Option<Traffic>) -> Result<Forecast> {
         let name = match &self.logs.logs[..] {
             [only] if only != Path::new("-") => only.file_stem(),
             _ => None,
         };
         let name = format!("Forecast from {}", name.map_or("logs".into(), |name| name.to_string_lossy()));
         let (log, logged) = (&reading.log, reading.log.workers().len() as u64);
-        let usual =
-            reading.workers_per_run().unwrap_or(logged).clamp(log.phases.len() as u64, limit::WORKERS);
-        let job = Job { name, workers: Some(self.workers.unwrap_or(usual)), random_pilot: self.random_pilot };
+        let mut assumed = reading.assumed.clone();
+        let workers =
+            (!self.traffic).then(|| self.workers.unwrap_or_else(|| usual_size(reading, &mut assumed)));
         let thinned = log.thinned(MOST_FITTED_RECORDS);
-        let mut forecast = Forecast::of(thinned.as_ref().unwrap_or(log), prices, &job)?;
-        if let Some(kept) = thinned.map(|kept| grouped(kept.workers().len())) {
-            forecast
-                .assumed
-                .push(format!("{kept} workers, spread evenly, stand for all {}", grouped(logged)));
+        let kept = thinned.as_ref().map(|kept| grouped(kept.workers().len()));
+        assumed.extend(
+            kept.map(|kept| format!("{kept} workers, spread evenly, stand for all {}", grouped(logged))),
+        );
+        let job = Job { name, workers, traffic, assumed, random_pilot: self.random_pilot };
+        Ok(Forecast::of(thinned.as_ref().unwrap_or(log), prices, &job)?)
+    }
+
+    /// Fails if the logs are a part of a list, and nothing says how large the whole job is.
+    fn refuse_pages(&self, reading: &Reading) -> Result<()> {
+        match reading.missing_pages {
+            Some(_) if self.traffic => bail!("the logs are only some pages of their list; fetch the rest"),
+            Some(MissingPages::Uncounted) if self.workers.is_none() => {
+                bail!(
+                    "each page of the logs says that there is another; fetch the rest, or give the job's size with --workers N"
+                )
+            }
+            _ => Ok(()),
         }
-        if self.workers.is_none() && logged > limit::WORKERS {
-            forecast.assumed.push(format!("the job has the limit of {} workers", grouped(limit::WORKERS)));
+    }
+
+    /// A script that goes on after exit 0 must not find an earlier fit's scenario.
+    fn retire_scenario(&self, logs: &[String]) -> Result<()> {
+        let path = self.out.join(SCENARIO_FILE);
+        if path.symlink_metadata().is_ok() {
+            self.refuse_to_replace(logs)?;
+            fs::rename(&path, self.out.join(OUTDATED_FILE))
+                .with_context(|| format!("cannot move {}", path.display()))?;
+            complain("warning", &format!("the earlier {} is now {OUTDATED_FILE}", path.display()));
         }
-        Ok(forecast)
+        Ok(())
     }
 
     /// Fails if a fit could replace a file without `--force`, or one of the `logs` at all.
@@ -133,11 +164,35 @@ impl Args {
     }
 }
 
+/// The size of the job that the logs are of.
+fn usual_size(reading: &Reading, assumed: &mut Vec<String>) -> u64 {
+    let logged = reading.log.workers().len() as u64;
+    let size = match (reading.workers_per_run(), reading.missing_pages) {
+        (Some(workers), _) => {
+            assumed
+                .push(format!("the job is one workflow run of the mean size, {}", count(workers, "worker")));
+            workers
+        }
+        (None, Some(MissingPages::Counted { read, listed })) => {
+            let workers = logged.saturating_mul(listed) / read;
+            let pages = format!("the pages hold {} of {}", grouped(read), count(listed, "record"));
+            assumed.insert(0, format!("{pages}, so the job has {}", count(workers, "worker")));
+            workers
+        }
+        (None, _) => logged,
+    };
+    if size > limit::WORKERS {
+        assumed.insert(0, format!("the job has the limit of {} workers", grouped(limit::WORKERS)));
+    }
+    size.clamp(reading.log.phases.len() as u64, limit::WORKERS)
+}
+
 /// Whether a fit writes files of this name. Some file systems ignore case.
 fn is_ours(name: &str) -> bool {
     let name = name.to_lowercase();
     let number = name.strip_prefix("workers-").and_then(|rest| rest.strip_suffix(".csv"));
     name == SCENARIO_FILE
+        || name == ARRIVALS_FILE
         || name == "workers.csv"
         || number.is_some_and(|number| number.parse::<u8>().is_ok())
 }

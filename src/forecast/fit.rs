@@ -8,10 +8,12 @@ mod names;
 mod notes;
 mod rows;
 mod text;
+mod traffic;
 
 pub use latency::Latency;
+pub use traffic::{ARRIVALS_FILE, Traffic, TrafficError};
 
-use crate::import::logs::{Kind, Log, Output, Record, Worker};
+use crate::import::logs::{Kind, Log, Record, Worker};
 use crate::import::prices::Prices;
 use crate::scenario::{Grid, Overrides, ScenarioError, Source, limit};
 use crate::units::{Tokens, grouped};
@@ -28,6 +30,10 @@ pub struct Job {
     pub workers: Option<u64>,
     /// Whether the logged workers were picked from all over it, and so are not just its first.
     pub random_pilot: bool,
+    /// Many jobs instead, as the log has them.
+    pub traffic: Option<Traffic>,
+    /// What was taken for granted on the way from the files to the log, weightiest first.
+    pub assumed: Vec<String>,
 }
 
 /// A scenario that was fitted to a log.
@@ -52,9 +58,9 @@ pub enum ForecastError {
     /// There is nothing to fit.
     #[error("the logs hold no worker")]
     Empty,
-    /// A forecast from these would be too low.
-    #[error("some output counts are placeholders; give their mean with --output-tokens N")]
-    Placeholders,
+    /// It lacks usage, as this says, so a forecast would be too low.
+    #[error("{0}")]
+    Incomplete(String),
     /// The log has this many phases, which is more than a scenario may.
     #[error("the logs fall into {} phases, but a scenario has at most {}; use another --phase-by", grouped(*.0), limit::PHASES)]
     Phases(usize),
@@ -90,6 +96,7 @@ struct Holds {
     costs: bool,
     cached: bool,
     hour_writes: bool,
+    fees: bool,
     times: bool,
     gaps: bool,
 }
@@ -103,18 +110,25 @@ struct Fit<'a> {
     model_names: Vec<String>,
     latencies: Vec<Option<Latency>>,
     longest_prompts: Vec<Tokens>,
+    /// Whether the samples have room for the requests that totals add up.
+    keeps_requests: bool,
 }
 
 impl Forecast {
     /// Fits a scenario to a log whose models have these prices.
     pub fn of(log: &Log, prices: &Prices, job: &Job) -> Result<Self, ForecastError> {
         let fit = Fit::of(log, prices, job)?;
-        let (measured, assumed) = (notes::measured(&fit), notes::assumed(&fit));
+        let (measured, assumed) =
+            (notes::measured(&fit), [job.assumed.clone(), notes::assumed(&fit)].concat());
         let scenario =
             Source { name: SCENARIO_FILE.into(), text: text::scenario(&fit, job, &measured, &assumed) };
         let samples =
             fit.phases.iter().map(|phase| Source { name: phase.file.clone(), text: rows::csv(&fit, phase) });
-        let files: Vec<Source> = std::iter::once(scenario).chain(samples).collect();
+        let arrivals = job
+            .traffic
+            .iter()
+            .map(|traffic| Source { name: ARRIVALS_FILE.into(), text: traffic.arrivals.clone() });
+        let files: Vec<Source> = std::iter::once(scenario).chain(samples).chain(arrivals).collect();
         let grid = read_back(&files, &Overrides::default())?;
         Ok(Self { files, grid, latencies: fit.latencies, measured, assumed })
     }
@@ -137,8 +151,9 @@ fn read_back(files: &[Source], overrides: &Overrides) -> Result<Grid, ScenarioEr
 
 impl<'a> Fit<'a> {
     fn of(log: &'a Log, prices: &'a Prices, job: &Job) -> Result<Self, ForecastError> {
-        if log.records().any(|record| record.output == Output::Placeholder) {
-            return Err(ForecastError::Placeholders);
+        let totals = log.totals();
+        if totals.placeholders + totals.unmetered > 0 {
+            return Err(ForecastError::Incomplete(log.lacks().join(". Also, ")));
         }
         let mut groups = vec![Vec::new(); log.phases.len()];
         log.workers().for_each(|worker| groups[worker.phase].push(worker));
@@ -159,7 +174,7 @@ impl<'a> Fit<'a> {
             let costs: Vec<f64> = logged.iter().map(cost).collect();
             let file = if index == 0 { "workers.csv".into() } else { format!("workers-{}.csv", index + 1) };
             let (drift, holds) =
-                (drift::of(&logged, &costs).filter(|_| !job.random_pilot), Holds::of(&logged));
+                (drift::of(&logged, &costs).filter(|_| !job.random_pilot), Holds::of(&logged, prices));
             Phase {
                 name,
                 file,
@@ -172,9 +187,9 @@ impl<'a> Fit<'a> {
             }
         };
         let mut longest_prompts = vec![Tokens::ZERO; log.models.len()];
-        for record in log.records().filter(|record| record.kind == Kind::Request) {
+        for record in log.records() {
             if let Some(model) = model_of(&record) {
-                longest_prompts[model] = longest_prompts[model].max(record.counts.prompt());
+                longest_prompts[model] = longest_prompts[model].max(record.prompt_length());
             }
         }
         Ok(Self {
@@ -184,6 +199,7 @@ impl<'a> Fit<'a> {
             model_names: names::distinct(log.models.iter().map(|model| model.label()), "model"),
             latencies: Latency::of_each_model(log),
             longest_prompts,
+            keeps_requests: totals.requests + totals.requests_in_totals <= limit::SAMPLED_REQUESTS as u64 / 4,
         })
     }
 
@@ -217,7 +233,7 @@ fn share_out(total: u64, weights: &[u64]) -> Vec<u64> {
 }
 
 impl Holds {
-    fn of(workers: &[Worker]) -> Self {
+    fn of(workers: &[Worker], prices: &Prices) -> Self {
         let mut holds = Self::default();
         for (turn, record) in workers.iter().flat_map(|worker| worker.records().enumerate()) {
             if let Some(model) = model_of(&record)
@@ -229,9 +245,11 @@ impl Holds {
             holds.totals |= record.kind == Kind::Total;
             holds.costs |= record.kind == Kind::CostOnly;
             holds.cached |= record.counts.prompt() > record.counts.input;
-            holds.hour_writes |= record.counts.cache_write_1h > Tokens::ZERO;
+            holds.hour_writes |= record.counts.cache_write_long > Tokens::ZERO;
+            holds.fees |= prices.fee(&record).0 > 0;
             holds.times |= record.duration.is_some();
-            holds.gaps |= turn > 0 && record.kind == Kind::Request && record.start.is_some();
+            holds.gaps |= turn > 0
+                && (record.kind == Kind::Request && record.start.is_some() || record.extras.gap.is_some());
         }
         holds
     }

@@ -2,62 +2,80 @@
 //!
 //! A [`Reader`] takes one file after another, tells its format from its content, and keeps only counts,
 //! times and names: never a prompt's or a reply's text, not even in an error.
+//!
+//! A format only says which of its values make an `entry`, and whose it is. `account` makes every entry a record.
 
+mod account;
 mod batch;
 mod claude;
+mod codex;
 mod collect;
+mod columns;
+mod entry;
+mod error;
+mod flatten;
+mod group;
+mod impute;
 mod json;
 mod litellm;
 mod log;
+mod model;
 mod object;
 mod options;
 mod otel;
+mod pages;
 mod reading;
 mod record;
+mod records;
+mod repeats;
+mod reply;
+mod roster;
+mod rows;
+mod source;
 mod table;
 mod threads;
 mod time;
-mod usage;
 
-pub use log::{Log, LoggedModel, Totals, Worker};
-pub use options::{Column, DecimalMark, Filter, Options, Role};
-pub use reading::{Dropped, Format, LogError, Reading, WorkflowRun};
-pub use record::{Counts, Kind, ModelId, Output, Record};
+pub use crate::table::{DecimalMark, Role};
+pub use error::LogError;
+pub use log::{Log, Totals, Worker};
+pub use model::{LoggedModel, Maker, ModelId, Service, ServiceTier};
+pub use options::{Filter, NamedColumn, Options};
+pub use reading::{Dropped, FanOut, Format, Jobs, MissingPages, Reading, WorkflowRun};
+pub use record::{Counts, Extras, Kind, Output, Record, Special};
+pub use time::DateOrder;
 
 use collect::Collector;
+use entry::Entry;
+use error::Fault;
 use object::Object;
 use std::io::Read;
-
-/// What is wrong with one record. Its file and line are added by the caller.
-type Fault = String;
 
 /// How much of a file is looked at to tell its format and, for a table, its dialect.
 const HEAD_BYTES: u64 = 1 << 18;
 
 /// Reads logs into one [`Reading`]. What appears in several files counts once.
+#[derive(Default)]
 pub struct Reader {
     collector: Collector,
     claude: claude::Sessions,
+    codex: codex::Rollouts,
     traces: otel::Traces,
     threads: threads::Threads,
+    pages: Vec<pages::Page>,
 }
 
 impl Reader {
     /// A reader that has seen no file.
     pub fn new(options: Options) -> Self {
-        Self {
-            collector: Collector::new(options),
-            claude: claude::Sessions::default(),
-            traces: otel::Traces::default(),
-            threads: threads::Threads::default(),
-        }
+        Self { collector: Collector::new(options), ..Self::default() }
     }
 
-    /// Reads one file of UTF-8 text. After an error that is not [`LogError::recognised`], the reader is as
-    /// it was and can take other files.
+    /// Reads one file of UTF-8 text. After an error that is not [`LogError::recognised`], the reader has kept no
+    /// record of the file, and can take others.
     pub fn read(&mut self, name: &str, mut text: impl Read) -> Result<Format, LogError> {
         self.collector.begin_file(name);
-        let mut head = Vec::new();
+        let (mut head, first) = (Vec::new(), self.collector.records.len());
         let read = text.by_ref().take(HEAD_BYTES).read_to_end(&mut head).map_err(LogError::from);
         let format = read.and_then(|_| {
             if json::begins(&head) {
@@ -67,49 +85,64 @@ impl Reader {
             }
         });
         let format = format.map_err(|error| LogError { file: name.to_owned(), ..error })?;
+        if matches!(format, Format::Table | Format::Records) {
+            self.collector.tables.push(first..self.collector.records.len());
+        }
         self.collector.reading.names.push(name.to_owned());
         *self.collector.reading.files.entry(format).or_default() += 1;
         Ok(format)
     }
 
     fn read_json(&mut self, text: impl Read) -> Result<Format, LogError> {
-        let mut format = None;
-        let mut stream = json::Stream::new(text);
-        let walked = stream.walk(&mut |entry| {
-            let Some(found) = recognise(entry) else {
-                // Claude Code keeps adding types of line, and a trace has parts with no span.
+        let (mut format, mut entry) = (None, Entry::default());
+        let walked = json::Stream::new(text).walk(&mut |record, is_in_bucket| {
+            let collector = &mut self.collector;
+            entry.clear();
+            let Some(found) = recognise(record) else {
                 return match format {
-                    None | Some(Format::Traces) => Ok(false),
-                    Some(Format::Transcript | Format::ClaudePrint) if entry.has("type") => Ok(true),
+                    None | Some(Format::Records) => {
+                        let is_used = rows::read(record, is_in_bucket, &mut entry, collector)?;
+                        format = format.or(is_used.then_some(Format::Records));
+                        Ok(is_used)
+                    }
+                    // The agents keep adding types of line, and a trace has parts with no span.
+                    Some(Format::Transcript | Format::ClaudePrint | Format::Codex) if record.has("type") => {
+                        Ok(true)
+                    }
+                    Some(Format::Traces) => Ok(false),
                     Some(format) => Err(stray(format)),
                 };
             };
             format.get_or_insert(found);
-            let collector = &mut self.collector;
             match found {
-                Format::Transcript | Format::ClaudePrint => self.claude.read(entry, collector),
-                Format::Threads => self.threads.read(entry, collector),
-                Format::Traces => self.traces.read(entry, collector),
-                Format::LiteLlm => litellm::read(entry, collector),
-                _ => batch::read(entry, collector),
+                Format::Transcript | Format::ClaudePrint => self.claude.read(record, &mut entry, collector),
+                Format::Codex => self.codex.read(record, &mut entry, collector),
+                Format::Threads => self.threads.read(record, &mut entry, collector),
+                Format::Traces => self.traces.read(record, &mut entry, collector),
+                Format::LiteLlm => litellm::read(record, &mut entry, collector),
+                _ => batch::read(record, found, &mut entry, collector),
             }
             .map(|()| true)
         });
         let ending = walked.map_err(|error| LogError { recognised: format.is_some(), ..error })?;
-        let format = format.ok_or_else(|| match ending.cut_at {
-            Some(line) => {
-                LogError::not_a_log(format!("it is cut off at line {line}, before any record of usage"))
-            }
-            None => LogError::not_a_log("it is JSON, but not a usage log of a known format".into()),
+        let is_empty = ending.has_empty_list && ending.first_unused.is_none() && ending.cut_at.is_none();
+        let format = format.or(is_empty.then_some(Format::EmptyPage)).ok_or_else(|| {
+            LogError::not_a_log(match ending.cut_at {
+                Some(line) => format!("it is cut off at line {line}, before any record of usage"),
+                None => "it is JSON, but has no field of tokens or costs; name them with --column input=PATH --column output=PATH".into(),
+            })
         })?;
-        if let Some(line) = ending.first_unused
-            && !matches!(format, Format::Transcript | Format::ClaudePrint | Format::Traces)
-        {
+        let has_only_usage = !matches!(
+            format,
+            Format::Transcript | Format::ClaudePrint | Format::Codex | Format::Traces | Format::Records
+        );
+        if let Some(line) = ending.first_unused.filter(|_| has_only_usage) {
             return Err(LogError::at(line, stray(format)));
         }
         if let Some(line) = ending.cut_at {
             self.collector.cut_off(line);
         }
+        self.pages.extend(ending.pages);
         Ok(format)
     }
 
@@ -118,6 +151,7 @@ impl Reader {
         self.claude.finish(&mut self.collector);
         self.traces.finish(&mut self.collector);
         self.threads.finish(&mut self.collector);
+        self.collector.reading.missing_pages = pages::missing(&self.pages);
         self.collector.finish()
     }
 }
@@ -126,8 +160,15 @@ fn stray(format: Format) -> Fault {
     format!("this record does not belong in {format}")
 }
 
-fn recognise(entry: &Object) -> Option<Format> {
-    let tests =
-        [claude::recognise, threads::recognise, batch::recognise, litellm::recognise, otel::recognise];
-    tests.iter().find_map(|test| test(entry))
+/// The format of a record that has rules of its own.
+fn recognise(record: &Object) -> Option<Format> {
+    let tests = [
+        codex::recognise,
+        claude::recognise,
+        threads::recognise,
+        batch::recognise,
+        litellm::recognise,
+        otel::recognise,
+    ];
+    tests.iter().find_map(|test| test(record))
 }

@@ -1,114 +1,26 @@
 //! What `fit` read, dropped, priced and assumed.
 
+mod bill;
+
 use super::words::{count, labelled};
-use crate::import::logs::{Format, Kind, Log, LogError, Output, Reading, Record, Totals};
+use crate::forecast::fit::Traffic;
+use crate::import::logs::{FanOut, Log, LogError, Reading, ServiceTier, Totals};
 use crate::import::prices::{Prices, Source};
-use crate::units::{Usd, grouped, percent};
+use crate::units::{grouped, percent};
+use bill::{Bill, Sum};
 use serde_json::{Value, json};
 
 /// How many skipped files, models or runs are listed in words.
 const MOST_LISTED: usize = 8;
 
-/// A sum of pico-dollars over a log, which may be more than one run can spend.
-#[derive(Clone, Copy, Default)]
-struct Sum(i128);
-
-impl Sum {
-    fn add(&mut self, usd: Usd) {
-        self.0 += i128::from(usd.0);
-    }
-
-    fn dollars(self) -> f64 {
-        self.0 as f64 / Usd::DOLLAR.0 as f64
-    }
-}
-
-impl std::fmt::Display for Sum {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match Usd::checked(self.0) {
-            Some(usd) if usd < Usd::DOLLAR => f.pad(&usd.rounded(if usd < Usd::cents(1) { 6 } else { 4 })),
-            Some(usd) => f.pad(&usd.rounded(2)),
-            None => write!(f, "${}", grouped(self.0 / i128::from(Usd::DOLLAR.0))),
-        }
-    }
-}
-
-/// What some records cost.
-#[derive(Clone, Copy, Default)]
-struct Bill {
-    totals: Totals,
-    own: Sum,
-    /// The records with tokens that also state a cost: how many, that cost, and ours for them.
-    stating: u64,
-    stated: Sum,
-    own_of_stating: Sum,
-    /// The cost of the records that are only a cost.
-    costs_only: Sum,
-    long_prompts: u64,
-}
-
-impl Bill {
-    fn add(&mut self, record: &Record, prices: Option<&Prices>) {
-        let own = prices.map_or(Usd::ZERO, |prices| prices.cost(record));
-        self.totals.add(record);
-        self.own.add(own);
-        match record.stated {
-            Some(stated) if record.kind == Kind::CostOnly => self.costs_only.add(stated),
-            Some(stated) => {
-                self.stating += 1;
-                self.stated.add(stated);
-                self.own_of_stating.add(own);
-            }
-            None => {}
-        }
-        if let Some(price) = prices.zip(record.model).map(|(prices, model)| prices.get(model)) {
-            self.long_prompts += u64::from(*price.tier(record) != price.usual);
-        }
-    }
-
-    fn of(records: &[Record], prices: Option<&Prices>) -> Self {
-        let mut bill = Self::default();
-        records.iter().for_each(|record| bill.add(record, prices));
-        bill
-    }
-}
-
-/// Why no forecast can be made while a log has placeholders, if it has.
-pub fn needs_output(log: &Log) -> Option<String> {
-    let (mut placeholders, mut measured, mut output) = (0_u64, 0, 0);
-    for record in log.records() {
-        match record.output {
-            Output::Placeholder => placeholders += 1,
-            Output::Measured if record.kind == Kind::Request => {
-                (measured, output) = (measured + 1, output + record.counts.output.0)
-            }
-            _ => {}
-        }
-    }
-    // A few true counts are those of last requests, which are far longer than the rest.
-    let hint = (measured as u64 >= placeholders.max(1)).then(|| {
-        format!(
-            " (the {} with a true count: {} on average)",
-            count(measured as u64, "request"),
-            grouped(output / measured)
-        )
-    });
-    (placeholders > 0).then(|| {
-        format!(
-            "the output count of {} is missing, or a placeholder logged before the response ended, so a forecast would be \
-             too low; give the mean output of such a request with --output-tokens N{}",
-            count(placeholders, "request"),
-            hint.unwrap_or_default()
-        )
-    })
-}
-
 /// An account of some logs, taken before any placeholder is filled in.
 pub struct Account {
     lines: Vec<(&'static str, String)>,
     json: Value,
-    /// Says so if the logs state a cost that is far from their price.
-    pub disagreement: Option<String>,
+    /// The price of the logs as they are.
+    own: Sum,
+    /// A phrase for each model whose stated cost is far from its price.
+    pub disagreements: Vec<String>,
 }
 
 impl Account {
@@ -116,22 +28,32 @@ impl Account {
     pub fn of(reading: &Reading, skipped: &[LogError], prices: Option<&Prices>) -> Self {
         let (mut all, mut by_model) = (Bill::default(), vec![Bill::default(); reading.log.models.len()]);
         for record in reading.log.records() {
-            all.add(&record, prices);
-            record.model.inspect(|model| by_model[usize::from(model.0)].add(&record, prices));
+            record.model.map_or(&mut all, |model| &mut by_model[usize::from(model.0)]).add(&record, prices);
         }
+        by_model.iter().for_each(|bill| all.include(bill));
         let runs = reading.runs.iter().map(|run| Bill::of(&run.threads, prices)).collect();
         let sums = Sums { reading, skipped, prices, all, by_model, runs };
-        Self { lines: sums.lines(), json: sums.json(), disagreement: sums.disagreement() }
+        Self { lines: sums.lines(), json: sums.json(), own: all.own, disagreements: sums.disagreements() }
     }
 
-    /// Adds what the log costs now that its placeholders are filled in, if it had any.
-    pub fn add_assumed_output(&mut self, log: &Log, prices: &Prices) {
-        if log.records().any(|record| record.output == Output::Assumed) {
-            let mut cost = Sum::default();
-            log.records().for_each(|record| cost.add(prices.cost(&record)));
-            self.lines.push(("", format!("{cost} with the output that you gave for placeholders")));
-            self.json["fitted_usd"] = cost.dollars().into();
+    /// Adds what the log costs as it is fitted: with stand-ins for what it lacks, and never less than it states.
+    pub fn add_fitted(&mut self, log: &Log, prices: &Prices) {
+        let mut cost = Sum::default();
+        log.records().for_each(|record| cost.add(prices.cost(&record)));
+        if cost.to_string() != self.own.to_string() {
+            self.lines.push(("", format!("{cost} as fitted, with what is assumed below")));
         }
+        self.json["fitted_usd"] = cost.dollars().into();
+    }
+
+    /// Adds the jobs that the log was found to hold.
+    pub fn add_traffic(&mut self, traffic: &Traffic) {
+        let Traffic { jobs, tenants, span, .. } = *traffic;
+        self.lines.push((
+            "Traffic",
+            format!("{} of {}, arriving over {span}", count(jobs, "job"), count(tenants as u64, "tenant")),
+        ));
+        self.json["traffic"] = json!({ "jobs": jobs, "tenants": tenants, "span_s": span.as_f64() });
     }
 
     /// Adds lines under a label, and a list under the same name in JSON.
@@ -175,8 +97,41 @@ fn records(totals: &Totals) -> String {
 fn source(source: &Source) -> String {
     match source {
         Source::Given => "your rates".into(),
+        Source::Stated => "rates worked out from its stated costs".into(),
         Source::Listed(source) => format!("rates {source}"),
     }
+}
+
+/// A line for each depth whose agents started any.
+fn fan_out_lines(fan_out: &FanOut) -> impl Iterator<Item = String> {
+    let level = |(depth, agents): (usize, &Vec<u64>)| {
+        let parents = &agents[agents.partition_point(|&children| children == 0)..];
+        let (fewest, most, all) = (parents.first()?, parents.last()?, parents.iter().sum::<u64>());
+        let each = if fewest == most {
+            format!("{} each", grouped(*most))
+        } else {
+            format!(
+                "{} to {} each, {:.1} on average",
+                grouped(*fewest),
+                grouped(*most),
+                all as f64 / parents.len() as f64
+            )
+        };
+        let who = count(agents.len() as u64, if depth == 0 { "session" } else { "subagent" });
+        Some(format!(
+            "depth {depth}: {} of {who} started {}, {each}",
+            grouped(parents.len()),
+            count(all, "subagent")
+        ))
+    };
+    let deepest = format!("the deepest subagent is at depth {}", fan_out.children.len() - 1);
+    fan_out.children.iter().enumerate().filter_map(level).chain([deepest])
+}
+
+fn fan_out_json(fan_out: &FanOut) -> Value {
+    let level = |(depth, agents): (usize, &Vec<u64>)| json!({ "depth": depth, "agents": agents.len(), "children": agents });
+    let levels: Vec<Value> = fan_out.children.iter().enumerate().map(level).collect();
+    json!({ "depth": levels.len() - 1, "levels": levels })
 }
 
 struct Sums<'a> {
@@ -195,11 +150,11 @@ impl Sums<'_> {
             self.reading.files.iter().map(|(format, &files)| format!("{} of {format}", count(files, "file")));
         let read = format!("{} with {}", count(self.reading.workers, "worker"), records(logged));
         let mut lines = vec![("Read", format!("{read}, from {}", files.collect::<Vec<_>>().join(", ")))];
-        if self.reading.requests_in_totals > 0 {
-            lines.push((
-                "",
-                format!("the totals add up {}", count(self.reading.requests_in_totals, "request")),
-            ));
+        if logged.requests_in_totals > 0 {
+            lines.push(("", format!("the totals add up {}", count(logged.requests_in_totals, "request"))));
+        }
+        if logged.unmetered > 0 {
+            lines.push(("", format!("and {} to a model with no usage", count(logged.unmetered, "call"))));
         }
         lines.extend(self.reading.notes.iter().map(|note| ("", note.clone())));
         if logged.requests + logged.totals > 0 {
@@ -211,6 +166,7 @@ impl Sums<'_> {
             );
             lines.push(("Tokens", tokens));
         }
+        lines.extend(section("Fan-out", self.reading.fan_out.iter().flat_map(fan_out_lines)));
         let dropped = self
             .reading
             .dropped
@@ -234,11 +190,12 @@ impl Sums<'_> {
     }
 
     fn cost(&self) -> Vec<String> {
-        let Bill { totals, own, stating, stated, own_of_stating, costs_only, long_prompts } = self.all;
+        let Bill { totals, own, stating, stated, own_of_stating, costs_only, long_prompts, searches, .. } =
+            self.all;
         let with_tokens = totals.requests + totals.totals;
         let mut lines = Vec::new();
         if self.prices.is_some() && with_tokens > 0 {
-            let at_least = if totals.placeholders > 0 { "at least " } else { "" };
+            let at_least = if totals.placeholders + totals.unmetered > 0 { "at least " } else { "" };
             let beside = match stating {
                 0 => "the logs state no cost for them".into(),
                 _ if stating == with_tokens => format!("the logs state {stated}"),
@@ -247,7 +204,10 @@ impl Sums<'_> {
                     count(stating, "record")
                 ),
             };
-            lines.push(format!("{at_least}{} from the tokens; {beside}", Sum(own.0 - costs_only.0)));
+            let searches =
+                if searches > 0 { format!(" and {} web searches", grouped(searches)) } else { String::new() };
+            lines
+                .push(format!("{at_least}{} from the tokens{searches}; {beside}", Sum(own.0 - costs_only.0)));
         } else if stating > 0 {
             lines.push(format!("the logs state {stated} for {}", count(stating, "record")));
         }
@@ -266,20 +226,20 @@ impl Sums<'_> {
         lines
     }
 
-    fn disagreement(&self) -> Option<String> {
-        let Bill { stating, stated, own_of_stating: own, .. } = self.all;
-        // A thread's cost is rounded to cents.
-        let is_rounded = self.reading.files.contains_key(&Format::Threads);
-        let rounding = if is_rounded { 0.005 * stating as f64 } else { 0.0 };
-        let gap = (own.dollars() - stated.dollars()).abs();
-        (self.prices.is_some() && stated.0 > 0 && gap > 0.05 * stated.dollars() + rounding).then(|| {
-            format!(
-                "the logs state {stated} for tokens that cost {own} at these rates, {} {}; the forecast uses the \
-                 rates, and --price sets others",
-                percent(gap / stated.dollars()),
-                if own.0 < stated.0 { "less" } else { "more" }
-            )
-        })
+    fn disagreements(&self) -> Vec<String> {
+        let prices = self.prices.map_or(&[][..], |prices| &prices.0);
+        let models = self.reading.log.models.iter().zip(&self.by_model).zip(prices);
+        let phrases = models.filter_map(|((model, bill), price)| {
+            let more = bill.disagreement()?;
+            let (amounts, rates) = (format!("the logs state {} for {}", bill.stated, model.label()), bill.own_of_stating);
+            Some(if more > 0.0 && (price.excess.share > 0.0 || bill.totals.placeholders > 0) {
+                format!("{amounts}, where its rates give {rates}; the forecast pays the rest as `fee_usd`, on any model")
+            } else {
+                let side = if more > 0.0 { "more" } else { "less" };
+                format!("{amounts}, {} {side} than the {rates} at its rates; the forecast keeps the rates", percent(more.abs()))
+            })
+        });
+        phrases.collect()
     }
 
     fn json(&self) -> Value {
@@ -291,7 +251,8 @@ impl Sums<'_> {
         let models = log.models.iter().zip(&self.by_model).enumerate().map(|(at, (model, bill))| {
             json!({
                 "name": model.name,
-                "batch": model.batch,
+                "label": model.label(),
+                "batch": model.service.tier == ServiceTier::Batch,
                 "records": bill.totals.requests + bill.totals.totals,
                 "priced_usd": own(bill),
                 "stated_usd": stated(bill),
@@ -314,7 +275,7 @@ impl Sums<'_> {
         let skipped = self.skipped.iter().map(|error| json!({ "file": error.file, "reason": error.message }));
         json!({
             "workers": self.reading.workers,
-            "requests": logged.requests + self.reading.requests_in_totals,
+            "requests": logged.requests + logged.requests_in_totals,
             "totals": logged.totals,
             "costs": logged.costs,
             "input_tokens": logged.counts.input,
@@ -322,16 +283,19 @@ impl Sums<'_> {
             "cache_write_tokens": logged.counts.cache_write(),
             "cache_read_tokens": logged.counts.cache_read,
             "placeholders": self.all.totals.placeholders,
+            "unmetered": self.all.totals.unmetered,
+            "web_searches": self.all.searches,
             "priced_usd": own(&self.all),
-            "fitted_usd": own(&self.all),
+            "fitted_usd": null,
             "stated_usd": stated(&self.all),
             "read": files.collect::<Vec<_>>(),
             "dropped": dropped.collect::<Vec<_>>(),
             "skipped": skipped.collect::<Vec<_>>(),
             "models": models.collect::<Vec<_>>(),
             "workflow_runs": runs.collect::<Vec<_>>(),
+            "fan_out": self.reading.fan_out.as_ref().map(fan_out_json),
             "notes": self.reading.notes,
-            "warnings": self.reading.warnings.iter().cloned().chain(self.disagreement()).collect::<Vec<_>>(),
+            "warnings": self.reading.warnings.iter().cloned().chain(self.disagreements()).collect::<Vec<_>>(),
         })
     }
 }

@@ -84,3 +84,9 @@ pub fn value(cell: &str, mark: Option<DecimalMark>) -> Result<f64, Unreadable> {
         (one, other) => one.or(other).ok_or(Unreadable::NotANumber),
     }
 }
+
+/// So many units in steps, of which `unit` make one, if that is from zero to `most`.
+pub fn steps(units: f64, unit: i64, most: i64) -> Option<i64> {
+    let steps = (units * unit as f64).round();
+    (0.0..=most as f64).contains(&steps).then_some(steps as i64)
+}

@@ -1,5 +1,6 @@
 //! Reading usage logs, and `fansim fit`. Every log here is invented.
 
+mod bills;
 mod command;
 mod formats;
 mod tables;
@@ -37,7 +38,7 @@ fn sums(reading: &Reading) -> [i64; 6] {
 
 /// In millionths of a dollar.
 fn cost(reading: &Reading) -> f64 {
-    let prices = Prices::of(&reading.log, &[]).unwrap();
+    let prices = Prices::of(&reading.log, &[], &Default::default()).unwrap();
     reading.log.records().map(|record| prices.cost(&record)).sum::<Usd>().0 as f64 / 1e6
 }
 

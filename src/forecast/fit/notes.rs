@@ -2,7 +2,8 @@
 
 use super::text::ASSUMED_DURATION;
 use super::{Fit, Holds, Latency, Phase};
-use crate::import::logs::{Kind, Output};
+use crate::import::logs::{Kind, ServiceTier};
+use crate::import::prices::Source;
 use crate::units::grouped;
 
 /// With fewer workers than this, intervals hold less often than they say.
@@ -48,6 +49,10 @@ pub fn measured(fit: &Fit) -> Vec<String> {
     let notes = [
         Some(format!("the {amounts} of {}{detail}", workers(fit.log.workers().len()))),
         fit.where_true(|phase| phase.holds.cached, "what was read from the cache and written to it"),
+        fit.where_true(
+            |phase| phase.holds.fees,
+            "what was paid beside the rates of text tokens, as `fee_usd`",
+        ),
         (timed > 0).then(|| format!("model speed, from {} timed requests", grouped(timed))),
         fit.has_own_times().then(|| "logged times, which stay the same on any model".to_owned()),
         fit.where_true(|phase| phase.holds.gaps, "the gaps between a worker's requests"),
@@ -70,7 +75,9 @@ pub fn assumed(fit: &Fit) -> Vec<String> {
     let untimed: Vec<&str> =
         fit.models().filter(|&model| is_untimed[model]).map(|model| &fit.model_names[model][..]).collect();
     let Latency { first_token, tokens_per_second, .. } = Latency::ASSUMED;
-    let outputs = fit.log.records().filter(|record| record.output == Output::Assumed).count();
+    let unlisted = fit.models().filter(|&model| fit.prices.0[model].source == Source::Stated);
+    let unlisted: Vec<&str> = unlisted.map(|model| &fit.model_names[model][..]).collect();
+    let has_batch = fit.models().any(|model| fit.log.models[model].service.tier == ServiceTier::Batch);
     let notes = [
         (fit.phases.len() > 1).then(|| "the phases run one after another, in the order that they began".to_owned()),
         fit.where_true(|phase| phase.logged.len() == 1, "the job costs from a tenth to ten times what one worker suggests, as one shows no spread"),
@@ -78,13 +85,14 @@ pub fn assumed(fit: &Fit) -> Vec<String> {
             |phase| (2..SMALL_SAMPLE).contains(&phase.logged.len()),
             &format!("fewer than {SMALL_SAMPLE} workers show the spread: intervals are wide, and may still be too narrow"),
         ),
-        (outputs > 0).then(|| format!("the output that you gave, for {} requests with placeholders", grouped(outputs))),
+        (!unlisted.is_empty()).then(|| format!("no list has {}: the rates add up to the stated costs, in usual proportions", unlisted.join(", "))),
+        has_batch.then(|| "a batch takes as long as real-time requests, as its results have no turnaround: trust no time".to_owned()),
         (!untimed.is_empty()).then(|| {
             format!("{first_token} to the first token and {tokens_per_second} tokens a second on {}", untimed.join(", "))
         }),
         fit.where_true(|phase| phase.holds.is_timeless(), &format!("a worker takes {ASSUMED_DURATION}, as the log has no times")),
         fit.where_true(|phase| phase.holds.turns && !phase.holds.gaps && !phase.holds.totals, "no time between a worker's requests"),
-        fit.where_true(|phase| phase.holds.totals, "a total is so many equal requests, none with a long prompt"),
+        fit.where_true(|phase| phase.holds.totals, "a total is so many equal requests, one after another; if their number is unknown, none has a long prompt"),
         fit.where_true(|phase| phase.holds.could_cache(), "no prompt caching, as the log shows none"),
         fit.where_true(|phase| phase.holds.costs, "costs as the log states them, which no other model can reprice"),
         fit.where_true(|phase| !phase.random_pilot, "the log is the job's first items, not a random pilot (--random-pilot)"),

@@ -2,6 +2,7 @@
 
 use super::{Fit, Phase, model_of};
 use crate::import::logs::{Kind, Record};
+use crate::scenario::limit;
 use crate::units::{Nanos, Tokens, Usd, write_decimal};
 use crate::workload::round_time;
 
@@ -12,6 +13,7 @@ struct Row<'a> {
     record: Record,
     duration: Option<Nanos>,
     gap: Option<Nanos>,
+    fee: Usd,
 }
 
 type Cell = fn(&Row, &mut Vec<u8>);
@@ -32,17 +34,18 @@ fn columns(phase: &Phase, has_durations: bool) -> Vec<(&'static str, Cell)> {
     let (holds, has_tokens) = (&phase.holds, !phase.holds.models.is_empty());
     // Without these columns the cache is simulated, unless the scenario turns it off.
     let states_cache = holds.cached || holds.totals && holds.turns;
-    let all: [(bool, &str, Cell); 11] = [
+    let all: [(bool, &str, Cell); 12] = [
         (holds.turns, "worker", |row, out| write_decimal(out, row.worker as i64, 0)),
         (has_tokens && holds.is_as_logged(), "model", |row, out| out.extend(row.model.bytes())),
-        (holds.totals, "requests", |row, out| {
-            out.extend(if row.record.kind == Kind::Total { "unknown" } else { "1" }.bytes())
+        (holds.totals, "requests", |row, out| match (row.record.kind, row.record.extras.requests) {
+            (Kind::Total, 0) => out.extend(b"unknown"),
+            (_, requests) => write_decimal(out, requests.max(1).into(), 0),
         }),
         (has_tokens, "input_tokens", |row, out| count(row, out, row.record.counts.input)),
         (states_cache, "cache_read_tokens", |row, out| count(row, out, row.record.counts.cache_read)),
-        (states_cache, "cache_write_tokens", |row, out| count(row, out, row.record.counts.cache_write_5m)),
+        (states_cache, "cache_write_tokens", |row, out| count(row, out, row.record.counts.cache_write_short)),
         (holds.hour_writes, "cache_write_1h_tokens", |row, out| {
-            count(row, out, row.record.counts.cache_write_1h)
+            count(row, out, row.record.counts.cache_write_long)
         }),
         (has_tokens, "output_tokens", |row, out| count(row, out, row.record.counts.output)),
         (holds.costs, "cost_usd", |row, out| {
@@ -50,6 +53,7 @@ fn columns(phase: &Phase, has_durations: bool) -> Vec<(&'static str, Cell)> {
                 write_decimal(out, row.record.stated.unwrap_or_default().0, Usd::PLACES);
             }
         }),
+        (holds.fees, "fee_usd", |row, out| write_decimal(out, row.fee.0, Usd::PLACES)),
         (has_durations, "duration_s", |row, out| seconds(out, row.duration)),
         (holds.gaps, "gap_s", |row, out| seconds(out, row.gap)),
     ];
@@ -69,16 +73,27 @@ pub fn csv(fit: &Fit, phase: &Phase) -> String {
         let is_timed =
             worker.records().any(|record| record.kind != Kind::Request && record.duration.is_some());
         let mut last_end = None;
-        for record in worker.records() {
+        let requests: u64 = worker.records().map(|record| u64::from(record.extras.requests.max(1))).sum();
+        for mut record in worker.records() {
+            let cost = fit.prices.cost(&record);
+            if requests > limit::TURNS || !fit.keeps_requests {
+                record.extras.requests = 0;
+            }
+            let fee = record
+                .model
+                .map_or(Usd::ZERO, |model| cost - fit.prices.get(model).tokens(&record))
+                .max(Usd::ZERO);
             let duration = own_time(&record).or(match record.kind {
                 Kind::Total | Kind::CostOnly if is_timed => Some(Nanos::ZERO),
                 Kind::CostOnly => usual_cost_time,
                 _ => None,
             });
-            let gap = record.start.zip(last_end).map(|(start, end)| between(end, start));
+            // The time between two sums is not a worker's.
+            let by_times = record.start.zip(last_end).filter(|_| record.kind == Kind::Request);
+            let gap = record.extras.gap.or(by_times.map(|(start, end)| between(end, start)));
             last_end = record.start.map(|start| Nanos(start.0.saturating_add(time_of(fit, &record).0)));
             let model = model_of(&record).map_or("", |model| &fit.model_names[model]);
-            let row = Row { worker: index + 1, model, record, duration, gap };
+            let row = Row { worker: index + 1, model, record, duration, gap, fee };
             for (place, (_, cell)) in columns.iter().enumerate() {
                 out.push(if place == 0 { b'\n' } else { b',' });
                 cell(&row, &mut out);

@@ -1,5 +1,6 @@
 //! The text of a fitted scenario.
 
+use super::traffic::{ARRIVALS_FILE, Traffic};
 use super::{Fit, Job, Latency, Phase, significant};
 use crate::import::prices::Source;
 use crate::scenario::write::{Comments, to_text};
@@ -37,22 +38,63 @@ pub fn scenario(fit: &Fit, job: &Job, measured: &[String], assumed: &[String]) -
     if !job.name.is_empty() {
         file.insert("name".into(), job.name.clone().into());
     }
+    let requests = |phase: &Phase| {
+        let records = phase.logged.iter().flat_map(|worker| worker.records());
+        records.map(|record| f64::from(record.extras.requests.max(1))).sum()
+    };
     let requests =
-        for_the_job(fit, |phase| phase.logged.iter().map(|worker| worker.records().len() as f64).sum());
-    file.insert("runs".into(), if requests > MANY_REQUESTS { 200 } else { 1000 }.into());
+        for_the_job(fit, job, requests) * job.traffic.as_ref().map_or(1.0, |traffic| traffic.jobs as f64);
+    let runs = if requests > 20.0 * MANY_REQUESTS && job.traffic.is_some() {
+        20
+    } else if requests > MANY_REQUESTS {
+        200
+    } else {
+        1000
+    };
+    file.insert("runs".into(), runs.into());
     file.insert("assumed".into(), assumed.to_vec().into());
+    if job.traffic.is_some() {
+        file.insert("traffic".into(), Table::from_iter([("arrivals".into(), ARRIVALS_FILE.into())]).into());
+        comments.add(&["traffic"], "The jobs arrive as they were logged. The phases describe one.");
+    }
     let models = fit.models().map(|at| (fit.model_names[at].clone(), model(fit, at, &mut comments).into()));
     file.insert("models".into(), Table::from_iter(models).into());
-    let phases: Vec<Table> = (0..fit.phases.len()).map(|at| phase(fit, at, &mut comments)).collect();
+    let phases: Vec<Table> = (0..fit.phases.len()).map(|at| phase(fit, job, at, &mut comments)).collect();
     file.insert("phases".into(), phases.into());
-    file.insert("sweep".into(), sweep(fit).into());
+    file.insert("sweep".into(), sweep(fit, job).into());
     comments.add(&["sweep"], "Caps to try with `fansim sweep`. `fansim run` plays the job with none.");
     to_text(&file, &comments)
 }
 
 /// A sum over each phase's logged workers, scaled to the job's.
-fn for_the_job(fit: &Fit, sum: impl Fn(&Phase) -> f64) -> f64 {
-    fit.phases.iter().map(|phase| sum(phase) * phase.workers as f64 / phase.logged.len() as f64).sum()
+fn for_the_job(fit: &Fit, job: &Job, sum: impl Fn(&Phase) -> f64) -> f64 {
+    let workers = |at: usize| {
+        job.traffic.as_ref().map_or(fit.phases[at].workers as f64, |traffic| traffic.mean_width(at))
+    };
+    fit.phases
+        .iter()
+        .enumerate()
+        .map(|(at, phase)| sum(phase) * workers(at) / phase.logged.len() as f64)
+        .sum()
+}
+
+/// The key and the value that give a phase the widths that it has in the logged jobs, or at least their mean.
+fn width(traffic: &Traffic, phase: usize) -> (&'static str, Value) {
+    if let Some(width) = traffic.fixed_width(phase) {
+        return ("workers", (width as i64).into());
+    }
+    if traffic.fixed_width(phase - 1) != Some(1) {
+        return (
+            "workers_per_result",
+            significant(traffic.mean_width(phase) / traffic.mean_width(phase - 1), 4).into(),
+        );
+    }
+    let (widths, jobs): (Vec<_>, Vec<_>) =
+        traffic.widths[phase].iter().map(|(&width, &jobs)| (width as i64, jobs as i64)).unzip();
+    (
+        "workers_per_result",
+        Table::from_iter([("choice".into(), widths.into()), ("weights".into(), jobs.into())]).into(),
+    )
 }
 
 fn rates(rates: Rates, caches: bool) -> Table {
@@ -70,14 +112,15 @@ fn model(fit: &Fit, model: usize, comments: &mut Comments) -> Table {
     let (name, price) = (&fit.model_names[model], &fit.prices.0[model]);
     let source = match &price.source {
         Source::Given => "as you gave them".to_owned(),
+        Source::Stated => "worked out from the costs in the logs".to_owned(),
         Source::Listed(source) => source.to_string(),
     };
     comments.add(&["models", name], format!("USD per million tokens, {source}."));
     let mut section =
-        Section { path: ["models", name], table: rates(price.usual.rates, price.caches), comments };
+        Section { path: ["models", name], table: rates(price.card.usual.rates, price.caches), comments };
     // What a table leaves out comes from the listed model of its name, which a later release may change.
     let above = |tokens: Value| Table::from_iter([("above".to_owned(), tokens)]);
-    match &price.long {
+    match &price.card.long {
         Some((tokens, long)) => {
             let keys = above(tokens.0.into()).into_iter().chain(rates(long.rates, price.caches));
             section.set("long_prompt", Table::from_iter(keys));
@@ -97,12 +140,16 @@ fn model(fit: &Fit, model: usize, comments: &mut Comments) -> Table {
     section.table
 }
 
-fn phase(fit: &Fit, position: usize, comments: &mut Comments) -> Table {
-    let (phase, position) = (&fit.phases[position], position.to_string());
+fn phase(fit: &Fit, job: &Job, position: usize, comments: &mut Comments) -> Table {
+    let (phase, number) = (&fit.phases[position], position.to_string());
     let holds = &phase.holds;
-    let mut section = Section { path: ["phases", &position], table: Table::new(), comments };
+    let mut section = Section { path: ["phases", &number], table: Table::new(), comments };
     section.set("name", &phase.name[..]);
-    section.explain("workers", phase.workers as i64, format!("drawn from {} logged", phase.logged.len()));
+    let (key, width) = job
+        .traffic
+        .as_ref()
+        .map_or(("workers", (phase.workers as i64).into()), |traffic| width(traffic, position));
+    section.explain(key, width, format!("drawn from {} logged", phase.logged.len()));
     section.set("samples", &phase.file[..]);
     let (model, comment) = match holds.models[..] {
         _ if holds.costs => (AS_LOGGED, "costs cannot be repriced"),
@@ -126,10 +173,13 @@ fn phase(fit: &Fit, position: usize, comments: &mut Comments) -> Table {
 }
 
 /// Concurrency up to the widest phase, and budgets from half the expected bill to twice it.
-fn sweep(fit: &Fit) -> Table {
-    let widest =
-        fit.phases.iter().map(|phase| phase.workers).max().unwrap_or(1).clamp(2, 256).next_power_of_two();
-    let bill = for_the_job(fit, |phase| phase.costs.iter().sum()).clamp(1e-8, 1e6);
+fn sweep(fit: &Fit, job: &Job) -> Table {
+    let widest = match &job.traffic {
+        Some(traffic) => traffic.widths.iter().filter_map(|widths| widths.keys().copied().max()).max(),
+        None => fit.phases.iter().map(|phase| phase.workers).max(),
+    };
+    let widest = widest.unwrap_or(1).clamp(2, 256).next_power_of_two();
+    let bill = for_the_job(fit, job, |phase| phase.costs.iter().sum()).clamp(1e-8, 1e6);
     let step = significant(bill / 8.0, 1);
     let steps = |share: f64| significant((share * bill / step).ceil() * step, 6);
     Table::from_iter([

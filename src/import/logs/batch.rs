@@ -1,52 +1,69 @@
-//! Anthropic's and OpenAI's batch results: a line is a worker of one request.
+//! Anthropic's, OpenAI's and Gemini's batch results: a line is a worker of one request.
 
-use super::collect::{Collector, JOIN, Origin};
+use super::account::Known;
+use super::collect::{Collector, Origin};
+use super::entry::Entry;
+use super::error::Fault;
 use super::object::Object;
-use super::{Dropped, Fault, Format, Record, usage};
+use super::reading::{Dropped, Format};
+use super::repeats::digest;
+use super::reply;
+use super::source::Habits;
+use crate::table::Role;
 
-pub fn recognise(entry: &Object) -> Option<Format> {
-    match entry.has("custom_id") {
-        true if entry.has("result") => Some(Format::AnthropicBatch),
-        true if entry.has("response") || entry.has("error") => Some(Format::OpenAiBatch),
+pub fn recognise(line: &Object) -> Option<Format> {
+    let is_geminis = || {
+        let response = line.child("response");
+        response.has("usageMetadata")
+            || response.has("usage_metadata")
+            || line.has("error") && line.0.len() == 2
+    };
+    match line.has("custom_id") {
+        true if line.child("result").has("type") => Some(Format::AnthropicBatch),
+        true if line.has("usage") => None,
+        true if line.has("response") || line.has("error") => Some(Format::OpenAiBatch),
+        false if (line.has("key") || line.has("processed_time")) && is_geminis() => Some(Format::GeminiBatch),
         _ => None,
     }
 }
 
-pub fn read(entry: &Object, collector: &mut Collector) -> Result<(), Fault> {
-    let is_anthropic = entry.has("result");
-    let (succeeded, reply) = if is_anthropic {
-        let result = entry.object("result")?;
+pub fn read(
+    line: &Object,
+    format: Format,
+    entry: &mut Entry,
+    collector: &mut Collector,
+) -> Result<(), Fault> {
+    let (succeeded, reply) = if format == Format::AnthropicBatch {
+        let result = line.object("result")?;
         let outcome = result.text("type").unwrap_or_default();
         if !["succeeded", "errored", "canceled", "cancelled", "expired"].contains(&&*outcome) {
             return Err("the result's `type` is not succeeded, errored, canceled or expired".into());
         }
         (outcome == "succeeded", result.object("message")?)
     } else {
-        let response = entry.object("response")?;
+        let response = line.object("response")?;
         let is_ok = response.text("status_code").is_none_or(|status| status.starts_with('2'));
-        (is_ok && response.has("body"), response.child("body"))
+        let reply = if response.has("body") { response.child("body") } else { response };
+        (is_ok && reply.0.iter().any(|(key, _)| key.0 != "status_code"), reply)
     };
     if !succeeded {
         collector.drop(Dropped::Failed);
         return Ok(());
     }
-    let logged = reply.object("usage")?;
-    if !is_anthropic {
-        usage::require(&logged, &["prompt_tokens", "input_tokens"])?;
+    reply::read(&reply, entry, collector)?;
+    let is_anthropic = format == Format::AnthropicBatch;
+    if entry.has_usage() && !(entry.has_input() && (entry.has(Role::Output) || !is_anthropic)) {
+        return Err(format!(
+            "the usage has no `{}_tokens`",
+            if entry.has_input() { "output" } else { "input" }
+        ));
     }
-    let counts = if is_anthropic {
-        usage::of_message(&logged)?
-    } else {
-        let counts =
-            usage::openai(&logged)?.less_cached().ok_or("there are more cached tokens than prompt tokens")?;
-        counts.with_reasoning(usage::reasoning(&logged)?, logged.count(&["total_tokens"])?)
-    };
-    let custom_id = entry.text("custom_id").unwrap_or_default();
-    let id = reply.text("id").or_else(|| entry.text("id")).map(|id| format!("{id}{JOIN}{custom_id}"));
-    let model = reply.text("model");
-    let origin = Origin { worker: None, model: model.as_deref(), batch: true };
-    let fields = |name: &str| entry.field(name).or_else(|| reply.field(name));
-    let added = collector.add(id.as_deref(), origin, &fields, Record { counts, ..Record::default() })?;
-    collector.surcharged += u64::from(added.is_some() && usage::is_surcharged(&logged));
-    Ok(())
+    let id = ["id", "responseId"].iter().find_map(|key| reply.text(key)).or_else(|| line.text("id"));
+    let id = id.map(|id| digest((id, line.text("custom_id"), line.text("key"))));
+    let habits = if is_anthropic { Habits::Anthropic } else { Habits::Inclusive };
+    // A batch's counts are final, and a refusal has no output.
+    let known =
+        Known { habits, is_batch: true, is_call: true, may_lack_output: entry.has_usage(), is_sum: false };
+    let fields = |name: &str| line.field(name).or_else(|| reply.field(name));
+    reply::add(id, &reply.child("usage"), entry, Origin { known, ..Origin::default() }, &fields, collector)
 }

@@ -1,134 +1,161 @@
 //! Claude Code's transcripts, where a session and each of its subagents is a worker, and the streams of
 //! `claude -p`, where a call is one. Both have a line for each block of a message.
 
+mod compaction;
+mod message;
 mod result;
+mod tree;
 
-use super::collect::{Collector, JOIN, Origin, Place};
+use super::account::Known;
+use super::collect::{Collector, JOIN, Origin, Placed};
+use super::entry::Entry;
+use super::error::Fault;
+use super::flatten::DEEPEST;
 use super::object::Object;
-use super::{Counts, Dropped, Fault, Format, Output, Record, time, usage};
-use crate::units::{Nanos, Tokens, Usd, grouped};
-use std::collections::{HashMap, HashSet};
+use super::reading::{Dropped, Format};
+use super::record::{Counts, Output};
+use super::reply;
+use super::roster::Numbered;
+use super::source::Habits;
+use super::time;
+use crate::table::Role;
+use crate::units::{Nanos, Tokens, grouped};
+use foldhash::{HashMap, HashSet};
+use message::{Line, Message, Messages, Speaker};
 
 /// How the ids start of agents that do a session's housekeeping.
 const HOUSEKEEPING: [&str; 2] = ["acompact", "aprompt_suggestion"];
 
-pub fn recognise(entry: &Object) -> Option<Format> {
-    let kind = entry.text("type")?;
+pub fn recognise(line: &Object) -> Option<Format> {
+    let kind = line.text("type")?;
     let is_line = matches!(&*kind, "assistant" | "user" | "system" | "stream_event");
     if kind == "result"
-        && ["usage", "modelUsage", "total_cost_usd", "cost_usd"].iter().any(|key| entry.has(key))
-        || is_line && entry.has("session_id") && !entry.has("sessionId")
+        && ["usage", "modelUsage", "total_cost_usd", "cost_usd"].iter().any(|key| line.has(key))
+        && !line.has("model")
     {
         Some(Format::ClaudePrint)
+    } else if line.has("usage") && kind != "system" {
+        None
+    } else if is_line && line.has("session_id") && !line.has("sessionId") {
+        Some(Format::ClaudePrint)
     } else {
-        (entry.has("sessionId") || kind == "assistant" && entry.has("message")).then_some(Format::Transcript)
+        (line.has("sessionId") || kind == "assistant" && line.has("message")).then_some(Format::Transcript)
     }
-}
-
-/// Names, each with a number.
-#[derive(Default)]
-struct Numbered(HashMap<Box<str>, u32>);
-
-impl Numbered {
-    fn of(&mut self, name: &str) -> u32 {
-        let next = self.0.len() as u32;
-        self.0.get(name).copied().unwrap_or_else(|| *self.0.entry(name.into()).or_insert(next))
-    }
-}
-
-/// One request, over all its lines.
-struct Message {
-    place: Place,
-    record: Record,
-    session: u32,
-    agent: Option<u32>,
-    file: u32,
-    is_housekeeping: bool,
 }
 
 #[derive(Default)]
 pub struct Sessions {
-    messages: Vec<Message>,
-    /// `None` for a message that was dropped.
-    messages_by_id: HashMap<Box<str>, Option<u32>>,
+    messages: Messages,
     names: Numbered,
-    /// When each session or agent last sent something, until a message answers it.
-    asked_at: HashMap<(u32, Option<u32>), Nanos>,
-    /// The true counts of each subagent's last request, which its parent logs.
-    last_requests: HashMap<u32, Counts>,
+    /// When each speaker was last sent something, until a message answers it.
+    asked_at: HashMap<Speaker, Option<Nanos>>,
+    /// The true prompt and output of each subagent's last request, which its parent logs.
+    last_requests: HashMap<u32, (Tokens, Tokens)>,
     /// The message that each session is streaming, by the tool call that it answers.
     streaming: HashMap<(u32, Option<String>), String>,
     /// The true output counts that partial messages give, by message.
-    streamed_outputs: HashMap<String, Tokens>,
+    streamed_outputs: Vec<(String, Tokens)>,
     calls: result::Calls,
+    compactions: compaction::Compactions,
+    tree: tree::Tree,
 }
 
 impl Sessions {
-    pub fn read(&mut self, entry: &Object, collector: &mut Collector) -> Result<(), Fault> {
-        let kind = entry.text("type").unwrap_or_default();
-        if !matches!(&*kind, "assistant" | "user" | "result" | "stream_event") {
+    pub fn read(&mut self, line: &Object, entry: &mut Entry, collector: &mut Collector) -> Result<(), Fault> {
+        let kind = line.text("type").unwrap_or_default();
+        if !matches!(&*kind, "assistant" | "user" | "result" | "stream_event" | "system") {
             return Ok(());
         }
-        let session = entry.text("sessionId").or_else(|| entry.text("session_id"));
+        let session = line.text("sessionId").or_else(|| line.text("session_id"));
         let session = self.names.of(session.as_deref().unwrap_or(&collector.file));
-        if kind == "result" {
-            return self.calls.read(entry, session, self.messages.len(), collector);
+        let id = line.text("agentId").or_else(|| line.is("isSidechain", "true").then(|| "sidechain".into()));
+        let speaker = Speaker { session, agent: id.as_ref().map(|id| self.agent(session, id)) };
+        match &*kind {
+            "result" => return self.calls.read(line, session, &self.messages.all, collector),
+            "stream_event" => return self.read_event(line, session, entry, collector),
+            "system" if line.is("subtype", "init") => self.calls.begin(line, session, collector),
+            _ => {}
         }
-        if kind == "stream_event" {
-            return self.read_event(entry, session);
-        }
-        let agent =
-            entry.text("agentId").or_else(|| entry.is("isSidechain", "true").then(|| "sidechain".into()));
-        let is_housekeeping =
-            agent.as_ref().is_some_and(|id| HOUSEKEEPING.iter().any(|start| id.starts_with(start)));
-        let agent = agent.map(|id| self.agent(session, &id));
-        let at = entry.time(&["timestamp"])?;
-        if kind == "user" {
-            self.asked_at.extend(at.map(|at| ((session, agent), at)));
-            return self.read_tool_result(entry, session);
-        }
-
-        let message = entry.object("message")?;
-        let logged = message.object("usage")?;
-        let counts = usage::of_message(&logged)?;
-        let output =
-            if message.raw("stop_reason").is_some() { Output::Measured } else { Output::Placeholder };
-        let id = message.text("id").or_else(|| entry.text("requestId"));
-        let asked_at = self.asked_at.get(&(session, agent)).copied();
-        if let Some(&known) = id.as_deref().and_then(|id| self.messages_by_id.get(id)) {
-            if let Some(known) = known {
-                let record = &mut self.messages[known as usize].record;
-                record.counts = record.counts.zip(counts, Ord::max);
-                record.output = if output == Output::Measured { output } else { record.output };
-                record.duration = record
-                    .duration
-                    .map(|so_far| time::between(record.start, at).map_or(so_far, |now| now.max(so_far)));
-                collector.drop(Dropped::Repeated);
+        collector.flatten(entry).keys(line, &["timestamp"])?;
+        match &*kind {
+            "system" => self.compactions.read(line, speaker, self.messages.latest(speaker), entry.start()),
+            "user" => {
+                self.asked_at.insert(speaker, entry.start());
+                self.compactions.read_summary(line, speaker);
+                self.read_tool_result(line, speaker, entry, collector)?;
             }
-            return Ok(());
+            _ => {
+                let id = id.unwrap_or_default();
+                self.compactions.metered.extend(id.starts_with(HOUSEKEEPING[0]).then_some(speaker));
+                self.read_message(
+                    line,
+                    speaker,
+                    HOUSEKEEPING.iter().any(|start| id.starts_with(start)),
+                    entry,
+                    collector,
+                )?;
+            }
         }
-        if counts == Counts::default() {
+        Ok(())
+    }
+
+    fn read_message(
+        &mut self,
+        line: &Object,
+        speaker: Speaker,
+        is_housekeeping: bool,
+        entry: &mut Entry,
+        collector: &mut Collector,
+    ) -> Result<(), Fault> {
+        let (message, at) = (line.object("message")?, entry.start());
+        let usage = message.object("usage")?;
+        let mut flatten = collector.flatten(entry);
+        flatten.object("usage", &usage, DEEPEST)?;
+        flatten.keys(&message, &["model"])?;
+        flatten.keys(line, &["costUSD"])?;
+        if entry.has_usage() && !(entry.has_input() && entry.has(Role::Output)) {
+            return Err(format!(
+                "the usage has no `{}_tokens`",
+                if entry.has_input() { "output" } else { "input" }
+            ));
+        }
+        if !entry.has_usage()
+            && (message.is("model", "<synthetic>") || line.has("error") || !message.has("model"))
+        {
             collector.drop(Dropped::NoUsage);
             return Ok(());
         }
-        self.asked_at.remove(&(session, agent));
-        let worker = match agent {
-            _ if !entry.has("sessionId") && agent.is_none() => call_key(session, collector),
-            Some(agent) => format!("agent{JOIN}{agent}{JOIN}"),
-            None => format!("session{JOIN}{session}{JOIN}"),
+        let others = reply::other_requests(&usage, entry, collector)?;
+        let worker = match speaker.agent {
+            None if !line.has("sessionId") => result::call_key(speaker.session, collector),
+            Some(agent) => format!("agent{JOIN}{agent}"),
+            None => format!("session{JOIN}{}", speaker.session),
         };
-        let model = message.text("model");
-        let origin = Origin { worker: Some(&worker), model: model.as_deref(), batch: false };
-        let place = collector.place(origin, &|name| entry.field(name))?;
-        self.messages_by_id.extend(id.map(|id| (id.into(), place.map(|_| self.messages.len() as u32))));
-        if let Some(place) = place {
-            let duration = time::between(asked_at, at);
-            let start = if duration.is_some() { asked_at } else { at };
-            let stated = entry.usd(&["costUSD"], Usd::DOLLAR)?;
-            let record = Record { counts, output, stated, start, duration, ..Record::default() };
-            let file = collector.file_number;
-            self.messages.push(Message { place, record, session, agent, file, is_housekeeping });
-            collector.surcharged += u64::from(usage::is_surcharged(&logged));
+        let known = Known { habits: Habits::Anthropic, is_call: true, ..Known::default() };
+        let (origin, fields) =
+            (Origin { worker: Some(&worker), known, ..Origin::default() }, |name: &str| line.field(name));
+        let Some(mut placed) = collector.admit(entry, origin, &fields)? else { return Ok(()) };
+        let stop = message.text("stop_reason");
+        if stop.is_none() && placed.record.output != Output::Unmetered {
+            placed.record.output = Output::Placeholder;
+        }
+        let asked_at = self.asked_at.get(&speaker).copied();
+        placed.record.duration = time::between(asked_at.flatten(), at);
+        placed.record.start = placed.record.duration.and(asked_at.flatten()).or(at);
+        let others = reply::admit_others(&others, placed.worker, origin, &fields, collector)?;
+        let marks = Line {
+            id: message.text("id").or_else(|| line.text("requestId")),
+            request: line.text("requestId"),
+            uuid: line.text("uuid"),
+            at,
+            follows_question: asked_at.is_some(),
+            ends_turn: stop.is_some_and(|stop| stop != "tool_use"),
+        };
+        let message = Message { placed, others, speaker, file: collector.file_number, is_housekeeping };
+        if self.messages.add(message, &marks) {
+            self.asked_at.remove(&speaker);
+        } else {
+            collector.drop(Dropped::Repeated);
         }
         Ok(())
     }
@@ -139,88 +166,112 @@ impl Sessions {
     }
 
     /// With `--include-partial-messages`, the event that ends a message has its true output count.
-    fn read_event(&mut self, entry: &Object, session: u32) -> Result<(), Fault> {
-        let event = entry.child("event");
-        let stream = || (session, entry.text("parent_tool_use_id").map(Into::into));
+    fn read_event(
+        &mut self,
+        line: &Object,
+        session: u32,
+        entry: &mut Entry,
+        collector: &mut Collector,
+    ) -> Result<(), Fault> {
+        let event = line.child("event");
+        let stream = || (session, line.text("parent_tool_use_id").map(Into::into));
         if event.is("type", "message_start") {
             self.streaming.extend(event.field("message.id").map(|id| (stream(), id.into())));
         } else if event.is("type", "message_delta") {
-            let output = event.child("usage").count(&["output_tokens"])?;
-            self.streamed_outputs.extend(self.streaming.remove(&stream()).zip(output));
+            collector.flatten(entry).keys(&event.child("usage"), &["output_tokens"])?;
+            self.streamed_outputs.extend(self.streaming.remove(&stream()).zip(entry.count(Role::Output)));
         }
         Ok(())
     }
 
-    fn read_tool_result(&mut self, entry: &Object, session: u32) -> Result<(), Fault> {
-        let result = entry.child("toolUseResult");
+    fn read_tool_result(
+        &mut self,
+        line: &Object,
+        parent: Speaker,
+        entry: &mut Entry,
+        collector: &mut Collector,
+    ) -> Result<(), Fault> {
+        let result = line.child("toolUseResult");
         if let Some(id) = result.text("agentId") {
-            let agent = self.agent(session, &id);
-            self.last_requests.insert(agent, usage::anthropic(&result.child("usage"))?);
+            let agent = self.agent(parent.session, &id);
+            collector.flatten(entry).object("usage", &result.child("usage"), 0)?;
+            let prompt = [Role::Input, Role::CacheRead, Role::CacheWrite].map(|role| entry.tokens(role));
+            self.last_requests.insert(agent, (prompt.into_iter().sum(), entry.tokens(Role::Output)));
+            self.tree.adopt(parent, agent);
         }
         Ok(())
     }
 
     pub fn finish(mut self, collector: &mut Collector) {
-        let agents: HashSet<u32> = self.messages.iter().filter_map(|message| message.agent).collect();
-        let unread = self.last_requests.keys().filter(|agent| !agents.contains(agent)).count();
-        if unread > 0 && collector.options.filters.is_empty() {
-            collector.reading.warnings.push(format!(
-                "the transcripts name subagents ({}) whose own files were not read, so their cost is missing; \
-                 they are in SESSION/subagents/",
-                grouped(unread)
-            ));
-        }
-        for (id, &output) in &self.streamed_outputs {
-            if let Some(&Some(known)) = self.messages_by_id.get(&id[..]) {
-                let record = &mut self.messages[known as usize].record;
+        for (id, output) in std::mem::take(&mut self.streamed_outputs) {
+            if let Some(Placed { record, .. }) = self.messages.with_id(&id) {
                 (record.counts.output, record.output) = (record.counts.output.max(output), Output::Measured);
             }
         }
-        let recovered = self.recover_last_outputs(collector);
+        self.recover_last_outputs(collector);
+        let messages = std::mem::take(&mut self.messages.all);
+        let speakers =
+            messages.iter().filter(|message| !message.is_housekeeping).map(|message| message.speaker);
+        let speakers: HashSet<Speaker> = speakers.collect();
+        let unread = self
+            .tree
+            .children()
+            .filter(|child| !speakers.contains(child) && !self.calls.has(child.session))
+            .count();
+        if unread > 0 && collector.options.filters.is_empty() {
+            collector.reading.refusals.push(format!(
+                "the transcripts name subagents ({}) whose own files were not read, so their cost is missing; pass the \
+                 folder that has SESSION/subagents/, or fit the sessions alone with --where isSidechain=false",
+                grouped(unread)
+            ));
+        }
+        collector.reading.fan_out = self.tree.fan_out(speakers);
+
+        // Housekeeping goes to its session's own worker, whatever phase its lines would put it in.
+        let own = messages.iter().rev().filter(|message| message.speaker.agent.is_none());
+        let own: HashMap<u32, u32> =
+            own.map(|message| (message.speaker.session, message.placed.worker)).collect();
+        for (position, message) in messages.iter().enumerate() {
+            let Message { placed, speaker, .. } = *message;
+            let worker =
+                if message.is_housekeeping { own.get(&speaker.session) } else { Some(&placed.worker) };
+            if self.calls.include(message, position, collector) {
+                collector.drop(Dropped::InResult);
+                continue;
+            }
+            for placed in message.others.iter().chain([&placed]) {
+                let placed = Placed { worker: worker.copied().unwrap_or(placed.worker), ..*placed };
+                if let Some(pushed) = collector.push(placed).filter(|_| worker.is_none()) {
+                    collector.set_aside(pushed, Dropped::Compaction);
+                }
+            }
+        }
+        self.compactions.finish(&messages, |session| self.calls.has(session), collector);
+        self.calls.finish(collector);
+    }
+
+    fn recover_last_outputs(&mut self, collector: &mut Collector) {
+        let mut recovered = 0_u64;
+        for message in self.messages.all.iter_mut().filter(|message| !self.calls.has(message.speaker.session))
+        {
+            let record = &mut message.placed.record;
+            if let Some(&(prompt, output)) = message.speaker.agent.and_then(|agent| self.last_requests.get(&agent))
+                && record.output == Output::Placeholder
+                && prompt == record.counts.prompt()
+                // The same count is the placeholder again.
+                && output > record.counts.output
+            {
+                let unlogged = Counts { output: output - record.counts.output, ..Counts::default() };
+                collector.unlogged.0 = collector.unlogged.0 + unlogged;
+                (record.counts.output, record.output) = (output, Output::Measured);
+                recovered += 1;
+            }
+        }
         if recovered > 0 {
             collector.note(format!(
                 "placeholder output counts replaced by the true count that a parent logs: {}",
                 grouped(recovered)
             ));
         }
-        // Housekeeping goes to its session's own worker, whatever phase its lines would put it in.
-        let own = self.messages.iter().rev().filter(|message| message.agent.is_none());
-        let own: HashMap<u32, u32> = own.map(|message| (message.session, message.place.worker)).collect();
-        for (position, message) in self.messages.iter().enumerate() {
-            let worker =
-                if message.is_housekeeping { own.get(&message.session) } else { Some(&message.place.worker) };
-            let place = worker.map_or(message.place, |&worker| Place { worker, ..message.place });
-            if self.calls.include(message, position) {
-                collector.drop(Dropped::InResult);
-            } else if let Some(pushed) = collector.push(place, message.record)
-                && worker.is_none()
-            {
-                collector.set_aside(pushed, Dropped::Compaction);
-            }
-        }
-        self.calls.finish(collector);
     }
-
-    fn recover_last_outputs(&mut self, collector: &mut Collector) -> u64 {
-        let mut recovered = 0;
-        for message in self.messages.iter_mut().filter(|message| !self.calls.has(message.session)) {
-            let record = &mut message.record;
-            if let Some(last) = message.agent.and_then(|agent| self.last_requests.get(&agent))
-                && record.output == Output::Placeholder
-                && last.prompt() == record.counts.prompt()
-                // The same count is the placeholder again.
-                && last.output > record.counts.output
-            {
-                collector.recovered_output += last.output - record.counts.output;
-                (record.counts.output, record.output) = (last.output, Output::Measured);
-                recovered += 1;
-            }
-        }
-        recovered
-    }
-}
-
-/// The worker of a `claude -p` call: its session within its file.
-fn call_key(session: u32, collector: &Collector) -> String {
-    format!("call{JOIN}{}{JOIN}{session}{JOIN}", collector.file_number)
 }

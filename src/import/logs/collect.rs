@@ -1,65 +1,75 @@
-//! Records from any format, gathered into workers and phases.
+//! Entries from any format: chosen, accounted for, and gathered into workers.
 
-use super::record::{NO_MODEL, Packed};
-use super::{
-    Counts, Dropped, Fault, Format, Kind, Log, LoggedModel, ModelId, Options, Reading, Record, Role,
-};
-use crate::scenario::limit;
+use super::account::{self, Accountant, Known};
+use super::columns::{ColumnId, Columns};
+use super::entry::{Entry, Notation};
+use super::error::Fault;
+use super::flatten::Flattener;
+use super::group;
+use super::model::{ServiceTier, mentions};
+use super::options::{Filter, Options};
+use super::reading::{Dropped, Reading};
+use super::record::{Counts, Extras, Kind, Output, Record};
+use super::records::Records;
+use super::repeats::{self, Digest, Ids, digest};
+use super::roster::Roster;
+use super::time::Calendar;
+use crate::table::{DecimalMark, Role};
 use crate::units::{Tokens, grouped};
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::ops::Range;
 use std::path::Path;
 
 const MOST_RECORDS: usize = 200_000_000;
-const MOST_MODELS: usize = 1_000;
-/// A longer name is more likely a prompt, which must not reach the output.
-const LONGEST_MODEL: usize = 200;
-const LONGEST_LABEL: usize = 64;
 /// Joins the parts of a key; no id holds it.
 pub const JOIN: char = '\u{1f}';
 
 /// Looks up a field of the record at hand.
 pub type Fields<'a> = &'a dyn Fn(&str) -> Option<Cow<'a, str>>;
 
-/// What a format knows of a record's place.
+/// What a format knows of a record, beyond its entry.
 #[derive(Clone, Copy, Default)]
 pub struct Origin<'a> {
     /// What its worker's records share; `None` for a worker of one record.
     pub worker: Option<&'a str>,
+    /// Whether that holds only within the file, as files often number their workers from 1 each.
+    pub is_within_file: bool,
+    /// Its model, if the entry names none.
     pub model: Option<&'a str>,
-    pub batch: bool,
+    pub known: Known,
 }
 
-/// A record's worker and model.
+/// A record that the filters keep, with its worker.
 #[derive(Clone, Copy, Debug)]
-pub struct Place {
+pub struct Placed {
     pub worker: u32,
-    pub model: Option<ModelId>,
+    pub record: Record,
 }
 
 #[derive(Default)]
 pub struct Collector {
     pub options: Options,
     pub reading: Reading,
-    /// The file being read, and how many came before it.
+    pub columns: Columns,
+    pub roster: Roster,
+    /// How JSON writes numbers and dates.
+    pub notation: Notation,
+    /// The file being read, and its number from 1.
     pub file: String,
     pub file_number: u32,
-    /// Output tokens in the records beyond those that were logged for them.
-    pub recovered_output: Tokens,
+    /// Tokens in the records beyond those that were logged for them, and requests that were not logged at all.
+    pub unlogged: (Counts, u64),
     /// Where each table ends whose last number could be cut short.
     pub unended: Vec<String>,
-    /// Records with charges that tokens do not show.
-    pub surcharged: u64,
-    records: Vec<Packed>,
+    /// The records of each table.
+    pub tables: Vec<Range<usize>>,
+    /// A column of times that could not be read.
+    pub unread_time: Option<ColumnId>,
+    pub records: Records,
     /// Each record's worker.
     owners: Vec<u32>,
-    /// Each worker's phase.
-    phases: Vec<u32>,
-    labels: Vec<String>,
-    models: Vec<LoggedModel>,
-    workers_by_key: HashMap<Box<str>, u32>,
-    records_by_id: HashMap<Box<str>, u32>,
-    set_aside: HashMap<u32, Dropped>,
+    accountant: Accountant,
+    ids: Ids,
     /// The fields named in the options that no record has had yet.
     unseen: Vec<String>,
     used_default_model: bool,
@@ -68,15 +78,19 @@ pub struct Collector {
 
 impl Collector {
     pub fn new(options: Options) -> Self {
-        let worker = options.names_of(Role::Worker).into_iter().flatten();
-        let filters = options.filters.iter().map(|filter| &filter.field);
-        let unseen = worker.chain(filters).chain(&options.phase_by).cloned().collect();
-        Self { options, unseen, ..Self::default() }
+        let (unseen, columns) = (options.fields().cloned().collect(), Columns::new(&options));
+        let notation = Notation { mark: Some(DecimalMark::Point), calendar: Calendar::new(options.dates) };
+        Self { options, unseen, columns, notation, ..Self::default() }
     }
 
     pub fn begin_file(&mut self, name: &str) {
         name.clone_into(&mut self.file);
         self.file_number += 1;
+    }
+
+    /// What puts JSON into this entry.
+    pub fn flatten<'a>(&'a mut self, entry: &'a mut Entry) -> Flattener<'a> {
+        Flattener { columns: &mut self.columns, notation: &mut self.notation, entry }
     }
 
     pub fn drop(&mut self, reason: Dropped) {
@@ -95,12 +109,13 @@ impl Collector {
         }
     }
 
-    /// Finds a record's worker and model, or `None` if a filter drops it.
-    pub fn place(&mut self, origin: Origin, fields: Fields) -> Result<Option<Place>, Fault> {
-        if self.records.len().max(self.phases.len()) >= MOST_RECORDS {
+    /// Makes a record of an entry and finds its worker, unless a filter drops it.
+    #[inline]
+    pub fn admit(&mut self, entry: &Entry, origin: Origin, fields: Fields) -> Result<Option<Placed>, Fault> {
+        if self.records.len().max(self.roster.workers.len()) >= MOST_RECORDS {
             return Err(format!("the logs hold more than the limit of {} records", grouped(MOST_RECORDS)));
         }
-        let named = origin.model.filter(|name| !name.is_empty());
+        let named = entry.text(Role::Model).or(origin.model).filter(|name| !name.is_empty());
         let model = named.or(self.options.model.as_deref());
         let file = Path::new(&self.file);
         let field = |name: &str| match name {
@@ -110,125 +125,200 @@ impl Collector {
             _ => fields(name),
         };
         self.unseen.retain(|name| field(name).is_none());
+        let holds =
+            |filter: &Filter| filter.value.eq_ignore_ascii_case(&field(&filter.field).unwrap_or_default());
         let filters = &self.options.filters;
-        let is_chosen = filters.iter().all(|filter| {
-            let found = field(&filter.field).unwrap_or_default();
-            filters.iter().any(|any| {
-                any.field.eq_ignore_ascii_case(&filter.field) && any.value.eq_ignore_ascii_case(&found)
-            })
-        });
-        if !is_chosen {
-            self.drop(Dropped::Filtered);
+        let is_met = |filter: &Filter| {
+            filters.iter().any(|any| any.field.eq_ignore_ascii_case(&filter.field) && holds(any))
+        };
+        let is_unbilled = || {
+            entry
+                .text(Role::Status)
+                .is_some_and(|status| mentions(status, "charge") && mentions(status, "no"))
+        };
+        if !filters.iter().all(is_met) || is_unbilled() {
+            self.drop(if filters.iter().all(is_met) { Dropped::Failed } else { Dropped::Filtered });
             return Ok(None);
         }
 
+        // The user's fields for a role, together, or else what the record has for it.
+        let grouping = |role, own: Option<&str>, key: &mut String| match self.options.names_of(role) {
+            Some(names) => {
+                names.iter().for_each(|name| key.extend([&*field(name).unwrap_or_default(), "\u{1f}"]))
+            }
+            None => key.push_str(own.unwrap_or_default()),
+        };
+        let is_key = |key: &&str| key.contains(|c| c != JOIN);
+        let (mut job, mut tenant) = (String::new(), String::new());
+        if self.options.jobs {
+            grouping(Role::Job, entry.text(Role::Job), &mut job);
+            grouping(Role::Tenant, entry.text(Role::Tenant), &mut tenant);
+        }
         let label = self.options.phase_by.as_deref().map(|name| field(name).unwrap_or_default());
         let label = label.as_deref().map_or("", |label| if label.is_empty() { "none" } else { label });
-        let phase = phase_of(&mut self.labels, label)?;
+        let phase = self.roster.phase(label)?;
         self.key.clear();
-        match self.options.names_of(Role::Worker) {
-            Some(names) => {
-                for part in names.iter().map(|name| field(name).unwrap_or_default()) {
-                    self.key.push_str(&part);
-                    self.key.push(JOIN);
-                }
+        grouping(Role::Worker, origin.worker, &mut self.key);
+        let own_key = self.key.len();
+        let worker = if is_key(&&self.key[..]) {
+            let is_within_file = origin.is_within_file && self.options.names_of(Role::Worker).is_none();
+            let file = if is_within_file { &self.file[..] } else { "" };
+            self.key.extend(["\u{1f}", file, "\u{1f}", &tenant, "\u{1f}", &job, "\u{1f}", label]);
+            let (known, worker) = (self.roster.workers.len(), self.roster.worker(Some(&self.key), phase));
+            if origin.is_within_file && worker as usize == known {
+                self.roster.labels.insert(worker, digest((&self.key[..own_key], label)));
             }
-            None => self.key.push_str(origin.worker.unwrap_or_default()),
+            worker
+        } else {
+            self.roster.worker(None, phase)
+        };
+        if self.options.jobs {
+            // With no job named, a worker is one, in however many phases.
+            let job = Some(&job[..]).filter(is_key).or(Some(&self.key[..own_key]).filter(is_key));
+            let tenant = tenant.trim_end_matches(JOIN).replace(JOIN, "-");
+            self.roster.enlist(job.map(|job| format!("{tenant}{JOIN}{job}")).as_deref(), &tenant)?;
         }
-        let new = self.phases.len() as u32;
-        let mut worker = new;
-        if self.key.contains(|c| c != JOIN) {
-            self.key.push_str(label);
-            match self.workers_by_key.get(&self.key[..]) {
-                Some(&known) => worker = known,
-                None => drop(self.workers_by_key.insert(self.key[..].into(), new)),
-            }
-        }
-        if worker == new {
-            self.phases.push(phase);
-        }
+        self.roster.workers[worker as usize].running |= match &self.options.running[..] {
+            [] => entry.is(Role::Status, &["running", "in_progress"]),
+            running => running.iter().any(holds),
+        };
+
         self.used_default_model |= named.is_none();
-        let model = model.map(|name| model_of(&mut self.models, name, origin.batch)).transpose()?;
-        Ok(Some(Place { worker, model }))
+        self.unread_time = self.unread_time.or(entry.unread_time.filter(|_| entry.start().is_none()));
+        let mut record =
+            self.accountant.record(entry, origin.known, model.unwrap_or_default(), &self.columns);
+        if let Some(name) = model {
+            let service = account::service(entry, origin.known, name, &self.columns);
+            // A batch's time is its turnaround.
+            record.duration = record.duration.filter(|_| service.tier != ServiceTier::Batch);
+            record.model = Some(self.roster.model(name, service)?);
+        }
+        Ok(Some(Placed { worker, record }))
     }
 
     /// Adds a record, unless it is empty, and returns its position.
-    pub fn push(&mut self, place: Place, record: Record) -> Option<u32> {
-        let record = match record.stated {
-            _ if record.counts != Counts::default() => Record { model: place.model, ..record },
-            Some(cost) if cost.0 > 0 => Record { kind: Kind::CostOnly, ..record },
-            stated => {
-                let is_cost = stated.is_some() && record.kind == Kind::CostOnly;
-                self.drop(if is_cost { Dropped::ZeroCost } else { Dropped::NoUsage });
-                return None;
-            }
-        };
-        self.records.push(record.into());
-        self.owners.push(place.worker);
+    #[inline]
+    pub fn push(&mut self, Placed { worker, mut record }: Placed) -> Option<u32> {
+        if is_empty(&record) {
+            self.drop(if record.stated.is_some() && record.model.is_none() {
+                Dropped::ZeroCost
+            } else {
+                Dropped::NoUsage
+            });
+            return None;
+        }
+        if !has_counts(&record) {
+            record = as_cost(record);
+        }
+        self.records.push(&record);
+        self.owners.push(worker);
         Some(self.records.len() as u32 - 1)
     }
 
-    /// Places and adds a record, and returns its position if it is new. Of records with the same `id`, the
-    /// one with most tokens stays.
+    /// As [`Self::push`], unless it repeats a record with the same `id`. Of those, the one with most tokens stays.
+    #[inline]
+    pub fn push_once(&mut self, id: Option<Digest>, placed: Placed) -> Option<u32> {
+        let id = id.filter(|_| !is_empty(&placed.record));
+        let Some(position) = id.and_then(|id| self.ids.repeated(id, &placed.record, &self.records)) else {
+            return self.push(placed);
+        };
+        if placed.record.counts.all() > self.records.get(position as usize).counts.all() {
+            self.records.set(position as usize, &placed.record);
+        }
+        self.drop(Dropped::Repeated);
+        None
+    }
+
+    /// Admits an entry, and adds its record unless that is a repeat.
+    #[inline]
     pub fn add(
         &mut self,
-        id: Option<&str>,
+        id: Option<Digest>,
+        entry: &Entry,
         origin: Origin,
         fields: Fields,
-        record: Record,
     ) -> Result<Option<u32>, Fault> {
-        if let Some(&position) = id.and_then(|id| self.records_by_id.get(id)) {
-            let (kept, size) = (self.record(position), |counts: Counts| counts.prompt() + counts.output);
-            if kept.kind == record.kind && size(record.counts) > size(kept.counts) {
-                self.records[position as usize] = Record { model: kept.model, ..record }.into();
-            }
-            self.drop(Dropped::Repeated);
-            return Ok(None);
-        }
-        let position = self.place(origin, fields)?.and_then(|place| self.push(place, record));
-        if let Some((id, position)) = id.zip(position) {
-            self.records_by_id.insert(id.into(), position);
-        }
-        Ok(position)
+        Ok(self.admit(entry, origin, fields)?.and_then(|placed| self.push_once(id, placed)))
     }
 
-    pub fn len(&self) -> usize {
-        self.records.len()
-    }
-
-    pub fn record(&self, position: u32) -> Record {
-        self.records[position as usize].get()
-    }
-
-    /// Takes the requests from this position on for totals.
-    pub fn make_totals(&mut self, from: usize) {
-        for packed in self.records[from..].iter_mut().filter(|packed| packed.get().kind == Kind::Request) {
-            *packed = Record { kind: Kind::Total, ..packed.get() }.into();
-        }
+    pub fn owner(&self, position: u32) -> u32 {
+        self.owners[position as usize]
     }
 
     /// Keeps a record's worker in the totals, but out of the log.
     pub fn set_aside(&mut self, position: u32, reason: Dropped) {
-        self.set_aside.insert(self.owners[position as usize], reason);
+        self.roster.set_aside.insert(self.owner(position), reason);
         self.drop(reason);
     }
 
+    /// Puts together what the files held. Fails if an option named something that none of them has.
     pub fn finish(mut self) -> Result<Reading, String> {
         self.check_options()?;
-        (self.workers_by_key, self.records_by_id) = Default::default();
-        let mut priced_as_stated = 0;
-        for packed in &mut self.records {
-            let record = packed.get();
-            self.reading.logged.add(&record);
-            if record.kind != Kind::CostOnly
-                && record.model.is_none()
-                && record.stated.is_some_and(|cost| cost.0 > 0)
-            {
-                *packed = Record { kind: Kind::CostOnly, counts: Counts::default(), ..record }.into();
-                priced_as_stated += 1;
+        self.ids = Ids::default();
+        self.roster.close();
+        self.drop_overlaps();
+        self.settle();
+        let aside = self.roster.set_aside.values().filter(|&&reason| reason == Dropped::OutsideRun).count();
+        let unread_time = self.unread_time.map(|id| self.columns.name(id).to_owned());
+        let (log, jobs) = group::into_log(self.records, self.owners, self.roster);
+        if let Some(name) = unread_time {
+            let cause = format!("`{name}` is not read, as its times are not like 2026-01-31 09:30:00");
+            if log.records().len() > log.workers().len() && log.longest_gap().is_none() {
+                let way_on = "rewrite them, name other times with --column start=NAME, or go without with --column start=";
+                self.reading
+                    .refusals
+                    .push(format!("{cause}, so a worker's time would lack its gaps; {way_on}"));
+            } else {
+                self.reading.warnings.push(format!("{cause}; rows stay in the file's order"));
             }
         }
-        self.reading.logged.counts.output -= self.recovered_output;
+        let workers = (log.workers().len() + aside) as u64;
+        Ok(Reading { workers, log, jobs, ..self.reading })
+    }
+
+    /// Counts once the rows that several tables have, and joins the workers that have them.
+    fn drop_overlaps(&mut self) {
+        let label =
+            |position: usize| self.roster.labels.get(&self.owners[position]).copied().unwrap_or_default();
+        let repeated = repeats::overlaps(&self.tables, &self.records, label);
+        if repeated.is_empty() {
+            return;
+        }
+        let mut joined: Vec<u32> = (0..self.roster.workers.len() as u32).collect();
+        let mut is_kept = vec![true; self.records.len()];
+        for (position, first) in repeated {
+            joined[self.owners[position] as usize] = joined[self.owners[first] as usize];
+            is_kept[position] = false;
+            self.drop(Dropped::Overlap);
+        }
+        let mut keep = is_kept.iter();
+        self.records.packed.retain(|_| keep.next() == Some(&true));
+        let owners = self.owners.iter().zip(is_kept).filter(|&(_, is_kept)| is_kept);
+        self.owners = owners.map(|(&owner, _)| joined[owner as usize]).collect();
+    }
+
+    /// Gives each record its final counts, and says what could not be accounted for.
+    fn settle(&mut self) {
+        let mut priced_as_stated = 0;
+        self.records.update(|logged| {
+            let settled = self.accountant.settle(logged);
+            let record = settled.unwrap_or(logged);
+            self.reading.logged.add(&record);
+            let is_as_stated = record.model.is_none()
+                && record.kind != Kind::CostOnly
+                && record.stated.is_some_and(|cost| cost.0 > 0);
+            priced_as_stated += u64::from(is_as_stated);
+            if is_as_stated { Some(as_cost(record)) } else { settled }
+        });
+        let (logged, (tokens, requests)) = (&mut self.reading.logged, self.unlogged);
+        logged.counts = logged.counts.zip(tokens, |all, unlogged| (all - unlogged).max(Tokens::ZERO));
+        logged.requests = logged.requests.saturating_sub(requests);
+        let refusals = self.accountant.refusals(&self.columns, logged.counts.output);
+        self.reading.refusals.extend(refusals);
+        self.accountant.notes(&self.columns).into_iter().for_each(|note| self.note(note));
+        if self.notation.calendar.is_in_doubt() {
+            self.reading.refusals.push(DATE_ORDER.into());
+        }
         if priced_as_stated > 0 {
             self.note(format!(
                 "records with a cost and no model ({}) count at that cost; --model NAME prices their tokens",
@@ -245,139 +335,40 @@ impl Collector {
                 "{first}{others} has no line end; it is read as it stands, but may be cut off"
             ));
         }
-        if self.surcharged > 0 {
-            self.reading.warnings.push(format!(
-                "records with web searches, an advisor or fast mode ({}) are priced by their tokens at standard rates, \
-                 which is less than they cost",
-                grouped(self.surcharged)
-            ));
-        }
-        let mut log = self.group();
-        keep_used(&mut log);
-        let aside = self.set_aside.values().filter(|&&reason| reason == Dropped::OutsideRun).count();
-        Ok(Reading { workers: (log.workers.len() + aside) as u64, log, ..self.reading })
     }
 
     fn check_options(&mut self) -> Result<(), String> {
-        if let Some(name) = self.unseen.first().filter(|_| self.len() > 0 || !self.reading.dropped.is_empty())
+        let has_records = self.records.len() > 0;
+        if let Some(name) = self.unseen.first().or(self.columns.unseen())
+            && (has_records || !self.reading.dropped.is_empty())
         {
             return Err(format!("no record in the logs has a field `{name}`"));
         }
-        let has_table = self.reading.files.contains_key(&Format::Table);
-        if !has_table && self.options.columns.iter().any(|column| column.role != Role::Worker) {
-            return Err("only --column worker=FIELD applies to JSON logs, and no CSV was read".into());
-        }
-        if self.options.model.is_some() && !self.used_default_model && self.len() > 0 {
-            self.reading.warnings.push(
-                "--model was not used, as every record names its own; --price LOGGED=OTHER reprices a model"
-                    .into(),
-            );
+        if self.options.model.is_some() && !self.used_default_model && has_records {
+            let warning =
+                "--model was not used, as every record names its own; --price LOGGED=OTHER reprices a model";
+            self.reading.warnings.push(warning.into());
         }
         Ok(())
     }
-
-    /// Orders the records by worker, and both by time where all have one.
-    fn group(&mut self) -> Log {
-        let (mut records, owners) = (std::mem::take(&mut self.records), std::mem::take(&mut self.owners));
-        let mut ends = vec![0_u32; self.phases.len()];
-        owners.iter().for_each(|&owner| ends[owner as usize] += 1);
-        let mut next = 0;
-        ends.iter_mut().for_each(|size| (*size, next) = (next, next + *size));
-        let mut scattered = (!owners.is_sorted()).then(|| records.clone());
-        for (at, &owner) in owners.iter().enumerate() {
-            if let Some(scattered) = &mut scattered {
-                records[ends[owner as usize] as usize] = scattered[at];
-            }
-            ends[owner as usize] += 1;
-        }
-        drop((owners, scattered));
-
-        let start = |packed: &Packed| packed.get().start;
-        let (mut spans, mut from) = (Vec::new(), 0);
-        for (worker, (&to, &phase)) in ends.iter().zip(&self.phases).enumerate() {
-            let own = &mut records[from as usize..to as usize];
-            if own.len() > 1 && own.iter().all(|packed| start(packed).is_some()) {
-                own.sort_by_key(start);
-            }
-            if !own.is_empty() && !self.set_aside.contains_key(&(worker as u32)) {
-                spans.push((from, to, phase));
-            }
-            from = to;
-        }
-        let first_start = |&(from, ..): &(u32, u32, u32)| start(&records[from as usize]);
-        let must_sort =
-            spans.iter().all(|span| first_start(span).is_some()) && !spans.is_sorted_by_key(first_start);
-        let mut log = Log::new(std::mem::take(&mut self.models), std::mem::take(&mut self.labels));
-        if must_sort {
-            spans.sort_by_cached_key(first_start);
-        } else if self.set_aside.is_empty() {
-            log.workers = spans.into_iter().map(|(_, to, phase)| (to, phase)).collect();
-            log.records = records;
-            return log;
-        }
-        for (from, to, phase) in spans {
-            log.push(phase as usize, records[from as usize..to as usize].iter().map(Packed::get));
-        }
-        log
-    }
 }
 
-fn phase_of(labels: &mut Vec<String>, label: &str) -> Result<u32, Fault> {
-    // Comparing two empty strings is slow on some CPUs, and would be done for every record.
-    let is_it = |known: &String| known.len() == label.len() && (label.is_empty() || known == label);
-    if let Some(known) = labels.iter().position(is_it) {
-        return Ok(known as u32);
-    }
-    if label.chars().count() > LONGEST_LABEL || label.split_whitespace().count() > 4 {
-        return Err("the --phase-by field holds text here, not a short name".into());
-    }
-    if labels.len() >= limit::PHASES {
-        return Err(format!(
-            "the --phase-by field has more values than the limit of {} phases",
-            limit::PHASES
-        ));
-    }
-    labels.push(label.to_owned());
-    Ok(labels.len() as u32 - 1)
+pub const DATE_ORDER: &str =
+    "dates such as 3/4/2026 could have the month or the day first; say --dates mdy or --dates dmy";
+
+fn has_counts(record: &Record) -> bool {
+    let Extras { special, reasoning, .. } = record.extras;
+    record.counts != Counts::default()
+        || record.output == Output::Unmetered
+        || special != [0; 6]
+        || reasoning > 0
 }
 
-fn model_of(models: &mut Vec<LoggedModel>, name: &str, batch: bool) -> Result<ModelId, Fault> {
-    let is_it = |known: &LoggedModel| known.batch == batch && known.name.eq_ignore_ascii_case(name);
-    if let Some(known) = models.iter().position(is_it) {
-        return Ok(ModelId(known as u16));
-    }
-    if name.len() > LONGEST_MODEL || name.split_whitespace().count() > 5 || name.contains('\u{fffd}') {
-        return Err("the model is not a name, or not UTF-8".into());
-    }
-    if models.len() >= MOST_MODELS {
-        return Err(format!("the logs name more than the limit of {} models", grouped(MOST_MODELS)));
-    }
-    models.push(LoggedModel { name: name.to_owned(), batch });
-    Ok(ModelId(models.len() as u16 - 1))
+fn is_empty(record: &Record) -> bool {
+    !has_counts(record) && record.stated.is_none_or(|cost| cost.0 == 0)
 }
 
-/// Forgets the models and phases that only dropped records had, and puts phases in order of first worker.
-fn keep_used(log: &mut Log) {
-    let (models, phases) = (std::mem::take(&mut log.models), std::mem::take(&mut log.phases));
-    let mut renumbered = vec![NO_MODEL; models.len()];
-    for packed in &mut log.records {
-        let record = packed.get();
-        let Some(ModelId(old)) = record.model else { continue };
-        let new = &mut renumbered[usize::from(old)];
-        if *new == NO_MODEL {
-            *new = log.models.len() as u16;
-            log.models.push(models[usize::from(old)].clone());
-        }
-        if *new != old {
-            *packed = Record { model: Some(ModelId(*new)), ..record }.into();
-        }
-    }
-    let mut renumbered = vec![None; phases.len()];
-    for (_, phase) in &mut log.workers {
-        let old = *phase as usize;
-        *phase = *renumbered[old].get_or_insert_with(|| {
-            log.phases.push(phases[old].clone());
-            log.phases.len() as u32 - 1
-        });
-    }
+fn as_cost(Record { stated, start, duration, extras, .. }: Record) -> Record {
+    let extras = Extras { gap: extras.gap, ..Extras::default() };
+    Record { kind: Kind::CostOnly, stated, start, duration, extras, ..Record::default() }
 }

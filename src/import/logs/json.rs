@@ -3,9 +3,11 @@
 //! Arrays and envelopes are stepped through here; each record in them is parsed by serde_json from a
 //! window of the text. So lines, a pretty document and one long line all take the memory of one record.
 
-use super::object::{Object, is_envelope, is_envelope_key};
-use super::{Fault, LogError};
+use super::error::{Fault, LogError};
+use super::object::{Object, Text, is_envelope, is_envelope_key};
+use super::pages::Page;
 use serde::de::IgnoredAny;
+use serde_json::value::RawValue;
 use std::io::Read;
 
 const WINDOW_BYTES: usize = 1 << 20;
@@ -19,14 +21,16 @@ pub fn begins(head: &[u8]) -> bool {
     matches!((marks.next(), marks.next()), (Some(b'{'), _) | (Some(b'['), Some(b'{' | b'[' | b']') | None))
 }
 
-/// Takes a record, and says whether it had a use for it.
-pub type Visit<'v> = &'v mut dyn FnMut(&Object) -> Result<bool, Fault>;
+/// Takes a record and whether it lies in a bucket of time, and says whether it had a use for it.
+pub type Visit<'v> = &'v mut dyn FnMut(&Object, bool) -> Result<bool, Fault>;
 
-/// The lines that deserve a word once a file is read.
+/// What deserves a word once a file is read.
 #[derive(Default)]
 pub struct Ending {
     pub cut_at: Option<u64>,
     pub first_unused: Option<u64>,
+    pub pages: Vec<Page>,
+    pub has_empty_list: bool,
 }
 
 enum Stop {
@@ -41,7 +45,10 @@ pub struct Stream<R> {
     at: usize,
     lines_before_window: u64,
     is_exhausted: bool,
-    first_unused: Option<u64>,
+    /// The records that have been of use.
+    used: u64,
+    is_in_bucket: bool,
+    ending: Ending,
 }
 
 /// The first value of `text`, and its length.
@@ -72,12 +79,14 @@ impl<R: Read> Stream<R> {
             at: 0,
             lines_before_window: 0,
             is_exhausted: false,
-            first_unused: None,
+            used: 0,
+            is_in_bucket: false,
+            ending: Ending::default(),
         }
     }
 
     /// Visits every record.
-    pub fn walk(&mut self, visit: Visit) -> Result<Ending, LogError> {
+    pub fn walk(mut self, visit: Visit) -> Result<Ending, LogError> {
         let mut all = || {
             while let Some(next) = self.peek()? {
                 if next == BYTE_ORDER_MARK[0] && self.rest().starts_with(BYTE_ORDER_MARK) {
@@ -94,13 +103,21 @@ impl<R: Read> Stream<R> {
             Err(Stop::CutOff) => Some(self.line()),
             Err(Stop::Error(error)) => return Err(error),
         };
-        Ok(Ending { cut_at, first_unused: self.first_unused })
+        Ok(Ending { cut_at, ..self.ending })
     }
 
     fn value(&mut self, depth: u32, visit: Visit) -> Result<(), Stop> {
         match self.peek()?.ok_or(Stop::CutOff)? {
             _ if depth > DEEPEST => Err(self.error("the JSON is nested too deeply".into())),
-            b'[' => self.each(b']', |stream| stream.value(depth + 1, visit)),
+            b'[' => {
+                let mut is_empty = true;
+                self.each(b']', |stream| {
+                    is_empty = false;
+                    stream.value(depth + 1, visit)
+                })?;
+                self.ending.has_empty_list |= is_empty;
+                Ok(())
+            }
             b'{' => self.record(depth, visit),
             _ if depth > 0 => self.take::<IgnoredAny>().map(drop),
             _ => Err(self.error("this is not a JSON record".into())),
@@ -111,10 +128,13 @@ impl<R: Read> Stream<R> {
         loop {
             match first::<Object>(self.rest()) {
                 Some(Ok((record, length))) => {
-                    let is_used = visit(&record).map_err(|fault| self.error(fault))?;
-                    if !is_used && self.first_unused.is_none() {
-                        self.first_unused = Some(self.line());
+                    let whole = || Object::parse(str::from_utf8(&self.rest()[..length]).unwrap_or_default());
+                    let record = if record.is_abridged() { whole() } else { record };
+                    let is_used = visit(&record, self.is_in_bucket).map_err(|fault| self.error(fault))?;
+                    if !is_used && self.ending.first_unused.is_none() {
+                        self.ending.first_unused = Some(self.line());
                     }
+                    self.used += u64::from(is_used);
                     self.at += length;
                     return Ok(());
                 }
@@ -133,15 +153,27 @@ impl<R: Read> Stream<R> {
     }
 
     fn envelope(&mut self, depth: u32, visit: Visit) -> Result<(), Stop> {
+        let (mut own, used_before, was_in_bucket) = (Vec::new(), self.used, self.is_in_bucket);
         self.each(b'}', |stream| {
             let key: String = stream.take()?;
             stream.expect(b":")?;
             if is_envelope_key(&key) {
-                stream.value(depth + 1, visit)
-            } else {
-                stream.take::<IgnoredAny>().map(drop)
+                return stream.value(depth + 1, visit);
             }
-        })
+            stream.is_in_bucket |= key == "starting_at" || key == "end_time" && depth > 0;
+            own.push((key, stream.take::<Box<RawValue>>()?));
+            Ok(())
+        })?;
+        self.is_in_bucket = was_in_bucket;
+        let own = Object(own.iter().map(|(key, value)| (Text(key.into()), &**value)).collect());
+        self.ending.pages.extend(Page::of(&own, self.used - used_before).filter(|_| depth <= 1));
+        // A record may have a list of its own under such a key, as a response has its embeddings.
+        if self.used == used_before
+            && own.0.iter().any(|(key, _)| key.0.contains("usage") || key.0.ends_with("okens"))
+        {
+            self.used += u64::from(visit(&own, self.is_in_bucket).map_err(|fault| self.error(fault))?);
+        }
+        Ok(())
     }
 
     /// Steps through the array or object that opens here.

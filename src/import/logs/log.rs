@@ -1,23 +1,10 @@
 //! Workers and their records, in memory.
 
-use super::record::{Counts, Kind, ModelId, Output, Packed, Record};
-use crate::units::{Nanos, Tokens};
-
-/// A model as a log names it. The same name in and out of a batch is two models, as the prices differ.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct LoggedModel {
-    /// The log's own text, so it may hold any character.
-    pub name: String,
-    /// Whether its requests went through a batch API.
-    pub batch: bool,
-}
-
-impl LoggedModel {
-    /// A name that tells it from the log's other models.
-    pub fn label(&self) -> String {
-        format!("{}{}", self.name, if self.batch { "-batch" } else { "" })
-    }
-}
+use super::model::{LoggedModel, ModelId};
+use super::record::{Counts, Kind, Output, Record};
+use super::records::{Packed, Records};
+use crate::units::Nanos;
+use std::ops::Range;
 
 /// Logged workers: in order of their start if all have one, else in the order of the files.
 #[derive(Clone, Debug, Default)]
@@ -28,9 +15,17 @@ pub struct Log {
     /// split into phases has one, which is empty.
     pub phases: Vec<String>,
     /// Each worker's records, one worker after another.
-    pub(super) records: Vec<Packed>,
-    /// Where each worker's records end, and its phase.
-    pub(super) workers: Vec<(u32, u32)>,
+    pub(super) records: Records,
+    pub(super) workers: Vec<Bounds>,
+}
+
+/// What a log keeps of a worker beside its records.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Bounds {
+    /// Where its records end.
+    pub end: u32,
+    pub phase: u16,
+    pub running: bool,
 }
 
 /// One worker of a [`Log`].
@@ -38,19 +33,23 @@ pub struct Log {
 pub struct Worker<'a> {
     /// A position in [`Log::phases`].
     pub phase: usize,
-    records: &'a [Packed],
+    /// Whether it was still at work when it was logged.
+    pub running: bool,
+    own: &'a [Packed],
+    all: &'a Records,
 }
 
 impl<'a> Worker<'a> {
     /// Its records, in order: at least one. They may differ in model and in kind, as when a `claude -p`
     /// result has a total for each model.
     pub fn records(&self) -> impl ExactSizeIterator<Item = Record> + Clone + use<'a> {
-        self.records.iter().map(Packed::get)
+        let all = self.all;
+        self.own.iter().map(|packed| all.unpack(packed))
     }
 
     /// When its first record began.
     pub fn start(&self) -> Option<Nanos> {
-        self.records.first()?.get().start
+        self.own.first()?.start()
     }
 }
 
@@ -61,9 +60,13 @@ pub struct Totals {
     pub requests: u64,
     /// Records that are a total over requests.
     pub totals: u64,
+    /// The requests that those add up, where the logs say.
+    pub requests_in_totals: u64,
     /// Records that are only a cost.
     pub costs: u64,
-    /// Records whose output count is a placeholder.
+    /// Calls to a model that logged no usage. They are in no other sum.
+    pub unmetered: u64,
+    /// Records whose output count is missing, or is a placeholder.
     pub placeholders: u64,
     /// Their tokens.
     pub counts: Counts,
@@ -71,14 +74,31 @@ pub struct Totals {
 
 impl Totals {
     /// Counts one more record.
+    #[inline]
     pub fn add(&mut self, record: &Record) {
+        if record.output == Output::Unmetered {
+            self.unmetered += 1;
+            return;
+        }
         *match record.kind {
             Kind::Request => &mut self.requests,
             Kind::Total => &mut self.totals,
             Kind::CostOnly => &mut self.costs,
         } += 1;
-        self.placeholders += u64::from(record.output == Output::Placeholder);
+        self.requests_in_totals += u64::from(record.extras.requests);
+        self.placeholders += u64::from(matches!(record.output, Output::Placeholder | Output::Missing));
         self.counts = self.counts + record.counts;
+    }
+
+    /// Counts another's records too.
+    pub fn include(&mut self, other: &Self) {
+        self.requests += other.requests;
+        self.totals += other.totals;
+        self.requests_in_totals += other.requests_in_totals;
+        self.costs += other.costs;
+        self.unmetered += other.unmetered;
+        self.placeholders += other.placeholders;
+        self.counts = self.counts + other.counts;
     }
 }
 
@@ -88,20 +108,30 @@ impl Log {
         Self { models, phases, ..Self::default() }
     }
 
-    /// Adds a worker at the end, unless it has no record.
+    /// Adds a finished worker at the end, unless it has no record.
     pub fn push(&mut self, phase: usize, records: impl IntoIterator<Item = Record>) {
         let before = self.records.len();
-        self.records.extend(records.into_iter().map(Packed::from));
+        records.into_iter().for_each(|record| self.records.push(&record));
         if self.records.len() > before {
-            self.workers.push((self.records.len() as u32, phase as u32));
+            self.workers.push(Bounds { end: self.records.len() as u32, phase: phase as u16, running: false });
         }
+    }
+
+    /// Where a worker's records are.
+    pub(super) fn span(&self, position: usize) -> Range<usize> {
+        let from = position.checked_sub(1).map_or(0, |before| self.workers[before].end);
+        from as usize..self.workers[position].end as usize
     }
 
     /// The worker at this position.
     pub fn worker(&self, position: usize) -> Worker<'_> {
-        let from = position.checked_sub(1).map_or(0, |before| self.workers[before].0);
-        let (to, phase) = self.workers[position];
-        Worker { phase: phase as usize, records: &self.records[from as usize..to as usize] }
+        let Bounds { phase, running, .. } = self.workers[position];
+        Worker {
+            phase: phase.into(),
+            running,
+            own: &self.records.packed[self.span(position)],
+            all: &self.records,
+        }
     }
 
     /// All workers, in order.
@@ -111,7 +141,7 @@ impl Log {
 
     /// All records, worker by worker.
     pub fn records(&self) -> impl ExactSizeIterator<Item = Record> + Clone {
-        self.records.iter().map(Packed::get)
+        self.records.iter()
     }
 
     /// The model that a record names.
@@ -145,15 +175,33 @@ impl Log {
         Some(kept)
     }
 
-    /// Gives each placeholder this output, or its logged count if that is higher.
-    pub fn assume_output(&mut self, output: Tokens) {
-        for packed in &mut self.records {
-            let mut record = packed.get();
-            if record.output == Output::Placeholder {
-                record.output = Output::Assumed;
-                record.counts.output = record.counts.output.max(output);
-                *packed = record.into();
+    /// Shortens each longer gap between a worker's records to `most`, and says how many there were.
+    pub fn clip_gaps(&mut self, most: Nanos) -> u64 {
+        let mut clipped = 0;
+        for worker in 0..self.workers.len() {
+            for position in self.span(worker).skip(1) {
+                let mut record = self.records.get(position);
+                if gap_between(&self.records.get(position - 1), &record).is_some_and(|gap| gap > most) {
+                    record.extras.gap = Some(most);
+                    self.records.set(position, &record);
+                    clipped += 1;
+                }
             }
         }
+        clipped
     }
+
+    /// The longest time between two records of a worker.
+    pub fn longest_gap(&self) -> Option<Nanos> {
+        let pairs = |worker: Worker<'_>| {
+            let pairs = worker.records().zip(worker.records().skip(1));
+            pairs.filter_map(|(earlier, later)| gap_between(&earlier, &later)).max()
+        };
+        self.workers().filter(|worker| worker.own.len() > 1).filter_map(pairs).max()
+    }
+}
+
+/// The time from one record's end, or from its start if it has no duration, to the next one's start.
+fn gap_between(earlier: &Record, later: &Record) -> Option<Nanos> {
+    later.extras.gap.or_else(|| Some(later.start? - earlier.start? - earlier.duration.unwrap_or_default()))
 }

@@ -1,7 +1,7 @@
 //! A JSON object whose values stay unparsed until they are asked for. Errors name a key, never a value.
 
-use super::{Counts, Fault, time};
-use crate::units::{Nanos, Tokens, Usd};
+use super::error::Fault;
+use crate::table::number::steps;
 use serde::de::{self, Deserialize, Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::value::RawValue;
 use std::borrow::Cow;
@@ -60,6 +60,11 @@ impl<'a> Object<'a> {
             .unwrap_or_default()
     }
 
+    /// Whether it may have values that were skipped, in case they were an envelope's list.
+    pub fn is_abridged(&self) -> bool {
+        self.0.iter().any(|(key, value)| value.get() == "null" && is_envelope_key(&key.0))
+    }
+
     pub fn has(&self, key: &str) -> bool {
         self.0.iter().any(|(name, _)| name.0 == key)
     }
@@ -108,54 +113,16 @@ impl<'a> Object<'a> {
         self.raw(key).map(|value| scalar(value).unwrap_or(value.get().into()))
     }
 
-    /// What `read` makes of the first of these keys that has a value.
-    fn parsed<T>(
-        &self,
-        keys: &[&str],
-        what: &str,
-        read: impl Fn(&str) -> Option<T>,
-    ) -> Result<Option<T>, Fault> {
-        let found = keys.iter().find_map(|key| Some((key, self.raw(key)?)));
-        let parse = |(key, value)| {
-            scalar(value).and_then(|text| read(text.trim())).ok_or_else(|| format!("`{key}` is not {what}"))
-        };
-        found.map(parse).transpose()
-    }
-
-    pub fn count(&self, keys: &[&str]) -> Result<Option<Tokens>, Fault> {
-        self.parsed(keys, "a whole number from 0 to 4,294,967,295", |text| {
-            let whole = || {
-                text.parse::<f64>().ok().filter(|number| number.fract() == 0.0).map(|number| number as i64)
-            };
-            let tokens = Tokens(text.parse().ok().or_else(whole)?);
-            (Tokens::ZERO..=Counts::MOST).contains(&tokens).then_some(tokens)
-        })
-    }
-
-    /// A count that is zero if it is left out.
-    pub fn tokens(&self, keys: &[&str]) -> Result<Tokens, Fault> {
-        Ok(self.count(keys)?.unwrap_or_default())
-    }
-
-    /// An amount that is written in units of `unit`.
-    pub fn usd(&self, keys: &[&str], unit: Usd) -> Result<Option<Usd>, Fault> {
-        self.parsed(keys, "a cost", |text| steps(text.parse().ok()?, unit.0, Usd::MAX.0).map(Usd))
-    }
-
-    /// A span of time that is written in units of `unit`.
-    pub fn duration(&self, keys: &[&str], unit: Nanos) -> Result<Option<Nanos>, Fault> {
-        self.parsed(keys, "a duration", |text| steps(text.parse().ok()?, unit.0, Nanos::MAX.0).map(Nanos))
-    }
-
-    pub fn time(&self, keys: &[&str]) -> Result<Option<Nanos>, Fault> {
-        self.parsed(keys, "a time such as 2026-01-31T09:30:00Z", time::instant)
+    /// The amount under a key, in steps of which `unit` make one, if that is from zero to `most`.
+    pub fn amount(&self, key: &str, unit: i64, most: i64) -> Option<i64> {
+        steps(self.text(key)?.trim().parse().ok()?, unit, most)
     }
 }
 
-/// So many units in steps, if that is from zero to `most`.
-pub fn steps(units: f64, unit: i64, most: i64) -> Option<i64> {
-    let steps = (units * unit as f64).round();
-    (0.0..=most as f64).contains(&steps).then_some(steps as i64)
+/// The objects in a list; none if it is anything else.
+pub fn list(value: &RawValue) -> Vec<Object<'_>> {
+    let items: Vec<&RawValue> = serde_json::from_str(value.get()).unwrap_or_default();
+    items.into_iter().map(|item| Object::parse(item.get())).collect()
 }
 
 impl<'de> Deserialize<'de> for Object<'de> {
@@ -183,6 +150,7 @@ impl<'de> Visitor<'de> for Entries {
             let is_known = || ["parentUuid", "sessionId", "uuid", "spend"].iter().any(|key| object.has(key));
             if self.is_record && is_envelope_key(&key.0) && !is_known() {
                 map.next_value::<NoList>()?;
+                object.0.push((key, RawValue::NULL));
             } else {
                 object.0.push((key, map.next_value()?));
             }

@@ -1,173 +1,235 @@
-//! OpenTelemetry traces with GenAI or OpenInference attributes: a trace is a worker, and each innermost
-//! span with usage is a request.
+//! OpenTelemetry traces: a trace is a worker, and each innermost span with usage is a request.
 
-use super::collect::{Collector, Origin, Place};
+use super::account::Known;
+use super::collect::{Collector, JOIN, Origin, Placed};
+use super::entry::Entry;
+use super::error::Fault;
 use super::object::{Object, Text};
-use super::{Counts, Dropped, Fault, Format, Kind, Output, Record, time};
-use crate::units::{Tokens, Usd, grouped};
+use super::reading::{Dropped, Format};
+use super::record::{Output, Record};
+use super::repeats::{Digest, digest};
+use super::source::Habits;
+use crate::table::Role;
+use foldhash::{HashMap, HashSet};
 use serde_json::value::RawValue;
-use std::collections::{HashMap, HashSet};
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-const INPUT: &[&str] = &["gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens", "llm.token_count.prompt"];
-const OUTPUT: &[&str] =
-    &["gen_ai.usage.output_tokens", "gen_ai.usage.completion_tokens", "llm.token_count.completion"];
-const CACHE_READ: &[&str] = &[
-    "gen_ai.usage.cache_read.input_tokens",
-    "gen_ai.usage.cache_read_input_tokens",
-    "gen_ai.usage.cache_read_tokens",
-    "gen_ai.usage.input_tokens.cached",
-    "gen_ai.usage.details.cache_read_tokens",
-    "llm.token_count.prompt_details.cache_read",
+/// The attributes that are not counts, best first. Those of the GenAI conventions, OpenInference, the AI SDK, Logfire
+/// and Claude Code are all here.
+const ATTRIBUTES: [(Role, &[&str]); 7] = [
+    (
+        Role::Model,
+        &[
+            "gen_ai.response.model",
+            "gen_ai.request.model",
+            "llm.model_name",
+            "embedding.model_name",
+            "ai.response.model",
+            "ai.model.id",
+            "model",
+        ],
+    ),
+    (Role::Provider, &["gen_ai.provider.name", "llm.provider", "gen_ai.system", "ai.model.provider"]),
+    (
+        Role::Tier,
+        &[
+            "openai.response.service_tier",
+            "gen_ai.openai.response.service_tier",
+            "gen_ai.response.service_tier",
+            "service_tier",
+        ],
+    ),
+    (Role::Speed, &["speed"]),
+    (
+        Role::Cost,
+        &["gen_ai.usage.cost", "gen_ai.usage.total_cost", "llm.cost.total", "operation.cost", "cost_usd"],
+    ),
+    (Role::Id, &["gen_ai.response.id", "ai.response.id", "request_id"]),
+    (Role::Tenant, &["tenant.id", "user.id", "enduser.id"]),
 ];
-const CACHE_WRITE: &[&str] = &[
-    "gen_ai.usage.cache_creation.input_tokens",
-    "gen_ai.usage.cache_creation_input_tokens",
-    "gen_ai.usage.cache_write.input_tokens",
-    "gen_ai.usage.cache_write_input_tokens",
-    "gen_ai.usage.cache_write_tokens",
-    "gen_ai.usage.details.cache_write_tokens",
-    "llm.token_count.prompt_details.cache_write",
+const TIMES: [(Role, &[&str]); 2] = [
+    (Role::Start, &["startTimeUnixNano", "start_time_unix_nano", "start_time"]),
+    (Role::End, &["endTimeUnixNano", "end_time_unix_nano", "end_time"]),
 ];
-const REASONING: &[&str] = &[
-    "gen_ai.usage.reasoning.output_tokens",
-    "gen_ai.usage.reasoning_tokens",
-    "gen_ai.usage.output_tokens.reasoning",
-    "gen_ai.usage.details.thoughts_tokens",
-    "llm.token_count.completion_details.reasoning",
-];
-const TOTAL: &[&str] = &["gen_ai.usage.total_tokens", "llm.usage.total_tokens", "llm.token_count.total"];
-const COST: &[&str] = &["gen_ai.usage.cost", "llm.cost.total"];
-const MODEL: &[&str] =
-    &["gen_ai.response.model", "gen_ai.request.model", "llm.model_name", "embedding.model_name"];
 
-pub fn recognise(entry: &Object) -> Option<Format> {
-    let has_id = entry.has("spanId") || entry.has("span_id") || entry.child("context").has("span_id");
-    (has_id || entry.has("traceId") && entry.has("attributes")).then_some(Format::Traces)
+pub fn recognise(span: &Object) -> Option<Format> {
+    let has_id = span.has("spanId") || span.has("span_id") || span.child("context").has("span_id");
+    let is_span = span.has("attributes") || !span.has("model") && !span.has("usage");
+    (has_id && is_span || span.has("traceId") && span.has("attributes")).then_some(Format::Traces)
 }
 
-/// A digest of a span's trace and id. Spans far outnumber requests, so their ids are not kept.
-type SpanKey = u64;
+/// A span that has usage, or should have.
+struct Call {
+    key: Option<Digest>,
+    trace: Digest,
+    /// Of its response.
+    id: Option<Digest>,
+    /// Tells one library's spans from another's.
+    library: Digest,
+    placed: Placed,
+}
 
 #[derive(Default)]
 pub struct Traces {
-    parents: HashMap<SpanKey, Option<SpanKey>>,
-    with_usage: Vec<(Option<SpanKey>, Place, Record)>,
-    filtered: Vec<SpanKey>,
-    /// Calls to a model that did not fail, and have no usage.
-    unmetered: Vec<SpanKey>,
+    parents: HashMap<Digest, Option<Digest>>,
+    calls: Vec<Call>,
+    /// The spans with usage that a filter dropped, which still show that those around them are not innermost.
+    filtered: Vec<Digest>,
 }
 
 impl Traces {
-    pub fn read(&mut self, span: &Object, collector: &mut Collector) -> Result<(), Fault> {
+    pub fn read(&mut self, span: &Object, entry: &mut Entry, collector: &mut Collector) -> Result<(), Fault> {
         let context = span.child("context");
         let id = |keys: &[&str]| keys.iter().find_map(|key| span.text(key).or_else(|| context.text(key)));
         let trace = id(&["traceId", "trace_id"]);
-        let key_of = |id| BuildHasherDefault::<DefaultHasher>::new().hash_one((&trace, id));
+        let key_of = |id| digest((&trace, id));
         let key = id(&["spanId", "span_id"]).map(key_of);
         let parent = id(&["parentSpanId", "parent_span_id", "parent_id"]).map(key_of);
         let is_repeated = key.is_some_and(|key| self.parents.insert(key, parent).is_some());
 
         let attributes = attributes(span)?;
-        let whole = Counts {
-            input: attributes.tokens(INPUT)?,
-            output: attributes.tokens(OUTPUT)?,
-            cache_read: attributes.tokens(CACHE_READ)?,
-            cache_write_5m: attributes.tokens(CACHE_WRITE)?,
-            ..Counts::default()
-        };
-        if whole == Counts::default() {
-            let is_call = is_one_of(&attributes, &["chat", "text_completion", "generate_content"], &["LLM"]);
-            self.unmetered.extend(key.filter(|_| is_call && !is_repeated && !has_failed(span, &attributes)));
+        let name = span.text("name").unwrap_or_default();
+        let mut flatten = collector.flatten(entry);
+        for (key, value) in &attributes.0 {
+            let is_count = key.0.contains("usage") || key.0.contains("token_count") || !key.0.contains('.');
+            if is_count || key.0.ends_with("inference_geo") || key.0.ends_with(".speed") {
+                flatten.value(&key.0, value, 0)?;
+            }
+        }
+        let has_usage = entry.has_usage() && (entry.has_input() || entry.has(Role::Output));
+        let operation = attributes.text("ai.operationId").unwrap_or_default();
+        let is_call = is_one_of(&attributes, &["chat", "text_completion", "generate_content"], &["LLM"])
+            || name == "claude_code.llm_request"
+            || operation.ends_with(".doGenerate")
+            || operation.ends_with(".doStream");
+        let has_failed = (has_usage || is_call) && has_failed(span, &attributes);
+        if !has_usage && (!is_call || has_failed || is_repeated) {
             return Ok(());
         }
         if is_repeated {
             collector.drop(Dropped::Repeated);
             return Ok(());
         }
-        let start = span.time(&["startTimeUnixNano", "start_time_unix_nano", "start_time"])?;
-        let is_sum = is_one_of(&attributes, &["invoke_agent", "invoke_workflow"], &["AGENT", "CHAIN"]);
-        let model = MODEL.iter().find_map(|key| attributes.text(key));
-        let total = attributes.count(TOTAL)?;
-        // Against the convention, some libraries copy Anthropic's count, which leaves cached tokens out.
-        let counts = whole.less_cached().filter(|_| total != Some(whole.prompt() + whole.output));
-        let mut counts = counts.unwrap_or(whole).with_reasoning(attributes.tokens(REASONING)?, total);
-        let mut output = Output::Measured;
-        if attributes.count(OUTPUT)?.is_none() {
-            let has_no_output = is_one_of(&attributes, &["embeddings"], &["EMBEDDING", "RERANKER"])
-                || model.as_ref().is_some_and(|model| model.contains("embed"));
-            match total.map(|total| total - counts.prompt()).filter(|&rest| rest > Tokens::ZERO) {
-                Some(rest) => counts.output = rest,
-                None if has_no_output || has_failed(span, &attributes) => {}
-                None => output = Output::Placeholder,
+        for (object, roles) in [(&attributes, &ATTRIBUTES[..]), (span, &TIMES[..])] {
+            for &(role, keys) in roles {
+                if let Some((key, text)) = keys.iter().find_map(|key| Some((key, object.text(key)?))) {
+                    entry.forget(role);
+                    collector.flatten(entry).with_role(key, role, Some(&text))?;
+                }
             }
         }
-        let record = Record {
-            kind: if is_sum { Kind::Total } else { Kind::Request },
-            counts,
-            output,
-            stated: attributes.usd(COST, Usd::DOLLAR)?,
-            start,
-            duration: time::between(
-                start,
-                span.time(&["endTimeUnixNano", "end_time_unix_nano", "end_time"])?,
-            ),
-            ..Record::default()
+        // The AI SDK before its sixth release has Anthropic's cache writes only here.
+        if !entry.has(Role::CacheWrite) {
+            let metadata = attributes.embedded("ai.response.providerMetadata").unwrap_or_default();
+            let written = Object::parse(&metadata).field("anthropic.cacheCreationInputTokens");
+            collector.flatten(entry).with_role(
+                "cacheCreationInputTokens",
+                Role::CacheWrite,
+                written.as_deref(),
+            )?;
+        }
+        let input = entry.column(Role::Input).or(entry.column(Role::Prompt));
+        let is_claude_codes = name.starts_with("claude_code.");
+        let known = Known {
+            habits: if is_claude_codes { Habits::Anthropic } else { Habits::Inclusive },
+            is_sum: is_one_of(&attributes, &["invoke_agent", "invoke_workflow"], &["AGENT", "CHAIN"]),
+            is_batch: false,
+            is_call,
+            may_lack_output: has_failed
+                || is_one_of(&attributes, &["embeddings"], &["EMBEDDING", "RERANKER"]),
         };
-        let origin = Origin { worker: trace.as_deref(), model: model.as_deref(), batch: false };
+        // Claude Code's subagents share their parent's trace.
+        let agent = attributes.text("agent_id").filter(|_| is_claude_codes);
+        let worker = trace.as_ref().map(|trace| format!("{trace}{JOIN}{}", agent.unwrap_or_default()));
+        let origin = Origin { worker: worker.as_deref(), known, ..Origin::default() };
         let fields = |name: &str| attributes.text(name).or_else(|| span.field(name));
-        // A span that a filter drops still shows that those around it are not innermost.
-        match collector.place(origin, &fields)? {
-            Some(place) => self.with_usage.push((key, place, record)),
-            None => self.filtered.extend(key),
+        match collector.admit(entry, origin, &fields)? {
+            Some(placed) => {
+                let (id, library) = (entry.text(Role::Id).map(digest), digest((&name, input)));
+                self.calls.push(Call { key, trace: digest(&trace), id, library, placed });
+            }
+            None => self.filtered.extend(key.filter(|_| has_usage)),
         }
         Ok(())
     }
 
-    pub fn finish(self, collector: &mut Collector) {
-        let parent = |key: &SpanKey| self.parents.get(key).copied().flatten();
-        let mut outer = HashSet::new();
-        for key in self.with_usage.iter().filter_map(|(key, ..)| key.as_ref()).chain(&self.filtered) {
-            let mut next = parent(key);
-            while let Some(key) = next.filter(|&key| outer.insert(key)) {
-                next = parent(&key);
-            }
+    fn ancestors(&self, key: Option<Digest>) -> impl Iterator<Item = Digest> {
+        const DEEPEST: usize = 256;
+        std::iter::successors(key, |key| self.parents.get(key).copied().flatten()).skip(1).take(DEEPEST)
+    }
+
+    /// The spans around any of these.
+    fn around(&self, keys: impl Iterator<Item = Digest>) -> HashSet<Digest> {
+        let mut outer = HashSet::default();
+        for key in keys {
+            self.ancestors(Some(key)).all(|key| outer.insert(key));
         }
-        self.report_unmetered(&outer, collector);
-        let outer_models: HashMap<_, _> = (self.with_usage.iter())
-            .filter_map(|&(key, place, _)| Some((key.filter(|key| outer.contains(key))?, place.model?)))
+        outer
+    }
+
+    pub fn finish(self, collector: &mut Collector) {
+        let (unmetered, metered): (Vec<_>, Vec<_>) =
+            self.calls.iter().partition(|call| call.placed.record.output == Output::Unmetered);
+        let with_usage = || metered.iter().filter_map(|call| call.key).chain(self.filtered.iter().copied());
+        let outer = self.around(with_usage());
+        let is_outer = |call: &Call| call.key.is_some_and(|key| outer.contains(&key));
+        let outer_models: HashMap<_, _> = metered
+            .iter()
+            .filter(|call| is_outer(call))
+            .filter_map(|call| call.key.zip(call.placed.record.model))
             .collect();
-        for &(key, place, record) in &self.with_usage {
-            if key.is_some_and(|key| outer.contains(&key)) {
+        // A call with no usage is covered by a span that counts, inside it or around it, or by its twin.
+        let counted: HashSet<Digest> = with_usage().filter(|key| !outer.contains(key)).collect();
+        let around_unmetered = self.around(unmetered.iter().filter_map(|call| call.key));
+        let is_covered = |call: &Call| {
+            is_outer(call)
+                || call.key.is_some_and(|key| around_unmetered.contains(&key))
+                || self.ancestors(call.key).any(|key| counted.contains(&key))
+        };
+        let mut twins = Twins::default();
+        for call in &self.calls {
+            let is_unmetered = call.placed.record.output == Output::Unmetered;
+            if is_unmetered && is_covered(call) {
+                continue;
+            }
+            if is_outer(call) {
                 collector.drop(Dropped::OuterSpan);
+            } else if !is_unmetered && twins.has_twin_of(call) {
+                collector.drop(Dropped::Repeated);
             } else {
-                let around = || {
-                    std::iter::successors(key, parent).take(8).find_map(|key| outer_models.get(&key).copied())
-                };
-                collector.push(Place { model: place.model.or_else(around), ..place }, record);
+                let Placed { worker, record } = call.placed;
+                let model = record
+                    .model
+                    .or_else(|| self.ancestors(call.key).find_map(|key| outer_models.get(&key).copied()));
+                let id = call.id.map(|id| digest((call.trace, id)));
+                collector.push_once(id, Placed { worker, record: Record { model, ..record } });
             }
         }
     }
+}
 
-    /// Warns of the calls whose usage is neither on a span inside them nor on one around them that counts.
-    fn report_unmetered(&self, outer: &HashSet<SpanKey>, collector: &mut Collector) {
-        let parent = |key: &SpanKey| self.parents.get(key).copied().flatten();
-        let with_usage =
-            self.with_usage.iter().filter_map(|&(key, ..)| key).chain(self.filtered.iter().copied());
-        let counted: HashSet<SpanKey> = with_usage.filter(|key| !outer.contains(key)).collect();
-        let is_covered = |key: SpanKey| {
-            outer.contains(&key)
-                || std::iter::successors(Some(key), parent).take(32).any(|key| counted.contains(&key))
+/// Two libraries may each put one call on a span. With no id to say so, the spans have the same trace and counts, and
+/// one's time lies within the other's.
+#[derive(Default)]
+struct Twins<'a>(HashMap<Digest, &'a Call>);
+
+impl<'a> Twins<'a> {
+    fn has_twin_of(&mut self, call: &'a Call) -> bool {
+        let Record { counts, .. } = call.placed.record;
+        let key = digest((call.trace, counts.input.0, counts.output.0));
+        let Some(other) = self.0.insert(key, call) else { return false };
+        let period = |call: &Call| call.placed.record.start.zip(call.placed.record.duration);
+        let is_within = |inner, outer| {
+            period(inner)
+                .zip(period(outer))
+                .is_some_and(|(inner, outer)| outer.0 <= inner.0 && inner.0 + inner.1 <= outer.0 + outer.1)
         };
-        let missing = self.unmetered.iter().filter(|&&key| !is_covered(key)).count();
-        if missing > 0 {
-            (0..missing).for_each(|_| collector.drop(Dropped::NoUsage));
-            collector.reading.warnings.push(format!(
-                "spans that call a model and have no usage ({}) are left out, so their traces cost more than \
-                 shown; a streamed reply often has usage only if the request asks for it",
-                grouped(missing)
-            ));
+        let is_twin = other.library != call.library
+            && (call.id.is_none() || other.id.is_none())
+            && (is_within(call, other) || is_within(other, call));
+        if is_twin {
+            self.0.remove(&key);
         }
+        is_twin
     }
 }
 
@@ -179,7 +241,9 @@ fn is_one_of(attributes: &Object, operations: &[&str], kinds: &[&str]) -> bool {
 
 fn has_failed(span: &Object, attributes: &Object) -> bool {
     let code = ["status.code", "status.status_code", "status_code"].iter().find_map(|path| span.field(path));
-    attributes.has("error.type") || code.is_some_and(|code| code == "2" || code.ends_with("ERROR"))
+    attributes.has("error.type")
+        || attributes.is("success", "false")
+        || code.is_some_and(|code| code == "2" || code.ends_with("ERROR"))
 }
 
 /// A span's attributes, from OTLP's list of typed values or from a plain object.

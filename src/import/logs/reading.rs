@@ -1,6 +1,7 @@
 //! What came of reading logs.
 
-use super::{Log, Record, Totals};
+use super::log::{Log, Totals};
+use super::record::Record;
 use std::collections::BTreeMap;
 use std::fmt;
 
@@ -13,8 +14,6 @@ pub struct Reading {
     pub logged: Totals,
     /// The workers that were read, also those set aside.
     pub workers: u64,
-    /// The requests that the totals add up, where the logs say.
-    pub requests_in_totals: u64,
     /// How many files there were of each format.
     pub files: BTreeMap<Format, u64>,
     /// Their names.
@@ -23,10 +22,20 @@ pub struct Reading {
     pub dropped: BTreeMap<Dropped, u64>,
     /// The Managed Agents runs that the threads belong to.
     pub runs: Vec<WorkflowRun>,
+    /// Which agents started which, if any did.
+    pub fan_out: Option<FanOut>,
+    /// The jobs of the log's workers, if the options asked for them.
+    pub jobs: Jobs,
+    /// What is missing, if the files are some pages of a longer list.
+    pub missing_pages: Option<MissingPages>,
     /// How the files were understood, in sentences.
     pub notes: Vec<String>,
+    /// What had to be taken for granted, a phrase each.
+    pub assumed: Vec<String>,
     /// What may make a forecast wrong, in sentences.
     pub warnings: Vec<String>,
+    /// What would make it wrong, so that none may be made: a sentence each, with the way on.
+    pub refusals: Vec<String>,
 }
 
 impl Reading {
@@ -46,11 +55,47 @@ pub struct WorkflowRun {
     pub threads: Vec<Record>,
 }
 
+/// The shape of some trees of agents.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct FanOut {
+    /// For each depth, from the sessions' 0: how many children each agent there started, fewest first.
+    pub children: Vec<Vec<u64>>,
+}
+
+/// Which job each worker belongs to.
+#[derive(Clone, Debug, Default)]
+pub struct Jobs {
+    /// The job of each of the log's workers.
+    pub of_workers: Vec<u32>,
+    /// The tenant of each job: a position in `tenants`. A job whose records were all dropped is here too.
+    pub tenant_of_jobs: Vec<u32>,
+    /// The log's own text. The empty name stands for records that have none.
+    pub tenants: Vec<String>,
+}
+
+/// How much of a list its pages lack.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MissingPages {
+    /// The pages say how long the list is.
+    Counted {
+        /// The records on the pages that were read.
+        read: u64,
+        /// The records of the whole list.
+        listed: u64,
+    },
+    /// Each page says only that there is another.
+    Uncounted,
+}
+
 /// A kind of log.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Format {
     /// CSV, with any usual separator.
     Table,
+    /// JSON records of any shape, such as a vendor's responses.
+    Records,
+    /// A Codex rollout.
+    Codex,
     /// A Claude Managed Agents thread list.
     Threads,
     /// A Claude Code transcript.
@@ -61,16 +106,24 @@ pub enum Format {
     AnthropicBatch,
     /// OpenAI batch results.
     OpenAiBatch,
+    /// Gemini batch results.
+    GeminiBatch,
     /// LiteLLM spend logs.
     LiteLlm,
     /// OpenTelemetry traces.
     Traces,
+    /// A page of a list, with nothing on it.
+    EmptyPage,
 }
 
 impl fmt::Display for Format {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
             Self::Table => "CSV",
+            Self::Records => "JSON records",
+            Self::Codex => "Codex rollouts",
+            Self::GeminiBatch => "Gemini batch results",
+            Self::EmptyPage => "empty pages",
             Self::Threads => "Managed Agents threads",
             Self::Transcript => "Claude Code transcripts",
             Self::ClaudePrint => "claude -p output",
@@ -91,6 +144,9 @@ pub enum Dropped {
     /// Its id was seen before.
     #[error("a repeat; each request counts once, at its largest counts")]
     Repeated,
+    /// Another table has the same row.
+    #[error("in two exports that overlap, and counted once")]
+    Overlap,
     /// A `claude -p` result includes it.
     #[error("included in a later `claude -p` result")]
     InResult,
@@ -121,42 +177,4 @@ pub enum Dropped {
     /// It is a thread with no `workflow_run_id`, among threads that have one.
     #[error("a thread outside any workflow run (in the totals, but not fitted)")]
     OutsideRun,
-}
-
-/// Why a file cannot be read.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{file}{}: {message}", .line.map(|line| format!(", line {line}")).unwrap_or_default())]
-pub struct LogError {
-    /// The file's name.
-    pub file: String,
-    /// The line, from 1, of a bad record. `None` if the fault is the whole file's.
-    pub line: Option<u64>,
-    /// What is wrong.
-    pub message: String,
-    /// Whether the file had shown itself to be a log. If not, it may be some other file.
-    pub recognised: bool,
-}
-
-impl LogError {
-    pub(super) fn at(line: u64, message: String) -> Self {
-        Self { line: Some(line), ..Self::whole(message) }
-    }
-
-    pub(super) fn whole(message: String) -> Self {
-        Self { file: String::new(), line: None, message, recognised: true }
-    }
-
-    pub(super) fn not_a_log(message: String) -> Self {
-        Self::whole(message).unsure()
-    }
-
-    pub(super) fn unsure(self) -> Self {
-        Self { recognised: false, ..self }
-    }
-}
-
-impl From<std::io::Error> for LogError {
-    fn from(error: std::io::Error) -> Self {
-        Self::whole(error.to_string())
-    }
 }

@@ -1,10 +1,7 @@
 //! One billed thing in a log.
 
+use super::model::ModelId;
 use crate::units::{Nanos, Tokens, Usd};
-
-/// A position in [`Log::models`](super::Log::models).
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct ModelId(pub u16);
 
 /// Tokens, by what they are billed as. No token is in two counts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -13,10 +10,10 @@ pub struct Counts {
     pub input: Tokens,
     /// Output tokens, reasoning included.
     pub output: Tokens,
-    /// Prompt tokens written to the five-minute cache.
-    pub cache_write_5m: Tokens,
-    /// Prompt tokens written to the one-hour cache.
-    pub cache_write_1h: Tokens,
+    /// Prompt tokens written to the cache for the usual time.
+    pub cache_write_short: Tokens,
+    /// Prompt tokens written to it for longer: an hour at Anthropic, twelve at OpenAI.
+    pub cache_write_long: Tokens,
     /// Prompt tokens read from the cache.
     pub cache_read: Tokens,
 }
@@ -27,12 +24,23 @@ impl Counts {
 
     /// Both kinds of cache write.
     pub fn cache_write(self) -> Tokens {
-        self.cache_write_5m + self.cache_write_1h
+        self.cache_write_short + self.cache_write_long
     }
 
     /// All prompt tokens, cached or not.
     pub fn prompt(self) -> Tokens {
         self.input + self.cache_write() + self.cache_read
+    }
+
+    /// All its tokens.
+    pub fn all(self) -> Tokens {
+        self.prompt() + self.output
+    }
+
+    /// With the same writes, of which at least `long` are of the longer kind.
+    pub(super) fn with_long_writes(self, long: Tokens) -> Self {
+        let cache_write_long = long.max(self.cache_write_long).min(self.cache_write());
+        Self { cache_write_short: self.cache_write() - cache_write_long, cache_write_long, ..self }
     }
 
     /// Combines each count with the same one of `other`.
@@ -42,11 +50,11 @@ impl Counts {
     }
 
     fn to_array(self) -> [Tokens; 5] {
-        [self.input, self.output, self.cache_write_5m, self.cache_write_1h, self.cache_read]
+        [self.input, self.output, self.cache_write_short, self.cache_write_long, self.cache_read]
     }
 
-    fn from_array([input, output, cache_write_5m, cache_write_1h, cache_read]: [Tokens; 5]) -> Self {
-        Self { input, output, cache_write_5m, cache_write_1h, cache_read }
+    fn from_array([input, output, cache_write_short, cache_write_long, cache_read]: [Tokens; 5]) -> Self {
+        Self { input, output, cache_write_short, cache_write_long, cache_read }
     }
 }
 
@@ -63,23 +71,70 @@ pub enum Kind {
     /// One real request.
     #[default]
     Request,
-    /// A sum over an unknown number of requests, such as a thread's. Its prompt is not one prompt: no
-    /// context limit or long-prompt price applies to it.
+    /// A sum over requests, such as a thread's or a day's. Its prompt is not one prompt.
     Total,
     /// A stated cost. The counts are zero and there is no model.
     CostOnly,
 }
 
-/// How far a record's output count can be trusted.
+/// How far a record's counts can be trusted.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Output {
-    /// It is the true count.
+    /// They are the true counts.
     #[default]
     Measured,
-    /// It is missing, or was logged before the response ended. Nothing may be fitted to it.
+    /// The output was logged before the response ended. Nothing may be fitted to it.
     Placeholder,
-    /// It is the user's figure for a placeholder: good for a bill, but not for fitting latency.
+    /// The output is not there, or is 0.
+    Missing,
+    /// A model was called, and no count at all was logged.
+    Unmetered,
+    /// Something stands in for one of those: good for a bill, but not for fitting latency.
     Assumed,
+}
+
+/// What has a price of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Special {
+    /// Audio among the uncached prompt tokens.
+    AudioInput,
+    /// Audio among the tokens read from the cache.
+    AudioCached,
+    /// Audio among the output tokens.
+    AudioOutput,
+    /// Images among the prompt tokens.
+    ImageInput,
+    /// Images among the output tokens.
+    ImageOutput,
+    /// Web searches.
+    Search,
+}
+
+impl Special {
+    /// In the order of [`Extras::special`].
+    pub const ALL: [Self; 6] = [
+        Self::AudioInput,
+        Self::AudioCached,
+        Self::AudioOutput,
+        Self::ImageInput,
+        Self::ImageOutput,
+        Self::Search,
+    ];
+}
+
+/// What few records have.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Extras {
+    /// How many there are of each [`Special`].
+    pub special: [u32; Special::ALL.len()],
+    /// How many requests a total adds up, or 0 if that is not known.
+    pub requests: u32,
+    /// Reasoning tokens that may yet prove to lie outside the output. None is left in a finished log.
+    pub reasoning: u32,
+    /// Dollars that the log adds to the price of the tokens.
+    pub fee: Usd,
+    /// The time from the end of its worker's previous request, where that is not to be worked out from `start`.
+    pub gap: Option<Nanos>,
 }
 
 /// A request, a total over requests, or a cost.
@@ -91,7 +146,7 @@ pub struct Record {
     pub model: Option<ModelId>,
     /// Its tokens. None is above [`Counts::MOST`].
     pub counts: Counts,
-    /// Whether `counts.output` is true.
+    /// Whether its counts are true.
     pub output: Output,
     /// The cost that the log itself gives.
     pub stated: Option<Usd>,
@@ -99,50 +154,19 @@ pub struct Record {
     pub start: Option<Nanos>,
     /// From sending the request to the end of its response; for a total or a cost, the whole time.
     pub duration: Option<Nanos>,
+    /// The rest.
+    pub extras: Extras,
+    /// While logs are read, the number of the source whose habits will settle its counts. Then 0.
+    pub unsettled: u8,
 }
 
-/// A [`Record`] in 48 bytes: a log may hold tens of millions.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Packed {
-    counts: [u32; 5],
-    model: u16,
-    kind: Kind,
-    output: Output,
-    stated: i64,
-    start: i64,
-    duration: i64,
-}
-
-const ABSENT: i64 = i64::MIN;
-pub(super) const NO_MODEL: u16 = u16::MAX;
-
-impl From<Record> for Packed {
-    #[inline]
-    fn from(record: Record) -> Self {
-        Self {
-            counts: record.counts.to_array().map(|count| count.0.clamp(0, Counts::MOST.0) as u32),
-            model: record.model.map_or(NO_MODEL, |model| model.0),
-            kind: record.kind,
-            output: record.output,
-            stated: record.stated.map_or(ABSENT, |usd| usd.0),
-            start: record.start.map_or(ABSENT, |time| time.0),
-            duration: record.duration.map_or(ABSENT, |time| time.0),
-        }
-    }
-}
-
-impl Packed {
-    #[inline]
-    pub fn get(&self) -> Record {
-        let present = |steps: i64| (steps != ABSENT).then_some(steps);
-        Record {
-            kind: self.kind,
-            model: (self.model != NO_MODEL).then_some(ModelId(self.model)),
-            counts: Counts::from_array(self.counts.map(|count| Tokens(count.into()))),
-            output: self.output,
-            stated: present(self.stated).map(Usd),
-            start: present(self.start).map(Nanos),
-            duration: present(self.duration).map(Nanos),
+impl Record {
+    /// The length of its prompt, or the mean length of a total's. Zero where that is not known.
+    pub fn prompt_length(&self) -> Tokens {
+        match (self.kind, i64::from(self.extras.requests)) {
+            (Kind::Request, _) => self.counts.prompt(),
+            (_, 0) => Tokens::ZERO,
+            (_, requests) => Tokens((self.counts.prompt().0 + requests - 1) / requests),
         }
     }
 }

@@ -1,42 +1,33 @@
 //! CSV as people save it: a row a worker, or a row a request with a worker column.
 
 mod header;
-mod row;
+mod sample;
 mod summary;
 
-use super::collect::{Collector, JOIN, Origin};
-use super::{DecimalMark, Dropped, Fault, Format, Kind, LogError, Options, Role};
-use crate::table::{dialect, number, plain, text};
-use crate::units::{Nanos, Tokens};
+use super::collect::{Collector, DATE_ORDER};
+use super::entry::{Entry, Notation};
+use super::error::{Fault, LogError};
+use super::reading::{Dropped, Format};
+use super::record::{Kind, Record};
+use super::rows;
+use super::time::Calendar;
+use crate::table::{Layout, Role, dialect, plain, text};
+use crate::units::Tokens;
 use csv::ByteRecord;
 use header::Header;
-use row::Row;
+use sample::Sample;
 use std::io::Read;
 use summary::Above;
 
 /// More than a model takes in one request: a table with such a row holds sums.
 const LONGEST_PROMPT: Tokens = Tokens(1_100_000);
-const YEAR_2001: Nanos = Nanos::seconds(1_000_000_000);
-const COUNTS: [Role; 8] = [
-    Role::Input,
-    Role::Prompt,
-    Role::Output,
-    Role::CacheRead,
-    Role::CacheWrite,
-    Role::CacheWrite1h,
-    Role::Reasoning,
-    Role::Total,
-];
 
 /// Reads a file that starts with `head` and goes on with `rest`.
 pub fn read(head: &[u8], rest: impl Read, collector: &mut Collector) -> Result<Format, LogError> {
-    if head.starts_with(b"\x1f\x8b")
-        || head.starts_with(b"PK\x03\x04")
-        || head.iter().take(1024).filter(|&&byte| byte == 0).count() > 8
-    {
+    if head.starts_with(b"PK\x03\x04") || head.iter().take(1024).filter(|&&byte| byte == 0).count() > 8 {
         return Err(LogError::not_a_log("it is not text; unpack it, or save it as CSV in UTF-8".into()));
     }
-    let header = Header::find(head, &collector.options).map_err(|error| {
+    let header = Header::find(head, &collector.options, &mut collector.columns).map_err(|error| {
         let has_json = head
             .split(|&byte| byte == b'\n')
             .take(5)
@@ -48,13 +39,13 @@ pub fn read(head: &[u8], rest: impl Read, collector: &mut Collector) -> Result<F
         }
     })?;
     let mut table = Table::new(header, head, collector)?;
-    let Header { separator, line_end, offset, .. } = table.header;
+    let Layout { separator, line_end, offset, .. } = table.header.layout;
     let line_ends = |text: &[u8]| text.iter().filter(|&&byte| byte == line_end).count() as u64;
     // A row that needs this extra line end to finish had none of its own.
     let extra = [line_end];
     let text = head[offset..].chain(rest).chain(&extra[..]);
     let mut reader = dialect(separator, line_end).buffer_capacity(1 << 16).from_reader(text);
-    let (mut cells, first, mut rows) = (ByteRecord::new(), collector.len(), 0);
+    let (mut cells, first, mut rows) = (ByteRecord::new(), collector.records.len(), 0);
     while reader.read_byte_record(&mut cells).map_err(|error| LogError::whole(error.to_string()))? {
         rows += 1;
         if rows == 1 {
@@ -71,9 +62,12 @@ pub fn read(head: &[u8], rest: impl Read, collector: &mut Collector) -> Result<F
         let line = table.header.line - 1 + below_title;
         let is_short = is_open && inside == 0 || !is_open && table.could_be_cut(&cells);
         match read {
-            Err(_) if is_unended && is_short && collector.len() > first => collector.cut_off(line),
+            Err(_) if is_unended && is_short && collector.records.len() > first => collector.cut_off(line),
             Err(fault) => {
-                return Err(LogError { recognised: collector.len() > first, ..LogError::at(line, fault) });
+                return Err(LogError {
+                    recognised: collector.records.len() > first,
+                    ..LogError::at(line, fault)
+                });
             }
             Ok(()) if table.ends_in_number() => {
                 collector.unended.push(format!("{}, line {line}", collector.file))
@@ -81,269 +75,209 @@ pub fn read(head: &[u8], rest: impl Read, collector: &mut Collector) -> Result<F
             Ok(()) => {}
         }
     }
-    table.finish(first, collector).map_err(LogError::whole)?;
+    table.finish(first, collector);
     Ok(Format::Table)
 }
 
 struct Table {
     header: Header,
-    mark: Option<DecimalMark>,
-    duration_unit: Nanos,
-    reasons_apart: bool,
+    notation: Notation,
+    /// The present row.
+    entry: Entry,
     above: Above,
     /// The fields that the options name, with their columns.
     fields: Vec<(String, usize)>,
-    worker: String,
+    has_sums: bool,
+    has_counts: bool,
+    /// Whether the column of workers calls them so, and the row before had one.
+    needs_worker: (bool, bool),
     longest_prompt: Tokens,
-    has_reads: bool,
-    has_reads_beyond_input: bool,
 }
 
 impl Table {
     fn new(mut header: Header, head: &[u8], collector: &mut Collector) -> Result<Self, LogError> {
-        let has_input = header.column(Role::Input).or(header.column(Role::Prompt)).is_some();
-        if has_input != header.column(Role::Output).is_some() {
-            COUNTS.into_iter().for_each(|role| header.forget(role));
-            let missing = if has_input { "output" } else { "input" };
+        let has_counts = header.has_input() && header.has(Role::Output);
+        if !has_counts && header.columns.iter().any(|(_, column)| column.role.is_none_or(Role::is_tokens)) {
+            let missing = if header.has_input() { "output" } else { "input" };
+            header.columns.retain(|(_, column)| column.role.is_some_and(|role| role > Role::Searches));
             collector.note(format!(
                 "only costs are read, for want of {missing} tokens; --column {missing}=NAME names them"
             ));
         }
-        let options = &collector.options;
-        let named = options.filters.iter().map(|filter| &filter.field).chain(&options.phase_by);
         let mut fields = Vec::new();
-        for name in named.chain(options.names_of(Role::Worker).into_iter().flatten()) {
+        for name in collector.options.fields() {
             match header.position(name) {
                 Some(at) => fields.push((name.clone(), at)),
                 None if ["model", "file", "folder"].contains(&&name[..]) => {}
                 None => return Err(header.error(header.no_column(name))),
             }
         }
-        let mut reader = dialect(header.separator, header.line_end).from_reader(&head[header.offset..]);
-        let mut sample: Vec<ByteRecord> = reader.byte_records().skip(1).flatten().collect();
-        // The last row may be half of one.
-        sample.truncate(sample.len().saturating_sub(usize::from(!head.ends_with(&[header.line_end]))).max(1));
-        let duration_unit =
-            header.column(Role::Duration).map_or(Nanos::SECOND, |at| row::duration_unit(&header.names[at]));
-        let mut table = Self {
-            mark: decimal_mark(&header, &sample, options),
+        let sample = Sample::of(&header, head);
+        let mark = collector.options.decimal.or_else(|| sample.decimal_mark(&header));
+        let notation = Notation { mark, calendar: Calendar::new(collector.options.dates) };
+        let notation = Notation { mark, calendar: sample.check_columns(&mut header, notation, collector) };
+        let is_daily = !collector.options.totals && sample.is_daily(&header, &notation);
+        if is_daily {
+            collector.note("rows are taken for a day's sums over requests".into());
+        }
+        let says_worker =
+            header.column(Role::Worker).is_some_and(|at| plain(&header.layout.names[at]).contains("worker"));
+        Ok(Self {
             header,
-            duration_unit,
-            reasons_apart: false,
+            notation,
+            entry: Entry::default(),
             above: Above::default(),
             fields,
-            worker: String::new(),
+            has_sums: is_daily || collector.options.totals,
+            has_counts,
+            needs_worker: (says_worker, false),
             longest_prompt: Tokens::ZERO,
-            has_reads: false,
-            has_reads_beyond_input: false,
-        };
-        for role in [Role::Start, Role::End] {
-            table.forget_unless_times(role, &sample, collector);
-        }
-        // One row with more reasoning than output shows how all the rows count.
-        let exceeds = |cells| {
-            let counts = [Role::Reasoning, Role::Output].map(|role| table.view(cells).count(role));
-            matches!(counts, [Ok(Some(reasoning)), Ok(Some(output))] if reasoning > output)
-        };
-        let is_apart = table.header.says(Role::Output, "candidates") || sample.iter().any(exceeds);
-        table.reasons_apart = is_apart && table.header.column(Role::Total).is_none();
-        table.refuse_overlooked(&sample, &collector.options)?;
-        Ok(table)
-    }
-
-    /// Cached tokens are often most of a bill, so a column of them is never passed over unasked.
-    fn refuse_overlooked(&self, sample: &[ByteRecord], options: &Options) -> Result<(), LogError> {
-        let has_counts = |at: usize| {
-            let mut cells = sample.iter().filter_map(|cells| cells.get(at));
-            cells.any(|cell| number::value(&text(cell), self.mark).is_ok_and(|count| count > 1.0))
-        };
-        let is_wanted = |role| self.header.column(Role::Output).is_some() && options.names_of(role).is_none();
-        let Some((at, role)) = self.header.overlooked().find(|&(at, role)| is_wanted(role) && has_counts(at))
-        else {
-            return Ok(());
-        };
-        let (column, role) = (&self.header.names[at], role.name());
-        Err(LogError::at(
-            self.header.line,
-            format!(
-                "`{column}` looks like cached tokens; read it with --column {role}=NAME, or leave it out with --column {role}="
-            ),
-        ))
-    }
-
-    fn view<'a>(&'a self, cells: &'a ByteRecord) -> Row<'a> {
-        let Self { mark, duration_unit, reasons_apart, .. } = *self;
-        Row { cells, header: &self.header, mark, duration_unit, reasons_apart }
-    }
-
-    /// Times only order the rows, so a column that nobody asked for is no reason to stop.
-    fn forget_unless_times(&mut self, role: Role, sample: &[ByteRecord], collector: &mut Collector) {
-        let Some(at) = self.header.column(role).filter(|_| collector.options.names_of(role).is_none()) else {
-            return;
-        };
-        let first = || sample.iter().take(20).map(|cells| self.view(cells).time(role));
-        match first().find_map(|time| time.ok().flatten()) {
-            // Under such a name, a small number may be a duration or a position.
-            Some(time) if time < YEAR_2001 && ["time", "start", "end"].contains(&&*plain(&self.header.names[at])) => {}
-            Some(_) => return,
-            None if first().all(|time| time.is_ok()) => {}
-            None => collector.reading.warnings.push(format!(
-                "{}: `{}` is not read, as its times are not like 2026-01-31 09:30:00; rows stay in the file's order",
-                collector.file, self.header.names[at]
-            )),
-        }
-        self.header.forget(role);
+        })
     }
 
     fn row(&mut self, cells: &ByteRecord, collector: &mut Collector) -> Result<(), Fault> {
         let Some(first) = cells.iter().map(text).find(|cell| !cell.is_empty()) else { return Ok(()) };
-        let width = self.header.names.len();
+        let Layout { names, separator, .. } = &self.header.layout;
+        let width = names.len();
         let is_ragged = cells.len() < width || cells.iter().skip(width).any(|cell| !text(cell).is_empty());
         if !first.starts_with(|c: char| c.is_ascii_digit()) {
-            let is_header =
-                || cells.iter().map(text).zip(&self.header.names).all(|(cell, name)| cell == *name);
+            let is_header = || cells.iter().map(text).zip(names).all(|(cell, name)| cell == *name);
             let is_comment = first.starts_with(['#', '`'])
                 && (is_ragged || cells.iter().skip(1).all(|cell| text(cell).is_empty()));
             if is_comment || is_header() {
                 return Ok(());
             }
-            if summary::is_labelled(&first, &self.view(cells)) {
+            if summary::is_labelled(&first, cells, &self.header) {
                 collector.drop(Dropped::SumRow);
                 return Ok(());
             }
         }
         if is_ragged {
-            let hint = if cells.len() > width && self.header.separator == b',' {
-                "; a number with a comma in it needs quotes"
-            } else {
-                ""
-            };
+            let has_more = cells.len() > width && *separator == b',';
+            let hint = if has_more { "; a number with a comma in it needs quotes" } else { "" };
             return Err(format!("the header has {width} cells, and this row has {}{hint}", cells.len()));
         }
-        let Self { mark, duration_unit, reasons_apart, .. } = *self;
-        let row = Row { cells, header: &self.header, mark, duration_unit, reasons_apart };
-        let record = row.record()?;
-        if self.above.is_summed_by(cells, &record) {
+        self.take(cells)?;
+        let entry = &mut self.entry;
+        if self.above.is_summed_by(cells, entry) {
             collector.drop(Dropped::SumRow);
             return Ok(());
         }
-        let follows_named = !self.worker.is_empty();
-        self.worker.clear();
-        if let Some(worker) = row.cell(Role::Worker) {
-            // Files often number their workers from 1 each.
-            self.worker
-                .extend([&collector.file, &*worker].into_iter().flat_map(|part| part.chars().chain([JOIN])));
-        } else if follows_named && self.header.says(Role::Worker, "worker") {
-            // Merged cells are saved so.
+        // Merged cells are saved so.
+        if self.needs_worker == (true, true) && !entry.has(Role::Worker) {
             return Err(
                 "it names no worker; fill that in, or make each row a worker with --column worker=".into()
             );
         }
-        let model = row.cell(Role::Model);
-        let origin = Origin { worker: Some(&self.worker), model: model.as_deref(), batch: false };
+        self.needs_worker.1 = entry.has(Role::Worker);
+        let is_sum = rows::take_period(entry) || self.has_sums;
+        let is_call =
+            self.has_counts && (entry.has_input() || entry.has(Role::Model) || entry.has(Role::Start));
         let fields =
             |name: &str| self.fields.iter().find(|(field, _)| field == name).map(|&(_, at)| text(&cells[at]));
-        let is_added = collector.add(None, origin, &fields, record)?.is_some();
-        if is_added && record.kind == Kind::Total {
-            collector.reading.requests_in_totals += row.count(Role::Requests)?.unwrap_or_default().0 as u64;
-        }
-        if is_added && record.kind == Kind::Request {
-            self.longest_prompt = self.longest_prompt.max(record.counts.prompt());
-            self.has_reads |= record.counts.cache_read > Tokens::ZERO;
-            self.has_reads_beyond_input |= record.counts.cache_read > record.counts.input;
+        let id = rows::id(entry, &collector.columns);
+        if let Some(placed) = collector.admit(entry, rows::origin(entry, is_sum, is_call), &fields)? {
+            let Record { kind, counts, .. } = placed.record;
+            if kind == Kind::Request {
+                // The input may yet prove to include the cache.
+                self.longest_prompt =
+                    self.longest_prompt.max(counts.input).max(counts.prompt() - counts.input);
+            }
+            collector.push_once(id, placed);
         }
         Ok(())
     }
 
+    /// Makes a whole row the present one.
+    #[inline]
+    fn take(&mut self, cells: &ByteRecord) -> Result<(), Fault> {
+        let (entry, names) = (&mut self.entry, &self.header.layout.names);
+        entry.clear();
+        for (at, column) in &self.header.columns {
+            // Nearly every count is a few digits.
+            let digits = cells[*at].trim_ascii_end();
+            if let Some(role) = column.role.filter(|role| role.is_count())
+                && (1..10).contains(&digits.len())
+                && digits.iter().all(u8::is_ascii_digit)
+            {
+                entry.put_count(
+                    column,
+                    role,
+                    digits.iter().fold(0, |sum, digit| 10 * sum + i64::from(digit - b'0')),
+                );
+                continue;
+            }
+            let cell = text(&cells[*at]);
+            entry.put(column, &cell, &mut self.notation).map_err(|complaint| {
+                // Words could be a prompt's.
+                let is_shown = cell.len() <= 32 && cell.chars().filter(|c| c.is_alphabetic()).count() <= 3;
+                format!(
+                    "`{}`{} {complaint}",
+                    names[*at],
+                    if is_shown { format!(" ({cell})") } else { String::new() }
+                )
+            })?;
+        }
+        let lacking = match (entry.has_input(), entry.has(Role::Output)) {
+            (true, false) => self.header.column(Role::Output),
+            (false, true) => self.header.input(),
+            _ => None,
+        };
+        lacking.map_or(Ok(()), |at| Err(format!("`{}` has no value", names[at])))
+    }
+
     /// Whether a bad row would be good if it went on: it lacks cells, or only its last is at fault.
-    fn could_be_cut(&self, cells: &ByteRecord) -> bool {
-        let width = self.header.names.len();
+    fn could_be_cut(&mut self, cells: &ByteRecord) -> bool {
+        let width = self.header.layout.names.len();
         let mut finished: ByteRecord = cells.iter().take(width - 1).collect();
         finished.push_field(b"0");
         let last = cells.iter().next_back().map(text).unwrap_or_default();
         let is_begun = last.is_empty()
             || last.starts_with(|c: char| c.is_ascii_digit()) && !last.ends_with(char::is_alphabetic);
-        cells.len() < width || cells.len() == width && is_begun && self.view(&finished).record().is_ok()
+        cells.len() < width || cells.len() == width && is_begun && self.take(&finished).is_ok()
     }
 
     fn ends_in_number(&self) -> bool {
-        let last = Some(self.header.names.len() - 1);
-        COUNTS.into_iter().chain([Role::Cost]).any(|role| self.header.column(role) == last)
+        let amounts = self.header.positions(|role| role.is_tokens() || role == Role::Cost);
+        amounts.contains(&(self.header.layout.names.len() - 1))
     }
 
-    fn finish(self, first: usize, collector: &mut Collector) -> Result<(), Fault> {
-        let name = |role| self.header.column(role).map(|at| &self.header.names[at]);
-        let is_given = |role| collector.options.names_of(role).is_some();
-        if let (Some(input), Some(reads)) = (name(Role::Input), name(Role::CacheRead))
-            && is_given(Role::CacheRead)
-            && !is_given(Role::Input)
-            && self.has_reads
-            && !self.has_reads_beyond_input
-        {
-            return Err(format!(
-                "`{input}` may or may not include `{reads}`; say --column prompt=NAME if it is the whole prompt, or \
-                 --column input=NAME if it is only the uncached part"
-            ));
-        }
-        if self.above.lacks_output() {
-            let warning =
-                format!("{}: every output count is 0, so the forecast pays for no output", collector.file);
-            collector.reading.warnings.push(warning);
-        }
+    fn finish(self, first: usize, collector: &mut Collector) {
+        let header = &self.header;
         let used = Role::ALL.iter().filter_map(|&(role, role_name)| {
-            let given =
-                collector.options.names_of(role).filter(|names| names.len() > 1).map(|names| names.join(","));
-            let column = given.as_ref().or(name(role))?;
+            let named = collector
+                .options
+                .names_of(role)
+                .filter(|names| !names.is_empty())
+                .map(|names| names.join(","));
+            let column = named.as_ref().or(header.column(role).map(|at| &header.layout.names[at]))?;
             let is_bare = role == Role::Duration && ["duration", "latency"].contains(&&*plain(column));
             Some(format!("{role_name}={column}{}", if is_bare { " (in seconds)" } else { "" }))
         });
         collector.note(format!("columns: {}", used.collect::<Vec<_>>().join(", ")));
-        if self.has_reads && name(Role::Prompt).is_some() && name(Role::CacheWrite).is_none() {
+        let has_writes =
+            !header.positions(|role| (Role::CacheWrite..=Role::CacheWriteLong).contains(&role)).is_empty();
+        if header.has(Role::CacheRead) && !has_writes {
             collector
                 .note("the table has no cache writes, so the rest of each prompt pays the input rate".into());
         }
-        if name(Role::Worker).is_none() {
+        if !header.has(Role::Worker) && collector.options.names_of(Role::Worker).is_none_or(<[_]>::is_empty) {
             collector.note("each row is a worker; --column worker=NAME joins rows".into());
         }
-        if collector.options.totals || self.longest_prompt > LONGEST_PROMPT {
-            collector.make_totals(first);
-            if !collector.options.totals {
-                collector.note(
-                    "rows are taken for sums over requests, as some are too long for one prompt".into(),
-                );
-            }
+        if self.notation.calendar.is_in_doubt()
+            && !collector.reading.refusals.iter().any(|known| known == DATE_ORDER)
+        {
+            collector.reading.refusals.push(DATE_ORDER.into());
         }
-        Ok(())
+        if self.longest_prompt > LONGEST_PROMPT {
+            for position in first..collector.records.len() {
+                let record = collector.records.get(position);
+                if record.kind == Kind::Request {
+                    collector.records.set(position, &Record { kind: Kind::Total, ..record });
+                }
+            }
+            collector
+                .note("rows are taken for sums over requests, as some are too long for one prompt".into());
+        }
     }
-}
-
-/// The mark that the user gives, else that most of the first rows show, else that the separator implies.
-fn decimal_mark(header: &Header, sample: &[ByteRecord], options: &Options) -> Option<DecimalMark> {
-    let shown = |roles: &[Role], is_count: bool| {
-        let columns: Vec<usize> = roles.iter().filter_map(|&role| header.column(role)).collect();
-        let cells = sample.iter().flat_map(|cells| columns.iter().filter_map(|&at| cells.get(at)));
-        let marks = cells
-            .filter(|cell| !cell.iter().all(u8::is_ascii_digit))
-            .filter_map(|cell| number::mark_shown(&text(cell), is_count));
-        // Among commas, `4.808` is more likely a mean than a count.
-        let marks =
-            marks.filter(|&mark| !(is_count && mark == DecimalMark::Comma && header.separator == b','));
-        let lead: i64 = marks.map(|mark| if mark == DecimalMark::Point { 1 } else { -1 }).sum();
-        (lead != 0).then_some(if lead > 0 { DecimalMark::Point } else { DecimalMark::Comma })
-    };
-    let has_comma = || {
-        sample.iter().any(|cells| {
-            header.column(Role::Cost).and_then(|at| cells.get(at)).is_some_and(|cell| cell.contains(&b','))
-        })
-    };
-    let has_thousands = || {
-        let counts = COUNTS.iter().filter_map(|&role| header.column(role));
-        let mut cells = counts.flat_map(|at| sample.iter().filter_map(move |cells| cells.get(at)));
-        cells.any(|cell| number::could_be_thousands(&text(cell)))
-    };
-    let is_english = header.separator != b';' || header.names.len() == 1;
-    (options.decimal)
-        .or_else(|| shown(&[Role::Cost, Role::Duration, Role::Start], false))
-        .or_else(|| shown(&COUNTS, true))
-        .or_else(|| (is_english && !has_comma() && !has_thousands()).then_some(DecimalMark::Point))
 }

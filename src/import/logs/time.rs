@@ -1,41 +1,117 @@
 //! Times as logs write them.
 
-use super::object::steps;
+use crate::table::number::steps;
 use crate::units::Nanos;
-use jiff::civil::{DateTime, Time};
+use jiff::civil::{Date, DateTime, Time};
 use jiff::fmt::temporal::Pieces;
 use jiff::tz::Offset;
 
-/// Other ways to write a date that cannot be misread.
-const LAYOUTS: [&str; 7] = [
-    "%Y/%m/%d %H:%M:%S%.f",
-    "%Y/%m/%d %H:%M",
-    "%Y/%m/%d",
-    "%Y-%m-%d %H:%M:%S%.f",
-    "%d.%m.%Y %H:%M:%S%.f",
-    "%d.%m.%Y %H:%M",
-    "%d.%m.%Y",
-];
+pub const DAY: Nanos = Nanos::seconds(24 * 3600);
 
-/// A date, in UTC if it has no zone, or a number since some zero.
-pub fn instant(text: &str) -> Option<Nanos> {
-    if let Ok(number) = text.parse::<f64>() {
-        return text
-            .parse()
-            .ok()
-            .filter(|&nanos| nanos >= 10_i64.pow(17))
-            .map(Nanos)
-            .or_else(|| since_zero(number));
+/// Other ways to write a date that cannot be misread.
+const DATES: [&str; 8] =
+    ["%Y/%m/%d", "%Y-%m-%d", "%d.%m.%Y", "%b %d, %Y", "%B %d, %Y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y"];
+const CLOCKS: [&str; 4] = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S%.f %p", "%I:%M %p"];
+
+/// Which comes first in `3/4/2026`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DateOrder {
+    /// That is March 4.
+    MonthFirst,
+    /// That is 3 April.
+    DayFirst,
+}
+
+/// Reads the dates of one source, and learns their order.
+#[derive(Clone, Debug, Default)]
+pub struct Calendar {
+    /// The order that was given, or that some date has proved.
+    order: Option<DateOrder>,
+    /// The first date that was read month first without proof, and whether there has been another.
+    guessed: Option<(Date, bool)>,
+}
+
+impl Calendar {
+    pub fn new(order: Option<DateOrder>) -> Self {
+        Self { order, guessed: None }
     }
-    let text = text.strip_suffix(" UTC").unwrap_or(text);
-    let (civil, offset) = match Pieces::parse(text) {
-        Ok(pieces) => {
-            (pieces.date().to_datetime(pieces.time().unwrap_or(Time::MIN)), pieces.to_numeric_offset())
+
+    /// With what the dates so far have proved, to read them again.
+    pub fn learned(&self) -> Self {
+        Self::new(self.order)
+    }
+
+    /// Whether the other order would give other times between the dates.
+    pub fn is_in_doubt(&self) -> bool {
+        match (self.order, self.guessed) {
+            (None, Some((_, are_several))) => are_several,
+            (Some(DateOrder::DayFirst), Some(_)) => true,
+            _ => false,
         }
-        Err(_) => (LAYOUTS.iter().find_map(|layout| DateTime::strptime(layout, text).ok())?, None),
-    };
-    let nanos = offset.unwrap_or(Offset::UTC).to_timestamp(civil).ok()?.as_nanosecond();
-    Nanos::checked(nanos.max(0))
+    }
+
+    /// A date, in UTC if it has no zone, or a number since some zero.
+    pub fn instant(&mut self, text: &str) -> Option<Nanos> {
+        if let Ok(number) = text.parse::<f64>() {
+            let nanos = text.parse().ok().filter(|&nanos| nanos >= 10_i64.pow(17));
+            return nanos.map(Nanos).or_else(|| since_zero(number));
+        }
+        let text = text.strip_suffix(" UTC").unwrap_or(text);
+        let (civil, offset) = match Pieces::parse(text) {
+            Ok(pieces) => {
+                (pieces.date().to_datetime(pieces.time().unwrap_or(Time::MIN)), pieces.to_numeric_offset())
+            }
+            Err(_) => (self.as_people_write(text)?, None),
+        };
+        let nanos = offset.unwrap_or(Offset::UTC).to_timestamp(civil).ok()?.as_nanosecond();
+        Nanos::checked(nanos.max(0))
+    }
+
+    fn as_people_write(&mut self, text: &str) -> Option<DateTime> {
+        let (date, time) = match text.find(':') {
+            Some(colon) => {
+                let (date, time) = text.split_at(text[..colon].rfind(' ')?);
+                (date.trim_end_matches([',', ' ']), clock(time.trim())?)
+            }
+            None => (text, Time::MIN),
+        };
+        let unmistakable = || DATES.iter().find_map(|layout| Date::strptime(layout, date).ok());
+        Some(
+            self.in_either_order(date)
+                .or_else(unmistakable)
+                .filter(|date| date.year() >= 1970)?
+                .to_datetime(time),
+        )
+    }
+
+    fn in_either_order(&mut self, text: &str) -> Option<Date> {
+        let mut parts = text.split(['/', '-']);
+        let (first, second) = (parts.next()?.parse().ok()?, parts.next()?.parse().ok()?);
+        let year = parts.next()?.parse().ok().map(|year: i16| if year < 100 { year + 2000 } else { year })?;
+        let (month_first, day_first) =
+            (Date::new(year, first, second).ok(), Date::new(year, second, first).ok());
+        match (self.order, month_first, day_first) {
+            (Some(DateOrder::MonthFirst), date, _) | (Some(DateOrder::DayFirst), _, date) => return date,
+            (None, Some(date), Some(_)) => {
+                let (earliest, are_several) = self.guessed.get_or_insert((date, false));
+                *are_several |= *earliest != date;
+            }
+            (None, Some(_), None) => self.order = Some(DateOrder::MonthFirst),
+            (None, None, Some(_)) => self.order = Some(DateOrder::DayFirst),
+            (None, None, None) => {}
+        }
+        month_first.or(day_first)
+    }
+}
+
+fn clock(text: &str) -> Option<Time> {
+    let text = text.replace(['\u{202f}', '\u{a0}'], " ");
+    CLOCKS.iter().find_map(|layout| Time::strptime(layout, &text).ok())
+}
+
+/// A time of day, since midnight.
+pub fn of_day(text: &str) -> Option<Nanos> {
+    Some(Nanos(clock(text)?.duration_since(Time::MIN).as_nanos() as i64))
 }
 
 /// Seconds or, if that would be past the year 5000, the finer unit that gives a date of our time.

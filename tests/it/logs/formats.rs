@@ -85,10 +85,10 @@ fn threads_are_grouped_by_run() {
         thread("c", Some("r2"), used(4)), thread("d", Some("r2"), Value::Null)]});
     let later = thread("a", Some("r1"), used(20));
     let reading = read(&[&page.to_string(), &later.to_string()]);
-    assert_eq!(sums(&reading), [4, 0, 40, 28, 1200, 0]);
+    assert_eq!(sums(&reading), [5, 0, 40, 28, 1200, 0]);
     assert_eq!(
         reading.runs.iter().map(|run| (&run.id[..], run.threads.len())).collect::<Vec<_>>(),
-        [("r1", 2), ("r2", 1)]
+        [("r1", 2), ("r2", 2)]
     );
     assert_eq!(cost(&reading), 3.0 * (20.0 + 250.0 + 800.0) + 270.0);
     let first = reading.log.records().next().unwrap();
@@ -200,7 +200,7 @@ fn bad_records_are_named_by_line_and_key() {
     for bad in [json!(SECRET), json!(-1), json!(1.5), json!(1e12), Value::Null] {
         let message = error(&lines(&[batch_line(1), with_output(bad)]));
         assert!(
-            message.contains("line 2") && message.contains("`output_tokens`") && !message.contains("merger"),
+            message.contains("line 2") && message.contains("output_tokens`") && !message.contains("merger"),
             "{message}"
         );
     }
@@ -245,9 +245,9 @@ fn a_call_whose_usage_no_span_holds_is_reported() {
     let metered = plain_span("metered", "around", "chat", &[("input_tokens", 5), ("output_tokens", 5)]);
     let covered =
         lines(&[plain_span("around", "", "chat", &[]), metered, plain_span("in", "metered", "chat", &[])]);
-    assert!(read(&[&covered]).warnings.is_empty());
+    assert_eq!(read(&[&covered]).logged.unmetered, 0);
     let reading = read(&[&covered, &plain_span("streamed", "", "chat", &[]).to_string()]);
-    assert!(reading.dropped[&Dropped::NoUsage] == 1 && reading.warnings[0].contains("no usage (1)"));
+    assert_eq!(reading.logged.unmetered, 1);
 }
 
 #[test]
@@ -256,7 +256,7 @@ fn compaction_on_the_server_is_billed() {
     line["result"]["message"]["usage"]["iterations"] = json!([
         {"type": "compaction", "input_tokens": 90_000, "output_tokens": 3000},
         {"type": "message", "input_tokens": 10, "output_tokens": 50}]);
-    assert_eq!(sums(&read(&[&line.to_string()])), [1, 1, 90_010, 3050, 100, 1000]);
+    assert_eq!(sums(&read(&[&line.to_string()])), [1, 2, 90_010, 3050, 100, 1000]);
 }
 
 #[test]
@@ -276,8 +276,8 @@ fn a_thread_that_is_still_running_is_reported() {
     let thread = |status| {
         json!({"type": "session_thread", "id": "a", "status": status, "usage": usage(5)}).to_string()
     };
-    assert!(read(&[&thread("running")]).warnings[0].contains("still running (1)"));
-    assert!(read(&[&thread("running"), &thread("idle")]).warnings.is_empty());
+    assert!(read(&[&thread("running")]).log.worker(0).running);
+    assert!(!read(&[&thread("running"), &thread("idle")]).log.worker(0).running);
 }
 
 #[test]

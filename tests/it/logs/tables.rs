@@ -1,7 +1,6 @@
 use super::*;
-use fansim::import::logs::{DecimalMark, Dropped, Kind, Log, LoggedModel, Record};
-use fansim::import::prices::Price;
-use fansim::units::{Nanos, Rate, Tokens};
+use fansim::import::logs::{DecimalMark, Dropped, Kind, Log, Record};
+use fansim::units::{Nanos, Tokens};
 
 fn records(text: &str) -> Vec<Record> {
     read(&[text]).log.records().collect()
@@ -56,9 +55,7 @@ fn column_names_say_whether_the_input_includes_cached_tokens() {
     }
     let text = "input_tokens,hits,output_tokens\n100,40,1\n";
     assert!(
-        try_read(columns(&["cache_read=hits"]), &[text])
-            .unwrap_err()
-            .message
+        try_read(columns(&["cache_read=hits"]), &[text]).unwrap().refusals[0]
             .contains("may or may not include")
     );
     assert_eq!(
@@ -110,15 +107,6 @@ fn a_bad_row_has_its_line_and_a_cut_one_a_warning() {
 }
 
 #[test]
-fn listed_prices_agree_with_the_built_in_ones_and_are_never_guessed() {
-    let price = |name: &str| Price::published(&LoggedModel { name: name.into(), batch: false });
-    assert_eq!(price("claude-haiku-5-5").unwrap(), price("anthropic/claude-haiku-5-5").unwrap());
-    assert_eq!(price("gpt-4o").unwrap().usual.rates.cache_read, Rate(1_250_000));
-    assert_eq!(price("text-embedding-3-small").unwrap().usual.rates.input, Rate(20_000));
-    assert_eq!((price("house-model"), price("gpt-99"), price("claude-opus-99")), (None, None, None));
-}
-
-#[test]
 fn thinning_keeps_each_phases_share_from_end_to_end() {
     let mut log = Log::new(Vec::new(), vec!["many".into(), "one".into()]);
     let worker = |number: i64| [Record { start: Some(Nanos(number)), ..Record::default() }];
@@ -158,13 +146,11 @@ fn cached_tokens_are_read_once_or_asked_about() {
             "{header}"
         );
     }
-    let text = "input_tokens,output_tokens,written_to_cache,cache_read_ratio\n100,10,5000,80\n";
-    assert!(
-        error(text)
-            .contains("`written_to_cache` looks like cached tokens; read it with --column cache_write=")
-    );
-    for (flag, written) in [("cache_write=written_to_cache", 5000), ("cache_write=", 0)] {
-        assert_eq!(sums(&try_read(columns(&[flag]), &[text]).unwrap())[4], written);
+    let text = "input_tokens,output_tokens,kv_cache_written,cache_read_ratio\n100,10,5000,80\n";
+    assert!(read(&[text]).refusals[0].contains("the tokens in `kv_cache_written` are of no known kind"));
+    for (flag, written) in [("cache_write=kv_cache_written", 5000), ("ignore=kv_cache_written", 0)] {
+        let reading = try_read(columns(&[flag]), &[text]).unwrap();
+        assert_eq!((sums(&reading)[4], reading.refusals.len()), (written, 0));
     }
 }
 

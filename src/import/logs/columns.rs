@@ -1,0 +1,131 @@
+//! The columns and fields that the logs have, each with what it holds: as the user says, or as its name does.
+
+use super::options::{GROUPINGS, NamedColumn, Options};
+use crate::table::names::{Meaning, Words, duration_unit, meaning};
+use crate::table::{Role, plain};
+use crate::units::Nanos;
+use foldhash::HashMap;
+use std::num::NonZeroU16;
+
+/// Keys that are themselves data could fill the memory with names.
+const MOST_REMEMBERED: usize = 50_000;
+
+/// A column's number, from 1.
+pub type ColumnId = NonZeroU16;
+
+/// A column of a table, or a field of a record, that bears on a bill or a time.
+#[derive(Clone, Copy, Debug)]
+pub struct Column {
+    pub id: ColumnId,
+    /// `None` for a count of tokens of no known kind.
+    pub role: Option<Role>,
+    /// Of two columns with a role, the lower is the likelier.
+    pub rank: u16,
+    pub words: Words,
+    /// Whether the user named it.
+    pub is_named: bool,
+    /// Whether its name may as well stand for something else, so that a value that does not fit is passed over.
+    pub is_vague: bool,
+    /// What a plain number counts, if it holds times.
+    pub unit: Nanos,
+}
+
+#[derive(Default)]
+pub struct Columns {
+    named: Vec<NamedColumn>,
+    has_jobs: bool,
+    by_name: HashMap<Box<str>, Option<Column>>,
+    all: Vec<(String, Column)>,
+}
+
+impl Columns {
+    pub fn new(options: &Options) -> Self {
+        Self { named: options.columns.clone(), has_jobs: options.jobs, ..Self::default() }
+    }
+
+    /// The column of this name, unless it is of no use.
+    #[inline]
+    pub fn find(&mut self, name: &str) -> Option<Column> {
+        self.by_name.get(name).copied().unwrap_or_else(|| self.learn(name))
+    }
+
+    #[cold]
+    fn learn(&mut self, name: &str) -> Option<Column> {
+        let column = self.meaning(name).and_then(|(meaning, is_named)| self.add(name, meaning, is_named));
+        if column.is_some() || self.by_name.len() < MOST_REMEMBERED {
+            self.by_name.insert(name.into(), column);
+        }
+        column
+    }
+
+    /// The column of a name whose role a format's own rules give.
+    pub fn with_role(&mut self, name: &str, role: Role) -> Option<Column> {
+        let known = self.all.iter().find(|(known, column)| known == name && column.role == Some(role));
+        let meaning = Meaning { role: Some(role), rank: 0, words: Words::default() };
+        known.map(|&(_, column)| column).or_else(|| self.add(name, meaning, false))
+    }
+
+    fn add(&mut self, name: &str, Meaning { role, rank, words }: Meaning, is_named: bool) -> Option<Column> {
+        const VAGUE: [&str; 13] = [
+            "time",
+            "ts",
+            "start",
+            "end",
+            "created",
+            "day",
+            "id",
+            "usagetype",
+            "variant",
+            "gap",
+            "turns",
+            "fee",
+            "kind",
+        ];
+        let last = plain(name.rsplit('.').next().unwrap_or(name));
+        let is_vague = !is_named && VAGUE.contains(&&*last);
+        let id = ColumnId::new(u16::try_from(self.all.len() + 1).ok()?)?;
+        let column = Column { id, role, rank, words, is_named, is_vague, unit: duration_unit(name) };
+        self.all.push((name.to_owned(), column));
+        Some(column)
+    }
+
+    /// What a name stands for, and whether the user has said so.
+    pub fn meaning(&self, name: &str) -> Option<(Meaning, bool)> {
+        let (usual, plain_name) = (meaning(name), plain(name));
+        let is_it = |known: &String| known == name || !plain_name.is_empty() && plain(known) == plain_name;
+        let mut named = self.named.iter().filter(|named| !GROUPINGS.contains(&named.role));
+        if let Some(named) = named.rfind(|named| named.names.iter().any(is_it)) {
+            let words = usual.filter(|usual| usual.role == Some(named.role)).map(|usual| usual.words);
+            return Some((
+                Meaning { role: Some(named.role), rank: 0, words: words.unwrap_or_default() },
+                true,
+            ));
+        }
+        let is_input = |role| matches!(role, Role::Input | Role::Uncached | Role::Prompt);
+        let is_taken = |role: Role| {
+            let replaces =
+                |named: &NamedColumn| is_input(role) && is_input(named.role) && !named.names.is_empty();
+            self.named.iter().any(|named| named.role == role || replaces(named))
+        };
+        let is_unused =
+            |role| role == Role::Ignore || !self.has_jobs && matches!(role, Role::Job | Role::Tenant);
+        usual
+            .filter(|usual| usual.role.is_none_or(|role| !is_taken(role) && !is_unused(role)))
+            .map(|usual| (usual, false))
+    }
+
+    pub fn get(&self, id: ColumnId) -> &Column {
+        &self.all[usize::from(id.get()) - 1].1
+    }
+
+    pub fn name(&self, id: ColumnId) -> &str {
+        &self.all[usize::from(id.get()) - 1].0
+    }
+
+    /// A name that the user gave, and no record has had.
+    pub fn unseen(&self) -> Option<&String> {
+        let is_seen = |name: &String| self.all.iter().any(|(known, _)| plain(known) == plain(name));
+        let named = self.named.iter().filter(|named| !GROUPINGS.contains(&named.role));
+        named.flat_map(|named| &named.names).find(|name| !is_seen(name))
+    }
+}

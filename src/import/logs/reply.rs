@@ -1,0 +1,130 @@
+//! A vendor's reply, wherever it is logged: its usage, and the other requests that it paid for.
+
+use super::account::Known;
+use super::collect::{Collector, Fields, Origin, Placed};
+use super::entry::Entry;
+use super::error::Fault;
+use super::flatten::DEEPEST;
+use super::object::{Object, list};
+use super::record::Record;
+use super::repeats::Digest;
+use super::source::Habits;
+use crate::table::Role;
+
+/// The keys under which a reply has its usage.
+const USAGE: [&str; 3] = ["usage", "usageMetadata", "usage_metadata"];
+
+/// Whether a reply has a place for usage, even an empty one.
+pub fn has_usage_key(reply: &Object) -> bool {
+    USAGE.iter().any(|key| reply.has(key))
+}
+
+/// Takes the usage of a reply, and what else bears on its price.
+pub fn read(reply: &Object, entry: &mut Entry, collector: &mut Collector) -> Result<(), Fault> {
+    let mut flatten = collector.flatten(entry);
+    for key in USAGE {
+        flatten.object(key, &reply.object(key)?, DEEPEST)?;
+    }
+    flatten.keys(reply, &["model", "modelVersion", "model_version", "service_tier", "provider"])?;
+    read_searches(reply, entry, collector)
+}
+
+/// OpenAI and Gemini show their searches only among the results.
+pub fn read_searches(reply: &Object, entry: &mut Entry, collector: &mut Collector) -> Result<(), Fault> {
+    let items =
+        |key, mark| reply.raw(key).filter(|items| items.get().contains(mark)).map(list).unwrap_or_default();
+    let is_search = |item: &&Object| {
+        item.is("type", "web_search_call")
+            && item.field("action.type").is_none_or(|action| action == "search")
+    };
+    let queries = |candidate: &Object| {
+        let queries = candidate.child("groundingMetadata").raw("webSearchQueries");
+        queries.map_or(0, |queries| list(queries).len())
+    };
+    let searches = items("output", "web_search_call").iter().filter(is_search).count()
+        + items("candidates", "webSearchQueries").iter().map(queries).sum::<usize>();
+    let searches = (searches > 0).then(|| searches.to_string());
+    collector.flatten(entry).with_role("searches", Role::Searches, searches.as_deref())
+}
+
+/// The entries of Anthropic's `usage.iterations` that its main counts leave out: compactions, advisors, and attempts on
+/// another model. `entry` grows to the sum of the rest, if it is less.
+pub fn other_requests(
+    usage: &Object,
+    entry: &mut Entry,
+    collector: &mut Collector,
+) -> Result<Vec<Entry>, Fault> {
+    let (mut others, mut own) = (Vec::new(), Entry::default());
+    let iterations = usage.raw("iterations").map(list).unwrap_or_default();
+    if let [only] = &iterations[..]
+        && only.is("type", "message")
+        && only.raw("model").is_none()
+    {
+        return Ok(others);
+    }
+    let served_by = iterations
+        .iter()
+        .rfind(|step| step.is("type", "fallback_message"))
+        .and_then(|step| step.text("model"));
+    let model = served_by.as_deref().or(entry.text(Role::Model)).map(str::to_owned);
+    for iteration in &iterations {
+        let mut step = Entry::default();
+        collector.flatten(&mut step).object("usage", iteration, DEEPEST)?;
+        let is_own_model =
+            step.text(Role::Model).zip(model.as_deref()).is_none_or(|(named, own)| named == own);
+        if is_own_model
+            && iteration.text("type").is_none_or(|kind| kind == "message" || kind == "fallback_message")
+        {
+            own.add_counts(&step);
+            continue;
+        }
+        step.take_missing(entry, &[Role::Tier, Role::Region, Role::Start, Role::Job, Role::Tenant]);
+        if is_own_model {
+            step.take_missing(entry, &[Role::Model, Role::Speed]);
+        }
+        others.push(step);
+    }
+    entry.raise_counts(&own);
+    if served_by.is_some() {
+        entry.forget(Role::Model);
+        collector.flatten(entry).with_role("model", Role::Model, served_by.as_deref())?;
+    }
+    Ok(others)
+}
+
+/// Admits those as records of the same worker as their reply's.
+pub fn admit_others(
+    others: &[Entry],
+    worker: u32,
+    origin: Origin,
+    fields: Fields,
+    collector: &mut Collector,
+) -> Result<Vec<Placed>, Fault> {
+    let known = Known { habits: Habits::Anthropic, is_call: false, may_lack_output: true, ..origin.known };
+    let mut all = Vec::new();
+    for other in others {
+        let placed = collector.admit(other, Origin { known, ..origin }, fields)?;
+        all.extend(
+            placed.map(|placed| Placed { worker, record: Record { duration: None, ..placed.record } }),
+        );
+    }
+    Ok(all)
+}
+
+/// Adds a reply and the other requests of its `usage`, unless it is a repeat.
+pub fn add(
+    id: Option<Digest>,
+    usage: &Object,
+    entry: &mut Entry,
+    origin: Origin,
+    fields: Fields,
+    collector: &mut Collector,
+) -> Result<(), Fault> {
+    let others = other_requests(usage, entry, collector)?;
+    if let Some(position) = collector.add(id, entry, origin, fields)? {
+        for placed in admit_others(&others, collector.owner(position), origin, fields, collector)? {
+            collector.push(placed);
+        }
+    }
+    Ok(())
+}

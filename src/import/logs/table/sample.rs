@@ -1,0 +1,104 @@
+//! What a table's first rows show of how it is written.
+
+use super::header::Header;
+use crate::import::logs::collect::Collector;
+use crate::import::logs::entry::{Entry, Notation};
+use crate::import::logs::time::{self, Calendar};
+use crate::table::{DecimalMark, Role, dialect, number, plain, text};
+use csv::ByteRecord;
+use foldhash::HashSet;
+
+pub struct Sample(Vec<ByteRecord>);
+
+impl Sample {
+    pub fn of(header: &Header, head: &[u8]) -> Self {
+        let layout = &header.layout;
+        let mut reader = dialect(layout.separator, layout.line_end).from_reader(&head[layout.offset..]);
+        let mut rows: Vec<ByteRecord> = reader.byte_records().skip(1).flatten().collect();
+        // The last row may be half of one.
+        rows.truncate(rows.len().saturating_sub(usize::from(!head.ends_with(&[layout.line_end]))).max(1));
+        Self(rows)
+    }
+
+    fn cells<'a>(&'a self, columns: &'a [usize]) -> impl Iterator<Item = &'a [u8]> {
+        self.0.iter().flat_map(|cells| columns.iter().filter_map(|&at| cells.get(at)))
+    }
+
+    /// The mark that most of the rows show, else that the separator implies.
+    pub fn decimal_mark(&self, header: &Header) -> Option<DecimalMark> {
+        let (separator, counts) = (header.layout.separator, header.positions(Role::is_tokens));
+        let shown = |columns: &[usize], is_count: bool| {
+            let marks = (self.cells(columns).filter(|cell| !cell.iter().all(u8::is_ascii_digit)))
+                .filter_map(|cell| number::mark_shown(&text(cell), is_count));
+            // Among commas, `4.808` is more likely a mean than a count.
+            let marks = marks.filter(|&mark| !(is_count && mark == DecimalMark::Comma && separator == b','));
+            let lead: i64 = marks.map(|mark| if mark == DecimalMark::Point { 1 } else { -1 }).sum();
+            (lead != 0).then_some(if lead > 0 { DecimalMark::Point } else { DecimalMark::Comma })
+        };
+        let has_comma =
+            || self.cells(&header.positions(|role| role == Role::Cost)).any(|cell| cell.contains(&b','));
+        let has_thousands = || self.cells(&counts).any(|cell| number::could_be_thousands(&text(cell)));
+        let is_english = separator != b';' || header.layout.names.len() == 1;
+        shown(
+            &header.positions(|role| matches!(role, Role::Cost | Role::Duration | Role::Gap | Role::Start)),
+            false,
+        )
+        .or_else(|| shown(&counts, true))
+        .or_else(|| (is_english && !has_comma() && !has_thousands()).then_some(DecimalMark::Point))
+    }
+
+    /// Leaves out the columns that nobody asked for and that do not hold what their names suggest, and returns what
+    /// the rest show of the order of day and month.
+    pub fn check_columns(
+        &self,
+        header: &mut Header,
+        mut notation: Notation,
+        collector: &mut Collector,
+    ) -> Calendar {
+        const TELLING_ROWS: usize = 20;
+        let (mut entry, mut unread) = (Entry::default(), None);
+        header.columns.retain(|&(at, column)| {
+            if !matches!(column.role, Some(Role::Start | Role::End | Role::Gap | Role::Requests)) {
+                return true;
+            }
+            let (mut has_values, mut has_faults) = (false, false);
+            for (row, cell) in self.cells(&[at]).enumerate() {
+                // Any row may show the order.
+                if row < TELLING_ROWS || cell.contains(&b'/') {
+                    entry.clear();
+                    has_faults |= entry.put(&column, &text(cell), &mut notation).is_err();
+                    has_values |= column.role.is_some_and(|role| entry.has(role)) || entry.start().is_some();
+                }
+            }
+            let is_kept = column.is_named || has_values || !(has_faults || column.is_vague);
+            unread =
+                unread.or((!is_kept && has_faults && column.role == Some(Role::Start)).then_some(column.id));
+            is_kept
+        });
+        collector.unread_time = collector.unread_time.or(unread.filter(|_| !header.has(Role::Start)));
+        notation.calendar.learned()
+    }
+
+    /// Whether the rows are a console's sums, one for each day and kind of use.
+    pub fn is_daily(&self, header: &Header, notation: &Notation) -> bool {
+        let Some(at) = header.column(Role::Start) else { return false };
+        if plain(&header.layout.names[at]).starts_with("usagedate") {
+            return true;
+        }
+        let mut calendar = notation.calendar.learned();
+        let is_day = |cell: &[u8]| {
+            !cell.contains(&b':')
+                && calendar.instant(&text(cell)).is_none_or(|time| time.0 > 0 && time.0 % time::DAY.0 == 0)
+        };
+        let is_amount = |cell: &&[u8]| number::value(&text(cell), notation.mark).is_ok();
+        let mut kinds = HashSet::default();
+        let is_new = |cells: &ByteRecord| {
+            let labels = cells.iter().enumerate().filter(|(place, cell)| *place == at || !is_amount(cell));
+            kinds.insert(labels.flat_map(|(_, cell)| cell.iter().copied().chain([0])).collect::<Vec<u8>>())
+        };
+        ![Role::Worker, Role::Id, Role::Duration].into_iter().any(|role| header.has(role))
+            && header.positions(|role| role == Role::Start).len() == 1
+            && self.cells(&[at]).all(is_day)
+            && self.0.iter().all(is_new)
+    }
+}
