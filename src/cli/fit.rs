@@ -179,6 +179,14 @@ fn usual_size(reading: &Reading, assumed: &mut Vec<String>) -> u64 {
             assumed.insert(0, format!("{pages}, so the job has {}", count(workers, "worker")));
             workers
         }
+        (None, _) if reading.unread_subagents > 0 => {
+            let unread = grouped(reading.unread_subagents);
+            assumed.insert(
+                0,
+                format!("subagents whose files were not read ({unread}) are workers like the rest"),
+            );
+            logged + reading.unread_subagents
+        }
         (None, _) => logged,
     };
     if size > limit::WORKERS {

@@ -15,7 +15,7 @@ use std::collections::BTreeSet;
 
 /// Haiku has dearer long prompts.
 fn empty_log() -> Log {
-    let model = |name: &str| LoggedModel { name: name.into(), batch: false };
+    let model = |name: &str| LoggedModel { name: name.into(), ..Default::default() };
     Log::new(vec![model("claude-sonnet-5-5"), model("claude-haiku-5-5")], vec![String::new()])
 }
 
@@ -40,7 +40,7 @@ fn log_of(workers: usize, sigma: f64, level: impl Fn(usize) -> f64) -> Log {
 }
 
 fn prices(log: &Log) -> Prices {
-    Prices::of(log, &[]).unwrap()
+    Prices::of(log, &[], &Default::default()).unwrap()
 }
 
 fn fit(log: &Log) -> Forecast {
@@ -101,8 +101,8 @@ fn any_record(rng: &mut ChaCha8Rng, kinds: &[Kind], caches: bool) -> Record {
     let counts = Counts {
         input: tokens(true),
         output: tokens(true),
-        cache_write_5m: tokens(caches),
-        cache_write_1h: tokens(caches),
+        cache_write_short: tokens(caches),
+        cache_write_long: tokens(caches),
         cache_read: tokens(caches),
     };
     let mut time = |most: i64| rng.random_bool(0.6).then(|| Nanos::millis(rng.random_range(0..most)));

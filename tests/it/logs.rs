@@ -5,7 +5,7 @@ mod command;
 mod formats;
 mod tables;
 
-use fansim::import::logs::{LogError, Options, Reader, Reading};
+use fansim::import::logs::{LogError, Options, Reader, Reading, Record};
 use fansim::import::prices::Prices;
 use fansim::units::Usd;
 use serde_json::{Value, json};
@@ -36,10 +36,12 @@ fn sums(reading: &Reading) -> [i64; 6] {
     [workers, requests, counts.input.0, counts.output.0, counts.cache_write().0, counts.cache_read.0]
 }
 
-/// In millionths of a dollar.
+/// At listed prices, in millionths of a dollar.
 fn cost(reading: &Reading) -> f64 {
     let prices = Prices::of(&reading.log, &[], &Default::default()).unwrap();
-    reading.log.records().map(|record| prices.cost(&record)).sum::<Usd>().0 as f64 / 1e6
+    let listed =
+        |record: Record| record.model.map_or(prices.cost(&record), |model| prices.get(model).listed(&record));
+    reading.log.records().map(listed).sum::<Usd>().0 as f64 / 1e6
 }
 
 fn lines(records: &[Value]) -> String {

@@ -78,9 +78,10 @@ impl Traffic {
         let mut text = if has_tenants { &b"at_s,tenant\n"[..] } else { b"at_s\n" }.to_vec();
         for &(start, job) in &firsts {
             write_decimal(&mut text, (start - zero).0 / 1000, 6);
-            text.extend(
-                has_tenants.then(|| format!(",{}", tenants[tenant_of(job)])).unwrap_or_default().bytes(),
-            );
+            if has_tenants {
+                text.push(b',');
+                text.extend(tenants[tenant_of(job)].bytes());
+            }
             text.push(b'\n');
         }
         Ok(Self {

@@ -231,11 +231,9 @@ pub fn has_failed(entry: &Entry) -> bool {
 
 /// All that an entry says of how its model was served.
 #[inline]
-pub fn service(entry: &Entry, known: Known, model: &str, columns: &Columns) -> Service {
-    let is_vague = || entry.column(Role::Tier).is_some_and(|id| columns.get(id).is_vague);
+pub fn service(entry: &Entry, known: Known, model: &str) -> Service {
     let tier = match entry.text(Role::Tier).map(ServiceTier::named) {
         _ if known.is_batch || entry.is(Role::Batch, &["true", "yes"]) => ServiceTier::Batch,
-        Some(ServiceTier::Other(_)) if is_vague() => ServiceTier::Standard,
         // Anthropic's exports put its fast mode among the tiers.
         Some(ServiceTier::Priority) if entry.is(Role::Tier, &["fast"]) => ServiceTier::Standard,
         tier => tier.unwrap_or_default(),

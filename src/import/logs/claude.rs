@@ -218,7 +218,10 @@ impl Sessions {
             .children()
             .filter(|child| !speakers.contains(child) && !self.calls.has(child.session))
             .count();
-        if unread > 0 && collector.options.filters.is_empty() {
+        let unread = if collector.options.filters.is_empty() { unread } else { 0 };
+        collector.reading.unread_subagents = unread as u64;
+        // A few may be taken to be like the rest.
+        if unread > speakers.iter().filter(|speaker| speaker.agent.is_some()).count() {
             collector.reading.refusals.push(format!(
                 "the transcripts name subagents ({}) whose own files were not read, so their cost is missing; pass the \
                  folder that has SESSION/subagents/, or fit the sessions alone with --where isSidechain=false",

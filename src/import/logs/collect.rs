@@ -188,7 +188,7 @@ impl Collector {
         let mut record =
             self.accountant.record(entry, origin.known, model.unwrap_or_default(), &self.columns);
         if let Some(name) = model {
-            let service = account::service(entry, origin.known, name, &self.columns);
+            let service = account::service(entry, origin.known, name);
             // A batch's time is its turnaround.
             record.duration = record.duration.filter(|_| service.tier != ServiceTier::Batch);
             record.model = Some(self.roster.model(name, service)?);

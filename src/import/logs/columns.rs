@@ -66,23 +66,9 @@ impl Columns {
     }
 
     fn add(&mut self, name: &str, Meaning { role, rank, words }: Meaning, is_named: bool) -> Option<Column> {
-        const VAGUE: [&str; 13] = [
-            "time",
-            "ts",
-            "start",
-            "end",
-            "created",
-            "day",
-            "id",
-            "usagetype",
-            "variant",
-            "gap",
-            "turns",
-            "fee",
-            "kind",
-        ];
+        const VAGUE: &str = "time ts start end created day id usagetype type variant gap turns kind";
         let last = plain(name.rsplit('.').next().unwrap_or(name));
-        let is_vague = !is_named && VAGUE.contains(&&*last);
+        let is_vague = !is_named && VAGUE.split(' ').any(|word| word == last);
         let id = ColumnId::new(u16::try_from(self.all.len() + 1).ok()?)?;
         let column = Column { id, role, rank, words, is_named, is_vague, unit: duration_unit(name) };
         self.all.push((name.to_owned(), column));

@@ -1,6 +1,7 @@
 //! What one record of any format says, role by role, before anything is concluded from it.
 
 use super::columns::{Column, ColumnId};
+use super::model::ServiceTier;
 use super::record::Counts;
 use super::time::{self, Calendar};
 use crate::table::number::{self, Unreadable, steps};
@@ -77,6 +78,9 @@ impl Entry {
             Role::Duration | Role::Gap => span(cell, column.unit, notation.mark).map(Some),
             Role::Start | Role::End => self.instant(column, cell, notation),
             Role::Ignore => Ok(None),
+            Role::Tier if column.is_vague && matches!(ServiceTier::named(cell), ServiceTier::Other(_)) => {
+                Ok(None)
+            }
             _ => Ok(Some(self.keep(cell))),
         };
         match value {

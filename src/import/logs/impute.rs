@@ -124,7 +124,7 @@ impl Log {
     pub fn lacks(&self) -> Vec<String> {
         let totals = self.totals();
         let outputs = (totals.placeholders > 0).then(|| {
-            let measured = self.records().filter(|record| record.kind == Kind::Request && is_donor(&record));
+            let measured = self.records().filter(|record| record.kind == Kind::Request && is_donor(record));
             let (donors, output) = measured.fold((0, 0), |(n, sum), record| (n + 1, sum + record.counts.output.0));
             // A few true counts are those of last requests, which are far longer than the rest.
             let hint = (donors as u64 >= totals.placeholders)

@@ -24,6 +24,8 @@ pub struct Reading {
     pub runs: Vec<WorkflowRun>,
     /// Which agents started which, if any did.
     pub fan_out: Option<FanOut>,
+    /// The subagents that a transcript names, and whose own files were not read.
+    pub unread_subagents: u64,
     /// The jobs of the log's workers, if the options asked for them.
     pub jobs: Jobs,
     /// What is missing, if the files are some pages of a longer list.

@@ -262,8 +262,8 @@ impl Calls {
             carried[*at].filter(|&earlier| self.results[earlier].session == self.results[*at].session)
         };
         let mut in_results: HashMap<u32, Tokens> = HashMap::default();
-        for at in 0..self.results.len() {
-            let (result, earlier) = (&self.results[at], carried[at].map(|earlier| &self.results[earlier]));
+        for (at, (result, earlier)) in self.results.iter().zip(&carried).enumerate() {
+            let earlier = earlier.map(|earlier| &self.results[earlier]);
             let first = std::iter::successors(resumes(&at), resumes).last().filter(|_| !keeps_workers);
             let resumed = first.map(|first| self.results[first].totals[0].1.worker);
             for &(model, Placed { worker, record }) in &result.totals {
