@@ -3,6 +3,7 @@
 mod backtest;
 mod check;
 mod completions;
+mod estimate;
 mod fit;
 mod folder;
 mod init;
@@ -13,6 +14,7 @@ mod plan;
 mod prices;
 mod run;
 mod schema;
+mod sensitivity;
 mod shard;
 mod solve;
 mod sweep;
@@ -35,11 +37,13 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Estimate(estimate::Args),
     Init(init::Args),
     Run(run::Args),
     Sweep(sweep::Args),
     Solve(solve::Args),
     Check(check::Args),
+    Sensitivity(sensitivity::Args),
     Trace(trace::Args),
     Fit(fit::Args),
     Backtest(backtest::Args),
@@ -70,6 +74,8 @@ pub fn main() -> ExitCode {
         Command::Sweep(args) => sweep::main(&args),
         Command::Solve(args) => solve::main(&args),
         Command::Check(args) => check::main(&args),
+        Command::Estimate(args) => estimate::main(&args),
+        Command::Sensitivity(args) => sensitivity::main(&args),
         Command::Trace(args) => trace::main(&args),
         Command::Fit(args) => fit::main(&args),
         Command::Backtest(args) => backtest::main(&args),

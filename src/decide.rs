@@ -2,10 +2,12 @@
 
 pub mod check;
 pub(crate) mod choices;
+pub mod estimate;
 pub mod paired;
 pub mod plan_b;
 pub mod recommend;
 pub mod require;
+pub mod sensitivity;
 pub mod solve;
 mod uncapped;
 pub mod worst;

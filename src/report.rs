@@ -17,6 +17,7 @@ pub mod json;
 pub mod prices;
 pub mod proposal;
 mod run_columns;
+pub mod sensitivity;
 pub mod story;
 #[cfg(feature = "charts")]
 pub mod timeline;

@@ -62,6 +62,26 @@ pub fn is_guess(setting: &str, scenario: &Scenario) -> bool {
     }
 }
 
+/// The keys of all the guesses that have a size, whether or not the scenario uses them, as `--set` takes them.
+pub fn guesses_of(scenario: &Scenario) -> Vec<String> {
+    const OF_AGENTS: [&str; 7] =
+        ["turns", "prompt", "output", "tool_tokens", "tool_time", "tool_usd", "compact.to"];
+    const NO_SIZE: [&str; 6] =
+        ["agent", "samples", "sample_uncertainty", "random_pilot", "long_prompt", "above"];
+    let sized = |keys: &'static [&'static str]| keys.iter().filter(|key| !NO_SIZE.contains(key));
+    let mut keys = Vec::new();
+    for name in scenario.phases.iter().map(|phase| &phase.name) {
+        keys.extend(sized(PHASE_GUESSES).map(|key| format!("{name}.{key}")));
+        keys.extend(OF_AGENTS.map(|key| format!("{name}.agent.{key}")));
+    }
+    for name in scenario.models.iter().map(|model| &model.name) {
+        keys.extend(sized(MODEL_GUESSES).map(|key| format!("{name}.{key}")));
+    }
+    keys.extend(scenario.budgets.iter().map(|budget| format!("{}.leak", budget.name)));
+    keys.extend(["traffic.every", "outages.every", "outages.lasts", "usd_per_hour"].map(str::to_owned));
+    keys
+}
+
 /// Whether every worker uses just the tokens that were typed, as no real one does.
 pub fn usage_is_fixed(scenario: &Scenario) -> bool {
     scenario.phases.iter().all(|phase| {

@@ -209,6 +209,14 @@ impl Requirements {
         Ok(rows)
     }
 
+    /// Plays and judges one cell of a sweep of another grid, which differs from their own only in guesses.
+    pub(super) fn judge_variation(&self, sweep: &Sweep, cell: usize) -> Result<Judged, SweepError> {
+        let (there, mut row) = (Self { families: families(sweep.grid())?, ..self.clone() }, None);
+        there
+            .play(sweep, vec![cell], 0..sweep.runs(), None, |observed| row = Some(there.judged(&observed)))?;
+        Ok(row.expect("the cell has been played"))
+    }
+
     /// Plays these runs of these cells in bounded memory. `compared` is a column on which cells will be
     /// held against each other.
     pub(super) fn play(

@@ -33,12 +33,14 @@ mod share;
 mod slice;
 #[cfg(test)]
 mod tests;
+mod tornado;
 mod view;
 
 pub use atlas::names;
 pub use chart::{Chart, Region};
 pub use error::ChartError;
 pub use shapes::Rect;
+pub use tornado::tornado;
 pub use view::View;
 
 use crate::sweep::Results;

@@ -2,6 +2,7 @@
 
 mod advice;
 mod check;
+mod estimate;
 mod limits;
 mod own_keys;
 mod remarks;

@@ -1,6 +1,7 @@
 //! `solve` on cases whose answers are known.
 
 mod advice;
+mod estimate;
 mod honesty;
 
 use crate::support::{JOB, Sandbox, grid, read, repo};

@@ -101,7 +101,9 @@ pub fn surround(
         let gap = ranking.gap(search, choice, winner);
         !gap.is_tie && gap.difference.is_none_or(|difference| search.goal.cost(difference) < 0.0)
     };
-    let too_close = ahead.iter().filter(is_better).map(|&choice| (cell(choice), search.unmet(choice)));
+    let was_played = |&&choice: &&usize| search.runs(choice) > 0;
+    let too_close =
+        ahead.iter().filter(was_played).filter(is_better).map(|&choice| (cell(choice), search.unmet(choice)));
     let too_close = too_close.into_iter().find(|(_, unmet)| unmet.status == Status::Undecided);
     Ok(Answer { runs_to_pass, best, ranges, runners_up, too_close })
 }

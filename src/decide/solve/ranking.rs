@@ -67,33 +67,67 @@ impl Ranking {
         Ok(Self { order, values })
     }
 
-    /// The place of the best choice that passes. Costly close calls that would gain next to nothing stay open.
-    fn first_to_pass(&self, search: &mut Search) -> Result<Option<usize>, SweepError> {
-        let Some(at) = search.first(&self.order, true, search.cheap_runs)? else {
-            return search.first(&self.order, true, search.max_runs);
-        };
-        let holder = self.order[at];
+    /// Whether a choice that is ranked ahead of another would gain enough on it to be worth costly runs.
+    fn matters(&self, search: &Search, choice: usize, holder: usize) -> bool {
         let enough = match search.scores(holder).first() {
             Some(score) => worth_having(score.value),
             None => WORTH_SETTLING * self.values[holder].min(f64::MAX),
         };
-        let matters = |&place: &usize| {
-            let [own, held] = [self.order[place], holder].map(|choice| search.caps(choice));
-            let is_tighter =
-                |&cap: &Cap| (own.get(cap) as f64) < (1.0 - WORTH_SETTLING) * held.get(cap) as f64;
-            let mut budgets = TIE_BREAK.iter().filter(|&&cap| cap != Cap::Concurrent);
-            (self.values[self.order[place]] - self.values[holder]).abs() > enough || budgets.any(is_tighter)
-        };
-        let places: Vec<usize> = (0..at).filter(matters).collect();
-        let choices: Vec<usize> = places.iter().map(|&place| self.order[place]).collect();
-        Ok(Some(search.first(&choices, true, search.max_runs)?.map_or(at, |first| places[first])))
+        let [own, held] = [choice, holder].map(|choice| search.caps(choice));
+        let is_tighter = |&cap: &Cap| (own.get(cap) as f64) < (1.0 - WORTH_SETTLING) * held.get(cap) as f64;
+        let mut budgets = TIE_BREAK.iter().filter(|&&cap| cap != Cap::Concurrent);
+        (self.values[choice] - self.values[holder]).abs() > enough || budgets.any(is_tighter)
+    }
+
+    /// The first of these choices to pass. All may have `patience` runs, and those that matter up to `most`.
+    fn settle(
+        &self,
+        search: &mut Search,
+        mut open: Vec<usize>,
+        mut patience: u64,
+        most: u64,
+    ) -> Result<Option<usize>, SweepError> {
+        let mut holder = None;
+        loop {
+            if let Some(at) = search.first(&open, true, patience)? {
+                let passed = *holder.insert(open[at]);
+                open.truncate(at);
+                open.retain(|&choice| self.matters(search, choice, passed));
+            }
+            open.retain(|&choice| !search.is_out(choice));
+            if open.is_empty() || patience >= most {
+                return Ok(holder);
+            }
+            patience = search.next_look(patience);
+        }
+    }
+
+    /// The best choice that passes. Costly close calls that would gain next to nothing stay open.
+    fn first_to_pass(&self, search: &mut Search) -> Result<Option<usize>, SweepError> {
+        let (least, cheap, most) = (search.least_runs, search.cheap_runs, search.max_runs);
+        if !search.is_costly {
+            return self.settle(search, self.order.clone(), cheap, most);
+        }
+        // One group's budgets cost little more than one of them, and its best shows which others are worth playing.
+        let mut rest = self.order.clone();
+        while let Some(&top) = rest.iter().find(|&&choice| !search.is_out(choice)) {
+            let group;
+            (group, rest) = rest.into_iter().partition(|&choice| search.group(choice) == search.group(top));
+            if let Some(holder) = self.settle(search, group, least, cheap)? {
+                let ahead = self.around(holder).0.iter().copied();
+                let ahead =
+                    ahead.filter(|&choice| search.has_passed(choice) || self.matters(search, choice, holder));
+                return Ok(self.settle(search, ahead.collect(), least, most)?.or(Some(holder)));
+            }
+        }
+        self.settle(search, self.order.clone(), cheap, most)
     }
 
     /// The best choice that passes, once no other may be better by an amount worth having.
     pub fn leader(&mut self, search: &mut Search) -> Result<Option<usize>, SweepError> {
         let goal = search.goal;
-        while let Some(at) = self.first_to_pass(search)? {
-            let leader = self.order[at];
+        while let Some(leader) = self.first_to_pass(search)? {
+            let at = self.around(leader).0.len();
             let may_be_better = |(score, own): (&Score, &Score)| {
                 let (difference, margin) = score.less(own);
                 own.runs < search.max_runs && goal.cost(difference) - margin < -worth_having(own.value)

@@ -21,7 +21,7 @@ const LARGEST_ROUND: usize = 1024;
 const WORKERS_A_BUDGET: u64 = 32;
 
 /// A family and a concurrency. Its choices differ only in budgets, so they share a run until one binds.
-type Group = (usize, i64);
+pub type Group = (usize, i64);
 
 pub struct Search<'a> {
     pub sweep: &'a Sweep<'a>,
@@ -33,6 +33,8 @@ pub struct Search<'a> {
     pub max_runs: u64,
     /// The runs that a close call gets even if little hangs on it.
     pub cheap_runs: u64,
+    /// Whether the fewest runs of every choice would already be more than is cheap.
+    pub is_costly: bool,
     pub runs_played: u64,
     candidates: Vec<Candidate>,
     groups: BTreeMap<Group, Vec<usize>>,
@@ -69,6 +71,7 @@ impl<'a> Search<'a> {
             least_runs,
             max_runs,
             cheap_runs: cheap_runs.min(max_runs),
+            is_costly: false,
             runs_played: 0,
             candidates: vec![Candidate::default(); choices.count()],
             groups: BTreeMap::new(),
@@ -77,6 +80,8 @@ impl<'a> Search<'a> {
         for choice in 0..choices.count() {
             search.groups.entry(search.group(choice)).or_default().push(choice);
         }
+        search.is_costly =
+            workers.saturating_mul(least_runs * search.groups.len() as u64) > CHEAP_WORKERS && least_runs > 1;
         Ok(search)
     }
 
@@ -85,7 +90,7 @@ impl<'a> Search<'a> {
         self.sweep.grid().caps(self.choices.first_cell(choice), Caps::NONE)
     }
 
-    fn group(&self, choice: usize) -> Group {
+    pub fn group(&self, choice: usize) -> Group {
         (self.sweep.grid().family(self.choices.first_cell(choice)), self.caps(choice).get(Cap::Concurrent))
     }
 
@@ -109,6 +114,10 @@ impl<'a> Search<'a> {
 
     pub fn is_out(&self, choice: usize) -> bool {
         self.candidates[choice].standing == Standing::Out
+    }
+
+    pub fn has_passed(&self, choice: usize) -> bool {
+        self.candidates[choice].standing == Standing::Passed
     }
 
     pub fn runs(&self, choice: usize) -> u64 {
@@ -137,7 +146,7 @@ impl<'a> Search<'a> {
 
     /// How many runs to give a choice that only describes the winner's surroundings.
     pub fn patience_beside(&self, winner: usize) -> u64 {
-        self.runs(winner).max(4 * self.least_runs).min(self.max_runs)
+        self.runs(winner).max(self.least_runs * if self.is_costly { 1 } else { 4 }).min(self.max_runs)
     }
 
     /// The runs to have at the look after one at `runs`.

@@ -2,9 +2,10 @@
 
 use super::limits::Limits;
 use super::remarks::{self, FIXED_USAGE, joined};
-use super::verdicts::{shown, verdict_lines, verdicts_json, word};
+use super::verdicts::{verdict_lines, verdicts_json, word};
 use crate::decide::require::{FIRST_FRESH_RUN, Judged, Status};
 use crate::decide::solve::{Answer, Gap, Measure, Question, SafeRange, Solution, Unmet};
+use crate::report::figures::{money, shown};
 use crate::report::findings::Replay;
 use crate::report::{assumed, json, words};
 use crate::scenario::{Axis, Cap, ScenarioError, describe, position_of};
@@ -130,7 +131,7 @@ impl Decision<'_> {
     fn evidence(&self, row: &Judged, run: &str) -> String {
         let (summary, requirements) = (&row.summary, &self.solution.requirements);
         let mut figures = vec![
-            format!("mean bill {}", summary.spent.mean),
+            format!("mean bill {}", money(summary.spent.mean)),
             format!("mean time {}", summary.duration.mean),
             format!("{} complete", percent(summary.complete.value())),
         ];

@@ -1,41 +1,13 @@
 //! A configuration's verdicts, in words and as JSON.
 
 use crate::decide::require::{Basis, Finding, Judged, Requirement, Requirements, Status};
+use crate::report::figures::beside;
 use crate::report::{json, words};
-use crate::sweep::Figure;
-use crate::units::percent;
 use serde_json::{Value, json};
-
-/// A figure as a person reads it.
-pub(super) fn shown(figure: Figure) -> String {
-    match figure {
-        Figure::Usd(usd) => usd.to_string(),
-        Figure::Time(time) => time.to_string(),
-        Figure::Count(count) => crate::units::grouped(count),
-        Figure::Share(share) => percent(share),
-        Figure::Mean(mean) => ((mean * 1000.0).round() / 1000.0).to_string(),
-    }
-}
-
-/// With more digits where rounding would make it look like a threshold that it is not.
-fn shown_beside(figure: Figure, threshold: Figure) -> String {
-    if figure.steps() == threshold.steps() || shown(figure) != shown(threshold) {
-        return shown(figure);
-    }
-    let (scale, before, after) = match figure {
-        Figure::Usd(_) => (1.0, "$", ""),
-        Figure::Time(_) => (1.0, "", "s"),
-        Figure::Share(_) => (100.0, "", "%"),
-        Figure::Count(_) | Figure::Mean(_) => (1.0, "", ""),
-    };
-    let text = |figure: Figure, places: usize| format!("{:.places$}", scale * figure.as_f64());
-    let places = (1..12).find(|&places| text(figure, places) != text(threshold, places)).unwrap_or(12);
-    format!("{before}{}{after}", text(figure, places))
-}
 
 /// `99.6% (95% interval 99.1% to 99.8%)`.
 pub(super) fn measured(requirement: &Requirement, finding: &Finding, runs: u64) -> String {
-    let show = |figure| shown_beside(figure, requirement.threshold);
+    let show = |figure| beside(figure, [requirement.threshold]);
     let (value, runs) = (show(finding.value), words::count(runs, "run"));
     let text = match finding.basis {
         Basis::Exact | Basis::Summary => value,

@@ -1,0 +1,96 @@
+//! `fansim sensitivity`
+
+use super::check::Require;
+use super::folder::Folder;
+use super::input::{Shared, read_grid};
+use super::sweep::default_folder;
+use super::terminal::{say, say_json, spinner};
+use crate::decide::sensitivity::{FURTHEST, Sensitivity};
+use crate::report::charts::tornado;
+use crate::report::sensitivity;
+use crate::scenario::Overrides;
+use anyhow::{Result, bail};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+/// Rank a scenario's guesses by their effect, and say how far each can be off
+///
+/// Moves usage, turns, failures, speeds, prices and traffic, one at a time, under the scenario's own limits.
+#[derive(clap::Args)]
+#[command(
+    mut_arg("vary", |vary| vary.hide(true)),
+    after_help = "Example:\n  fansim sensitivity scenario.toml --set max_usd=8"
+)]
+pub struct Args {
+    /// The scenario file; its [sweep] is left out
+    scenario: PathBuf,
+    /// Move each guess down and up by this much
+    #[arg(long, value_name = "PERCENT", default_value = "30%", value_parser = percent)]
+    by: u32,
+    /// The folder for the tornado charts [default: output/ and the scenario's name]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Write no charts
+    #[arg(long)]
+    no_charts: bool,
+    #[command(flatten)]
+    require: Require,
+    #[command(flatten)]
+    shared: Shared,
+}
+
+fn percent(text: &str) -> Result<u32, String> {
+    let number =
+        text.trim().trim_end_matches('%').parse().ok().filter(|number| (1..=FURTHEST[0]).contains(number));
+    number.ok_or_else(|| format!("it takes a whole percentage from 1% to {}%", FURTHEST[0]))
+}
+
+pub fn main(args: &Args) -> Result<ExitCode> {
+    if !args.shared.vary.is_empty() {
+        bail!("`sensitivity` moves every guess of one configuration. Choose that with --set, not --vary");
+    }
+    let grid = read_grid(&args.scenario, &Overrides { ignore_sweep: true, ..args.shared.overrides() })?;
+    if grid.cells() > 1 {
+        let names: Vec<&str> = grid.axes()[0].values.iter().map(|value| &value.label[..]).collect();
+        bail!("`sensitivity` takes one variant; choose it with --variant: {}", names.join(", "));
+    }
+    args.shared.sweep(&grid)?;
+    let out = args.out.clone().unwrap_or_else(|| default_folder(&args.scenario));
+    let folder = (!args.no_charts).then(|| Folder::open(&out, "sensitivity")).transpose()?;
+
+    let bar = spinner();
+    let found = Sensitivity::of(&grid, &args.require.require, args.by, args.shared.jobs.into(), &|runs| {
+        bar.inc(runs)
+    })?;
+    drop(bar);
+    let files = folder.map(|folder| write_charts(&found, folder)).transpose()?.unwrap_or_default();
+    if args.shared.json {
+        let mut object = sensitivity::json(&found);
+        object.insert("files".into(), files.into());
+        say_json(&object.into())?;
+    } else {
+        let listed: String = files.iter().step_by(2).map(|file| format!("  {file} and .png\n")).collect();
+        say(&format!(
+            "{}{}{listed}",
+            sensitivity::text(&found),
+            if files.is_empty() { "" } else { "\nWrote\n" }
+        ))?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// `tornado` for the bill, and one more for each other column.
+fn write_charts(found: &Sensitivity, mut folder: Folder) -> Result<Vec<String>> {
+    for (index, column) in found.columns.iter().enumerate() {
+        let name = match index {
+            0 => "tornado".to_owned(),
+            // A phase's name is the user's text, and no part of a path.
+            _ if column.name.contains('.') => format!("tornado-{index}"),
+            _ => format!("tornado-{}", column.name),
+        };
+        let chart = tornado(found, column);
+        folder.write(&format!("{name}.svg"), chart.svg.as_bytes())?;
+        folder.write(&format!("{name}.png"), &chart.png()?)?;
+    }
+    Ok(folder.commit_claimed()?.iter().map(|path| path.display().to_string()).collect())
+}
