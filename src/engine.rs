@@ -2,61 +2,198 @@
 //!
 //! # Order
 //!
-//! Events happen in order of time, and those at one instant in the order they were scheduled. After
-//! each, the head of the queue is judged until a worker must wait.
+//! Events happen in order of time, and those at one instant in the order they were scheduled. A job that
+//! arrives at that instant starts before them, and one whose lifetime ends then is halted after them. After each
+//! event, its job's queues are judged until someone must wait.
 //!
-//! # One run, many caps
+//! # One run, many settings
 //!
-//! A run stands for a whole span of caps for as long as they would all get the same verdicts. It pauses
-//! just before they would not, so that it can be cloned and each copy can go on with its part.
-//!
-//! # Two builds of one engine
-//!
-//! Where every attempt is one request that nothing can delay or cut short, its cost and time are known
-//! when it starts, and it takes one event. Otherwise, or if the run is watched, `BY_REQUEST` is true and
-//! each request is played out. Queueing, judging and settling are the same code in both.
+//! A run stands for a whole span of settings for as long as they would all get the same verdicts. It is
+//! interrupted just before they would not, so that it can be copied and each copy can go on with its part.
 
 mod admit;
+mod agree;
+mod attempt;
 mod calendar;
-mod cruise;
+mod client;
+mod context;
+mod copy;
 mod draws;
-mod log;
-mod needs;
-mod offer;
-mod plan;
+mod event;
+mod fast_forward;
+mod gateway;
+mod job;
+mod life;
 mod queue;
-mod request;
+mod quote;
 mod result;
-mod run;
+mod roster;
+mod round;
+mod schedule;
+mod send;
+mod slab;
+mod span;
+mod world;
 
-pub use log::{Delay, Event, Money, What, Who};
-pub use plan::{Outline, Plan, PlanError};
-pub use result::{Bottleneck, Fate, Outcome, PhaseResult, RunResult, Stop, TooLarge, Totals};
+pub use crate::plan::{Outline, Plan, PlanError, TooLarge};
+pub use event::{Delay, Event, Money, What, Who};
+pub use result::{Bottleneck, BudgetResult, Fate, Losses, Outcome, PhaseResult, RunResult, Stop, Totals};
 
-pub(crate) use draws::{Draws, share_draws};
-pub(crate) use run::{Context, Pause, Run, Span};
+pub(crate) use context::Context;
+pub(crate) use copy::CopyFrom;
+pub(crate) use draws::Draws;
+pub(crate) use span::{Interrupt, KNOBS, Span};
+
+use crate::units::Nanos;
+use admit::{Progress, admit};
+use job::Job;
+use schedule::{Schedule, Timer};
+use slab::Slab;
+use world::World;
+
+/// One run in progress: exactly what a fork copies. It can be begun again without allocating.
+#[derive(Debug, Default)]
+pub(crate) struct Run {
+    world: World,
+    jobs: Slab<Job>,
+    schedule: Schedule,
+    /// The job of the latest event, unless it has ended.
+    current: Option<u32>,
+}
+
+copy::copy_from!(Run { values: current; parts: world, jobs, schedule });
+
+impl Run {
+    /// Goes back to time zero.
+    pub fn begin(&mut self, cx: &Context) {
+        self.world.begin(cx);
+        self.jobs.clear();
+        self.schedule.begin(cx);
+        self.current = None;
+    }
+
+    /// Takes up the context's span, which is part of the one that the run stood for.
+    pub fn narrow(&mut self, cx: &Context) {
+        self.jobs.iter_mut().for_each(|job| job.obey(cx));
+    }
+
+    /// Plays on until a job ends, and fills in its result. After an [`Interrupt::Fork`] it can go on as it is.
+    pub fn advance(&mut self, cx: &mut Context, result: &mut RunResult) -> Result<(), Interrupt> {
+        loop {
+            if let Some(current) = self.current {
+                let job = &mut self.jobs[current];
+                if admit(&mut self.world, job, cx)? == Progress::JobEnded {
+                    job.report(cx, self.world.now, result)?;
+                    self.world.show(job, cx, Who::default(), What::JobEnded);
+                    self.schedule.end(cx, job.number(), self.world.now);
+                    self.jobs.release(current);
+                    self.current = None;
+                    return Ok(());
+                }
+                if fast_forward::play_stretch(&mut self.world, job, cx, self.schedule.horizon())? {
+                    continue;
+                }
+            }
+            self.play_events(cx)?;
+        }
+    }
+
+    /// Whether every job has ended.
+    pub fn is_over(&self) -> bool {
+        self.schedule.is_over()
+    }
+
+    /// What each of the gateway's budgets has come to.
+    pub fn budgets(&self) -> &[BudgetResult] {
+        self.world.gateway.results()
+    }
+
+    /// Plays the next event, and those after it for as long as they give no gate anything to judge.
+    #[inline(always)]
+    fn play_events(&mut self, cx: &mut Context) -> Result<(), Interrupt> {
+        loop {
+            let (at, slot) = self.world.calendar.peek().unwrap_or((Nanos::UNLIMITED, 0));
+            if at >= self.schedule.horizon() {
+                return Ok(self.play_timer(cx)?);
+            }
+            let current = self.world.attempts[slot].job;
+            let job = &mut self.jobs[current];
+            if cx.judges_each_response {
+                agree::on_event(job, cx, &self.world.attempts[slot], at)?;
+            }
+            self.current = Some(current);
+            self.world.calendar.take(slot);
+            self.world.now = at;
+            life::step(&mut self.world, job, cx, slot)?;
+            if cx.judges_each_response || !self.world.attempts[slot].state.is_busy() {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Starts the next job, or halts the one whose lifetime is over.
+    #[inline(never)]
+    fn play_timer(&mut self, cx: &mut Context) -> Result<(), TooLarge> {
+        let timer;
+        (self.world.now, timer) = self.schedule.next_timer()?;
+        match timer {
+            Timer::Start(number) => {
+                let place = self.jobs.take();
+                self.jobs[place].begin(cx, (place, number), self.world.now);
+                self.schedule.start(cx, place, self.world.now);
+                self.current = Some(place);
+                self.world.show(&self.jobs[place], cx, Who::default(), What::JobStarted);
+                Ok(())
+            }
+            Timer::Expiry(place) => {
+                self.current = Some(place);
+                life::halt(&mut self.world, &mut self.jobs[place], cx, Stop::Lifetime)
+            }
+        }
+    }
+}
 
 impl Plan {
-    /// Plays one run. Runs are numbered from 0.
+    /// Plays one run, and returns what came of its first job: its only one, without traffic. Runs are numbered
+    /// from 0.
     pub fn run(&self, number: u64) -> Result<RunResult, TooLarge> {
-        self.play(number, None)
+        self.first_job(number, None)
     }
 
-    /// Plays one run, and shows `observer` each thing that happens in it.
+    /// As [`Self::run`], and shows `observer` each thing that happens.
     pub fn trace(&self, number: u64, mut observer: impl FnMut(Event)) -> Result<RunResult, TooLarge> {
-        self.play(number, Some(&mut observer))
+        self.first_job(number, Some(&mut observer))
     }
 
-    fn play(&self, number: u64, observer: Option<&mut dyn FnMut(Event)>) -> Result<RunResult, TooLarge> {
-        let (mut draws, mut run, mut result) = (Draws::default(), Run::default(), RunResult::default());
-        draws.begin(self, number);
-        let mut context = Context { plan: self, draws: &mut draws, observer };
-        let point = self.binding(&self.scenario().caps);
-        run.begin(self, Span { tightest: point, loosest: point });
-        match run.advance(&mut context, &mut result) {
-            Ok(()) => Ok(result),
-            Err(Pause::TooLarge(limit)) => Err(limit),
-            Err(Pause::Fork { .. }) => unreachable!("one set of caps cannot disagree with itself"),
+    /// Plays one run. It shows `each` every job as it ends, and any `observer` each thing that happens.
+    pub fn run_jobs(
+        &self,
+        number: u64,
+        observer: Option<&mut dyn FnMut(Event)>,
+        mut each: impl FnMut(&RunResult),
+    ) -> Result<Vec<BudgetResult>, TooLarge> {
+        let (plans, mut draws) = (std::slice::from_ref(self), Draws::default());
+        draws.begin(plans, number)?;
+        let mut cx = Context::new(plans, Span::only(0, &self.scenario.caps), &mut draws, observer);
+        let (mut run, mut result) = (Run::default(), RunResult::default());
+        run.begin(&cx);
+        while !run.is_over() {
+            match run.advance(&mut cx, &mut result) {
+                Ok(()) => each(&result),
+                Err(Interrupt::TooLarge(limit)) => return Err(limit),
+                Err(Interrupt::Fork { .. }) => unreachable!("one setting cannot disagree with itself"),
+            }
         }
+        Ok(run.budgets().to_vec())
+    }
+
+    fn first_job(&self, number: u64, observer: Option<&mut dyn FnMut(Event)>) -> Result<RunResult, TooLarge> {
+        let mut first = RunResult::default();
+        self.run_jobs(number, observer, |result| {
+            if result.job == 0 {
+                first = result.clone();
+            }
+        })?;
+        Ok(first)
     }
 }

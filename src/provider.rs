@@ -1,12 +1,13 @@
 //! The provider's side of a request: its price and time, the prompt cache, quotas and the platform.
 
 mod cache;
+mod endpoint;
 mod platform;
 mod quota;
 mod tariff;
 
-pub(crate) use cache::{CacheEntry, Caching};
-pub(crate) use platform::backoff;
+pub(crate) use cache::CacheEntry;
+pub(crate) use endpoint::{Endpoint, Entries, Unfit, length};
 pub use quota::Quota;
 pub(crate) use quota::{Buckets, Meter};
 pub use tariff::Prompt;

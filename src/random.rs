@@ -36,6 +36,19 @@ pub(crate) enum Quantity {
     Unseen = 12,
     #[cfg(feature = "logs")]
     Split = 13,
+    WidthFraction = 20,
+    EscalationShare = 21,
+    Escalation = 22,
+    EscalatedFailure = 23,
+    Turnaround = 24,
+    Fee = 25,
+    Summary = 26,
+    Rounds = 27,
+    Children = 28,
+    Gap = 29,
+    Tenant = 30,
+    Outage = 31,
+    Leak = 32,
 }
 
 /// The luck of one phase in one run.

@@ -158,7 +158,7 @@ impl Mul<Tokens> for Rate {
 }
 
 /// Dollars and tokens together: what a worker needs, holds or used.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Usage {
     /// The cost.
     pub usd: Usd,
@@ -174,6 +174,18 @@ impl Usage {
     pub fn scaled(self, numerator: i128, denominator: i128) -> Option<Self> {
         let scale = |steps: i64| (i128::from(steps) * numerator + denominator - 1) / denominator;
         Some(Self { usd: Usd::checked(scale(self.usd.0))?, tokens: Tokens::checked(scale(self.tokens.0))? })
+    }
+
+    /// The lesser of the two in dollars, and in tokens.
+    #[inline(always)]
+    pub(crate) fn least(self, other: Self) -> Self {
+        Self { usd: self.usd.min(other.usd), tokens: self.tokens.min(other.tokens) }
+    }
+
+    /// With so many more dollars, levelling off beyond what any run accepts.
+    #[inline(always)]
+    pub(crate) fn plus(self, usd: Usd) -> Self {
+        Self { usd: (self.usd + usd).min(Usd::UNLIMITED), ..self }
     }
 
     /// Whether this is more than one run may use.

@@ -1,8 +1,25 @@
-//! A refusal and its reason in words.
+//! What stands in a worker's way, and a refusal's reason in words.
 
-use super::Obstacle;
 use crate::units::{Tokens, Usage, Usd, grouped};
 use std::fmt;
+
+/// What stands in a worker's way. The gate tests them in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Obstacle {
+    /// Starts have reached `max_workers`.
+    Workers,
+    /// The need exceeds the dollars left.
+    Usd,
+    /// The need exceeds the tokens left.
+    Tokens,
+    /// `max_concurrent` slots are in use.
+    Slots,
+    /// The need exceeds the dollars that are neither spent nor held.
+    HeldUsd,
+    /// The need exceeds the tokens that are neither spent nor held.
+    HeldTokens,
+}
 
 /// A "no" from the gate. It displays as its reason: `needs $0.139, only $0.070 left`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -46,7 +46,7 @@ pub fn main(args: &Args) -> Result<ExitCode> {
     let mut folder = job.outputs.folder(&args.out)?;
     let results = if job.outputs.per_run {
         folder.stream("runs.csv", |out| {
-            out.write_all(RunRows::new(grid.axes(), &sweep.phases()).header())?;
+            out.write_all(RunRows::new(&sweep).header())?;
             sweep.join_shards(&mut bodies, Some(out)).map_err(surface_io)
         })?
     } else {

@@ -5,7 +5,7 @@ use super::terminal::{progress_bar, say, say_json};
 use crate::report::story::Story;
 use crate::report::{assumed, json, words};
 use crate::scenario::{Overrides, describe};
-use crate::sweep::{Column, SweepError, plan};
+use crate::sweep::{SweepError, plan};
 use anyhow::Result;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -29,16 +29,13 @@ pub fn main(args: &Args) -> Result<ExitCode> {
     let results = sweep.with_progress(&|runs| bar.inc(runs)).run()?;
     drop(bar);
 
-    let columns = Column::all(&results.phases);
+    let columns = &results.columns;
     let (mut text, mut objects) = (format!("{}\n", results.name), Vec::new());
     for (cell, row) in results.rows.iter().enumerate() {
         let plan = plan(&grid, cell)?;
         let story = Story::of(&plan, 0).map_err(|limit| SweepError::too_large(&grid, cell, 0, limit))?;
-        let mut object = json::summary(grid.axes(), cell, &columns, row);
-        object.insert(
-            "first_run".into(),
-            json::run(&results.phases, 0, &story.result, &plan.scenario().caps).into(),
-        );
+        let mut object = json::summary(grid.axes(), cell, columns, row);
+        object.insert("first_run".into(), json::run(plan.scenario(), 0, &story.result).into());
         objects.push(object);
 
         let (settings, seed) = (describe(grid.axes(), cell), plan.scenario().seed);

@@ -5,7 +5,7 @@ use super::sweep::{Outputs, surface_io};
 use super::terminal::{progress_bar, say, say_json};
 use crate::report::csv::RunRows;
 use crate::scenario::{Grid, Overrides, ScenarioError, Source};
-use crate::sweep::shard::{Sealed, Shard, Stamp, hash};
+use crate::sweep::shard::{Envelope, Shard, Stamp, hash};
 use crate::sweep::{Played, RowFormat, Sweep};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -60,12 +60,12 @@ pub fn play(
     let bar = progress_bar((grid.cells() as u64 * sweep.runs()).div_ceil(shard.of.into()));
     let progress = |runs| bar.inc(runs);
     let sweep = sweep.with_progress(&progress);
-    let rows = RunRows::new(grid.axes(), &sweep.phases());
+    let rows = RunRows::new(&sweep);
     let format: RowFormat = &|played: Played, text: &mut Vec<u8>| rows.write(played, text);
     folder.stream(&format!("{name}.{EXTENSION}"), |file| {
-        let mut sealed = Sealed::begin(file, &job.stamp(shard)?, &job)?;
-        sweep.play_shard(shard, job.outputs.per_run.then_some(format), &mut sealed).map_err(surface_io)?;
-        Ok(sealed.finish()?)
+        let mut envelope = Envelope::begin(file, &job.stamp(shard)?, &job)?;
+        sweep.play_shard(shard, job.outputs.per_run.then_some(format), &mut envelope).map_err(surface_io)?;
+        Ok(envelope.finish()?)
     })?;
     bar.finish_and_clear();
 

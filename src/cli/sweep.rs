@@ -14,7 +14,7 @@ use crate::report::html::Report;
 use crate::report::json::{self, Object};
 use crate::scenario::{Grid, Overrides};
 use crate::sweep::shard::Shard;
-use crate::sweep::{Column, Results, Sweep, SweepError};
+use crate::sweep::{Results, Sweep, SweepError};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
@@ -105,10 +105,14 @@ pub fn main(args: &Args) -> Result<ExitCode> {
     let sweep = sweep.with_progress(&progress);
     let mut kept = Kept::default();
     let results = if args.outputs.per_run {
-        let rows = RunRows::new(grid.axes(), &sweep.phases());
+        let rows = RunRows::new(&sweep);
         folder.stream("runs.csv", |out| {
             out.write_all(rows.header())?;
-            sweep.run_with_rows(&|played, text| rows.write(played, text), out).map_err(surface_io)
+            sweep
+                .run_with_rows(&|played, text| rows.write(played, text), out, |cell, tally| {
+                    kept.offer(&sweep, cell, tally)
+                })
+                .map_err(surface_io)
         })?
     } else {
         sweep.run_watched(|cell, tally| kept.offer(&sweep, cell, tally))?
@@ -165,7 +169,7 @@ pub fn default_folder(scenario: &Path) -> PathBuf {
 
 /// The recommendation and the rows as JSON, a line each, without holding them all.
 fn say_rows(results: &Results, advice: &Object, files: &[String]) -> Result<()> {
-    let columns = Column::all(&results.phases);
+    let columns = &results.columns;
     let (name, files) = (serde_json::to_string(&results.name)?, serde_json::to_string(files)?);
     let mut text = format!("{{\n  \"name\": {name},\n  \"files\": {files},\n");
     for (key, value) in advice {
@@ -174,7 +178,7 @@ fn say_rows(results: &Results, advice: &Object, files: &[String]) -> Result<()> 
     text += "  \"rows\": [";
     for (cell, row) in results.rows.iter().enumerate() {
         text += if cell == 0 { "\n    " } else { ",\n    " };
-        text += &serde_json::to_string(&json::summary(&results.axes, cell, &columns, row))?;
+        text += &serde_json::to_string(&json::summary(&results.axes, cell, columns, row))?;
         if text.len() > 1 << 16 {
             say_json_text(&std::mem::take(&mut text))?;
         }

@@ -4,7 +4,7 @@ use super::folder::Folder;
 use super::input::{Shared, parse_grid, read_grid};
 use super::sweep::default_folder;
 use super::terminal::{progress_bar, say, say_json};
-use crate::decide::worst::Worst;
+use crate::decide::worst::{Worst, worst};
 use crate::report::findings::Replay;
 use crate::report::trace::{Ranking, Trace};
 use crate::report::words::{count, labelled};
@@ -51,15 +51,15 @@ pub fn main(args: &Args) -> Result<ExitCode> {
     let unswept =
         if args.worst.is_none() { narrow(&args.scenario, &mut grid, &mut overrides)? } else { Vec::new() };
     let sweep = args.shared.sweep(&grid)?;
-    let (phases, searched) = (sweep.phases(), grid.cells() as u64 * sweep.runs());
-    let ranking = args.worst.as_ref().map(|column| Ranking::by(column, &phases)).transpose();
+    let searched = grid.cells() as u64 * sweep.runs();
+    let ranking = args.worst.as_ref().map(|column| Ranking::by(column, &sweep.first)).transpose();
     let ranking = ranking.map_err(|message| anyhow!("--worst: {message}"))?;
     let out = args.out.clone().unwrap_or_else(|| default_folder(&args.scenario).join("trace"));
     let folder = Folder::open(&out, "trace")?;
 
-    let Worst { cell, run, equals } = match &ranking {
+    let Worst { cell, run, equals, .. } = match &ranking {
         Some(ranking) => search(sweep, ranking, searched)?,
-        None => Worst { cell: 0, run: args.run, equals: 1 },
+        None => Worst { cell: 0, run: args.run, job: 0, equals: 1 },
     };
     let plan = plan(&grid, cell)?;
     let trace = Trace::of(&plan, run).map_err(|limit| SweepError::too_large(&grid, cell, run, limit))?;
@@ -67,7 +67,7 @@ pub fn main(args: &Args) -> Result<ExitCode> {
     let which = format!("Run {run} of seed {}{}", scenario.seed, settings(&grid, cell, &overrides.set));
     let files = write(folder, &trace, &which, args.timeline_only)?;
     let command = Replay::new(&grid, &overrides).command(cell, run);
-    let row = json::run(&phases, run, trace.result(), &scenario.caps);
+    let row = json::run(scenario, run, trace.result());
 
     if args.shared.json {
         let worst = ranking.map(
@@ -149,7 +149,9 @@ fn settings(grid: &Grid, cell: usize, set: &[String]) -> String {
 
 fn search(sweep: Sweep, ranking: &Ranking, runs: u64) -> Result<Worst> {
     let bar = progress_bar(runs);
-    Ok(sweep.with_progress(&|runs| bar.inc(runs)).worst(|played| ranking.badness(played))?)
+    let progress = |runs| bar.inc(runs);
+    let sweep = sweep.with_progress(&progress);
+    Ok(worst(&sweep, |result, caps| ranking.badness(&sweep.first, result, caps))?)
 }
 
 fn write(mut folder: Folder, trace: &Trace, which: &str, timeline_only: bool) -> Result<Vec<String>> {

@@ -289,7 +289,7 @@ fn families(grid: &Grid) -> Result<BTreeMap<usize, Family>, ScenarioError> {
 }
 
 fn columns(grid: &Grid) -> Result<Vec<Column>, ScenarioError> {
-    Ok(Column::all(&grid.scenario(0)?.phases.into_iter().map(|phase| phase.name).collect::<Vec<_>>()))
+    Ok(Column::of_scenario(&grid.scenario(0)?))
 }
 
 fn has_budget(caps: &Caps) -> bool {

@@ -69,7 +69,7 @@ impl Sensitivity {
         let sweep = Sweep::new(grid)?.with_jobs(jobs)?.with_progress(progress);
         let base = requirements.judge(&sweep)?.remove(0);
         let is_usual = |column: &Column| matches!(&column.name[..], "spent_usd_mean" | "duration_s_mean");
-        let mut columns: Vec<Column> = Column::all(&sweep.phases()).into_iter().filter(is_usual).collect();
+        let mut columns: Vec<Column> = sweep.columns().into_iter().filter(is_usual).collect();
         for one in requirements.list().iter().filter(|one| !one.is_implied) {
             if columns.iter().all(|column| column.name != one.column.name) {
                 columns.push(one.column.clone());

@@ -1,49 +1,68 @@
 //! Finding the worst run.
 
-use crate::sweep::batch::Batch;
-use crate::sweep::{BATCH_ROWS, Played, Sweep, SweepError};
-use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError};
+use crate::engine::RunResult;
+use crate::scenario::Caps;
+use crate::sweep::{Batch, Collector, Member, Members, Sweep, SweepError};
 
-/// The run that came out worst.
+/// The run, or with traffic the job, that came out worst.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Worst {
     /// Its cell's number in the grid.
     pub cell: usize,
-    /// Its number.
+    /// Its run's number.
     pub run: u64,
-    /// How many runs are as bad, itself included.
+    /// Its number in that run.
+    pub job: u32,
+    /// How many are as bad, itself included.
     pub equals: u64,
 }
 
-impl Sweep<'_> {
-    /// Plays every run of every cell, and finds the one of the highest `badness`. Of equals, it is the
-    /// first in the order of `runs.csv`.
-    pub fn worst(&self, badness: impl Fn(Played) -> i64 + Sync) -> Result<Worst, SweepError> {
-        // `highest` changes only under the lock. Reading it first lets most runs pass the lock by.
-        let (highest, worst) = (AtomicI64::new(i64::MIN), Mutex::new(Worst::default()));
-        let judge = |played: Played, _: &mut Vec<u8>| {
-            let badness = badness(played);
-            if badness < highest.load(Relaxed) {
-                return;
+/// The worst so far, and how bad it is.
+#[derive(Clone, Copy, Default)]
+struct Leader(Option<(i64, Worst)>);
+
+impl Leader {
+    fn challenge(&mut self, badness: i64, other: Worst) {
+        match &mut self.0 {
+            Some((highest, _)) if badness < *highest => {}
+            Some((highest, worst)) if badness == *highest => {
+                let (cell, run, job) =
+                    (worst.cell, worst.run, worst.job).min((other.cell, other.run, other.job));
+                *worst = Worst { cell, run, job, equals: worst.equals + other.equals };
             }
-            let mut worst = worst.lock().unwrap_or_else(PoisonError::into_inner);
-            let before = highest.fetch_max(badness, Relaxed);
-            if badness > before || worst.equals == 0 {
-                *worst = Worst { cell: played.cell, run: played.run, equals: 1 };
-            } else if badness == before {
-                let (cell, run) = (worst.cell, worst.run).min((played.cell, played.run));
-                *worst = Worst { cell, run, equals: worst.equals + 1 };
-            }
-        };
-        let turn = self.runs().min(BATCH_ROWS);
-        for cells in self.batches((0..self.grid().cells()).collect(), turn) {
-            let batch = Batch::new(self.grid(), &cells)?;
-            let mut tallies = batch.tallies(turn);
-            for first in (0..self.runs()).step_by(turn as usize) {
-                batch.play(self, first..self.runs().min(first + turn), 0, &mut tallies, Some(&judge))?;
-            }
+            leader => *leader = Some((badness, other)),
         }
-        Ok(worst.into_inner().unwrap_or_else(PoisonError::into_inner))
     }
+}
+
+struct Search<'a, F> {
+    members: &'a [Member],
+    badness: &'a F,
+    leader: Leader,
+}
+
+impl<F: Fn(&RunResult, &Caps) -> i64 + Sync> Collector for Search<'_, F> {
+    fn job_ended(&mut self, run: u64, result: &RunResult, members: Members) {
+        for Member { cell, caps, .. } in members.iter().flat_map(|range| &self.members[range.clone()]) {
+            self.leader.challenge(
+                (self.badness)(result, caps),
+                Worst { cell: *cell, run, job: result.job, equals: 1 },
+            );
+        }
+    }
+}
+
+/// Plays every run of every cell, and finds the job of the highest `badness`. Of equals, it is the first in the
+/// order of `runs.csv`.
+pub fn worst(sweep: &Sweep, badness: impl Fn(&RunResult, &Caps) -> i64 + Sync) -> Result<Worst, SweepError> {
+    let mut leader = Leader::default();
+    for cells in sweep.batches((0..sweep.grid().cells()).collect(), 0) {
+        let batch = Batch::new(sweep.grid(), &cells)?;
+        let search =
+            |_: &_| Search { members: batch.members(), badness: &badness, leader: Leader::default() };
+        let leaders =
+            sweep.collect(&batch, 0..sweep.runs(), search)?.into_iter().filter_map(|search| search.leader.0);
+        leaders.for_each(|(badness, worst)| leader.challenge(badness, worst));
+    }
+    Ok(leader.0.unwrap_or_default().1)
 }

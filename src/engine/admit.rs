@@ -1,226 +1,318 @@
-//! Judging the head of the queue: start, wait, fall back or refuse.
+//! Judging who waits: parents first, then later requests, then the head of the queue.
+//!
+//! Whatever can fork is asked before anything changes, so an interrupted run can simply be judged again.
 
-use super::run::{Context, Flight, Pause, Run};
-use super::{Stop, TooLarge, What};
-use crate::budget::{Obstacle, SetAside, UNLIMITED};
-use crate::scenario::{Cap, Scope};
-use crate::units::{Tokens, Usage, Usd};
+use super::attempt::State;
+use super::context::Context;
+use super::event::What;
+use super::job::Job;
+use super::queue::Head;
+use super::result::{Fate, Losses, Stop};
+use super::span::{Interrupt, Knob};
+use super::world::World;
+use super::{agree, fast_forward, life, roster};
+use crate::budget::{Asker, Hold, Obstacle, Refusal, Verdict};
+use crate::plan::TooLarge;
+use crate::scenario::{Nesting, Scope};
+use crate::units::{Usage, Usd};
 
-impl Run {
-    /// Judges workers until one must wait or none is left. Calling it again changes nothing, which is
-    /// what lets a paused run go on.
-    #[inline(always)]
-    pub(super) fn admit<const BY_REQUEST: bool>(&mut self, cx: &mut Context) -> Result<(), Pause> {
-        loop {
-            if BY_REQUEST && !self.admit_requests(cx)? {
-                return Ok(());
-            }
-            let Some(phase) = self.head_phase::<BY_REQUEST>(cx)? else {
-                self.note_waiting(None);
-                return Ok(());
-            };
-            if BY_REQUEST && let Some(stop) = self.requests.closed {
-                self.drop_head(cx, phase, stop);
-                continue;
-            }
-            let need = self.phases[phase].queue.head.need;
-            let Some(obstacle) = self.core.gate.obstacle(need) else {
-                self.start::<BY_REQUEST>(cx, phase)?;
-                continue;
-            };
-            self.agree_on(obstacle, need)?;
-            if !self.core.gate.refuses(obstacle) {
-                if BY_REQUEST && cx.observer.is_some() {
-                    let head = self.phases[phase].queue.head;
-                    self.show_wait(cx, cx.plan.who(phase, head.id, head.model), obstacle);
-                }
-                self.note_waiting(Some(obstacle));
-                return Ok(());
-            }
-            self.refuse::<BY_REQUEST>(cx, phase, obstacle)?;
-        }
-    }
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Progress {
+    /// Nothing more can happen until an event does.
+    AwaitsEvent,
+    JobEnded,
+}
 
-    /// The gate judges by the tightest caps. Its obstacle stands if the loosest would meet it too.
-    #[inline(always)]
-    pub(super) fn agree_on(&self, obstacle: Obstacle, need: Usage) -> Result<(), Pause> {
-        let (cap, least_clearing) = (Cap::behind(obstacle), self.core.gate.least_clearing(obstacle, need));
-        match self.core.span.loosest[cap as usize] {
-            loosest if loosest >= least_clearing => Err(Pause::Fork { cap, least_clearing }),
-            UNLIMITED => Err(TooLarge::Usage.into()),
-            _ => Ok(()),
-        }
-    }
+/// What came of judging one who waits.
+enum Judged {
+    /// It started, went on or was turned away, so the next has its turn.
+    Answered,
+    Waits(Obstacle),
+    /// Nobody waits.
+    Nobody,
+}
 
-    /// The phase whose head is to be judged, with that head in place. Opens phases as others end.
-    #[inline(always)]
-    fn head_phase<const BY_REQUEST: bool>(&mut self, cx: &mut Context) -> Result<Option<usize>, TooLarge> {
-        let (mut phase, pipelined) = (self.core.opened - 1, BY_REQUEST && cx.plan.has_pipeline);
-        if !pipelined && self.phases[phase].queue.head.alike > 0 {
-            return Ok(Some(phase));
-        }
-        let in_flight = |run: &Self, phase: usize| {
-            if BY_REQUEST { run.phases[phase].in_flight.into() } else { run.core.gate.in_flight() }
+/// Judges until someone must wait or nobody is left. Calling it again changes nothing.
+#[inline(always)]
+pub fn admit(world: &mut World, job: &mut Job, cx: &mut Context) -> Result<Progress, Interrupt> {
+    loop {
+        agree::on_session(job, cx, world.now)?;
+        let waiting = match judge_next(world, job, cx)? {
+            Judged::Answered => continue,
+            Judged::Waits(obstacle) => Some(obstacle),
+            Judged::Nobody => None,
         };
-        while in_flight(self, phase) == 0
-            && self.phases[phase].queue.is_empty()
-            && phase + 1 < self.phases.len()
-        {
-            self.open_next_phase::<BY_REQUEST>(cx)?;
-            phase += 1;
+        job.wait_at_gate(waiting, world.now);
+        if !job.in_flight.are_all_parked() {
+            return Ok(Progress::AwaitsEvent);
         }
-        if pipelined {
-            phase = (phase..self.phases.len())
-                .rfind(|&later| !self.phases[later].queue.is_empty())
-                .unwrap_or(phase);
-            self.keep_for_phases_after(cx, phase);
+        if job.in_flight.all == 0 && waiting.is_none() {
+            return Ok(Progress::JobEnded);
         }
-        let queue = &mut self.phases[phase].queue;
-        if queue.is_empty() {
-            return Ok(None);
+        job.totals.stalled = job.totals.stalled.or(waiting.or(Some(Obstacle::Slots)));
+        if job.in_flight.has_timeout_ahead() {
+            return Ok(Progress::AwaitsEvent);
         }
-        if queue.head.alike == 0 {
-            // A request's need has its own prompt in it, so no two workers are alike.
-            let one_by_one =
-                BY_REQUEST && cx.plan.scenario.scope == Scope::Request && self.requests.closed.is_none();
-            queue.move_up(&mut self.retries[phase], if one_by_one { 1 } else { u32::MAX });
-            self.ask_for(cx, phase, 0)?;
-        }
-        Ok(Some(phase))
+        job.totals.stalled = waiting;
+        life::halt(world, job, cx, Stop::Deadlock)?;
     }
+}
 
-    /// In a pipeline, sets aside for the phases after this one what they have not taken yet.
-    #[inline]
-    pub(super) fn keep_for_phases_after(&mut self, cx: &Context, phase: usize) {
-        if !cx.plan.has_pipeline {
-            return;
+#[inline(always)]
+fn judge_next(world: &mut World, job: &mut Job, cx: &mut Context) -> Result<Judged, Interrupt> {
+    let mut otherwise = Judged::Nobody;
+    if !job.parents.is_empty() {
+        // A parent that lacks a slot holds up nobody who needs none.
+        otherwise = judge_parent(world, job, cx)?;
+        if let Judged::Answered = otherwise {
+            return Ok(otherwise);
         }
-        let later = cx.plan.phases.iter().zip(&self.phases).skip(phase + 1);
-        let kept = later.fold(SetAside::default(), |kept, (plan, state)| {
-            let whole = plan.outline.set_aside;
-            let left = whole.usage - state.committed;
-            let usage = Usage { usd: left.usd.max(Usd::ZERO), tokens: left.tokens.max(Tokens::ZERO) };
-            kept + SetAside { usage, starts: (whole.starts - state.started).max(0) }
-        });
-        self.core.gate.set_aside(kept);
     }
-
-    /// Has the head ask for this model of its chain from now on.
-    #[inline(never)]
-    fn ask_for(&mut self, cx: &mut Context, phase: usize, model: u8) -> Result<(), TooLarge> {
-        let need = self.head_need(cx, phase, model)?;
-        let head = &mut self.phases[phase].queue.head;
-        (head.model, head.need) = (model, need);
-        head.is_usual = model == 0 && head.id.attempt == 0 && head.given == cx.plan.phases[phase].usual_given;
-        Ok(())
+    if !job.requests.is_empty() {
+        return judge_request(world, job, cx);
     }
+    match phase_to_judge(world, job, cx)? {
+        Some(phase) => judge_head(world, job, cx, phase),
+        None => Ok(otherwise),
+    }
+}
 
-    #[inline]
-    fn head_need(&self, cx: &mut Context, phase: usize, model: u8) -> Result<Usage, TooLarge> {
-        let (plan, head) = (&cx.plan.phases[phase], &self.phases[phase].queue.head);
-        match cx.plan.scenario.scope {
-            Scope::Worker => plan.needs.of_worker(model.into(), head.given),
-            Scope::Request => {
-                let opening = cx.draws.phases[phase].workload.opening(&plan.recipe, head.id, head.given);
-                plan.needs.of_request(model, &opening.request)
+#[inline(never)]
+fn judge_parent(world: &mut World, job: &mut Job, cx: &mut Context) -> Result<Judged, Interrupt> {
+    let (waiter, slot) = (job.parents[0], job.parents[0].slot);
+    let is_waiting = world.attempts[slot].state == State::AwaitingSlot && world.client.is_current(waiter);
+    // At the instant of its timeout, its next request is not sent.
+    let resumes = is_waiting && world.now < world.client[slot].timeout_at;
+    if resumes && !job.retake_slot(&mut world.attempts[slot]) {
+        agree::on_obstacle(job, cx, Obstacle::Slots, Usage::ZERO)?;
+        return Ok(Judged::Waits(Obstacle::Slots));
+    }
+    job.parents.pop_front();
+    if resumes {
+        life::resume(world, job, cx, slot)?;
+    }
+    Ok(Judged::Answered)
+}
+
+#[inline(never)]
+fn judge_request(world: &mut World, job: &mut Job, cx: &mut Context) -> Result<Judged, Interrupt> {
+    let (waiter, slot) = (job.requests[0], job.requests[0].slot);
+    let (attempt, script) = (&world.attempts[slot], &world.client[slot].script);
+    if attempt.state != State::AtGate || !world.client.is_current(waiter) {
+        // It has ended while it waited.
+    } else if let Some(stop) = job.closed() {
+        life::stop_for(world, job, cx, slot, stop)?;
+    } else {
+        let need =
+            cx.phase(attempt.group.phase).needs.of_request(attempt.choice, &script.request, script.fee)?;
+        match ask(job, cx, attempt.group.root, Asker::Request, need)? {
+            Verdict::Start(hold) => {
+                world.show_attempt(job, cx, slot, || What::Passed(need));
+                life::pass_gate(world, job, cx, slot, hold)?;
+            }
+            Verdict::Wait(obstacle) => {
+                world.show_attempt(job, cx, slot, || What::Waits { obstacle, need });
+                return Ok(Judged::Waits(obstacle));
+            }
+            Verdict::Refuse(refusal) => {
+                job.totals.count_refusals(refusal.obstacle, 1);
+                world.show_attempt(job, cx, slot, || What::Refused { refusal, workers: 1, fallback: None });
+                life::end(world, job, cx, slot, Fate::Stopped)?;
             }
         }
     }
+    job.requests.pop_front();
+    Ok(Judged::Answered)
+}
 
-    #[inline(always)]
-    fn start<const BY_REQUEST: bool>(&mut self, cx: &mut Context, phase: usize) -> Result<(), TooLarge> {
-        if BY_REQUEST && self.core.gate.starts() >= cx.plan.scenario.platform.max_agents {
-            return self.halt(cx, Stop::MaxAgents);
+/// The gate's verdict, if all of the span would get it.
+#[inline(always)]
+fn ask(job: &mut Job, cx: &Context, root: u8, asker: Asker, need: Usage) -> Result<Verdict, Interrupt> {
+    job.keep_for_phases_after(cx, root);
+    agree::on_hold(job, cx, asker, need)?;
+    let verdict = job.ask(root, asker, need);
+    match verdict {
+        Verdict::Start(_) => {}
+        Verdict::Wait(obstacle) | Verdict::Refuse(Refusal { obstacle, .. }) => {
+            agree::on_obstacle(job, cx, obstacle, need)?
         }
-        let queue = &mut self.phases[phase].queue;
-        let head = queue.head;
-        queue.remove(1);
-        let hold = self.core.gate.start(head.need);
-        let flight = Flight { hold, id: head.id, phase: phase as u8, model: head.model, ..Flight::default() };
-        if BY_REQUEST {
-            let state = &mut self.phases[phase];
-            state.in_flight += 1;
-            state.started += 1;
-            state.committed += hold.amount();
-            let slot = self.occupy(flight);
-            self.show_slot(cx, slot, What::Started(head.need));
-            self.begin_attempt(cx, slot, head.given)?;
-        } else {
-            let (plan, draws) = (&cx.plan.phases[phase], &mut cx.draws.phases[phase]);
-            let quote = if head.is_usual {
-                draws.usual_quotes(plan, head.id.worker).of(head.id.worker)
-            } else {
-                draws.quote(plan, head.id, head.model.into(), head.given)
-            };
-            let slot = self.occupy(Flight { usage: quote.usage, fate: quote.fate, ..flight });
-            self.calendar.schedule(slot, self.core.now + quote.time);
+    }
+    Ok(verdict)
+}
+
+/// The latest phase with a worker in its queue. Opens phases as others end.
+#[inline(always)]
+fn phase_to_judge(world: &mut World, job: &mut Job, cx: &mut Context) -> Result<Option<u8>, Interrupt> {
+    let mut open = match job.open_phase() {
+        Some(open) => open,
+        None => open_phase(world, job, cx, cx.plan.first)?,
+    };
+    while job.phase(open).workers.is_done()
+        && let Some(next) = cx.phase(open).next
+    {
+        open = open_phase(world, job, cx, next)?;
+    }
+    let has_workers = |&phase: &u8| !job.phase(phase).queue.is_empty();
+    Ok(cx.plan.fed_by(open).filter(has_workers).last().or(Some(open).filter(has_workers)))
+}
+
+/// Gives a phase all its results, now that the one before has ended.
+#[inline(never)]
+fn open_phase(world: &mut World, job: &mut Job, cx: &mut Context, phase: u8) -> Result<u8, Interrupt> {
+    cx.span.at_least(Knob::Plan, cx.phase(phase).first_unlike)?;
+    if cx.scenario().nesting == Nesting::PerParent {
+        cx.span.single_out(Knob::Concurrent)?;
+    }
+    if let Some(ended) = job.open_phase() {
+        // Only cancelled children can be left in it.
+        job.phase_mut(ended).queue.clear();
+    }
+    job.open(cx, phase);
+    roster::plan_phase(world, job, cx, phase, true)?;
+    Ok(phase)
+}
+
+#[inline(always)]
+fn judge_head(world: &mut World, job: &mut Job, cx: &mut Context, root: u8) -> Result<Judged, Interrupt> {
+    let head = *job.phase(root).queue.head();
+    if head.workers.group.round().is_some_and(|round| world.rounds[round].serial != head.workers.serial) {
+        job.phase_mut(root).queue.remove(head.workers.count, false);
+        return Ok(Judged::Answered);
+    }
+    if let Some(stop) = job.closed_to_workers() {
+        drop_head(world, job, cx, &head, stop);
+        return Ok(Judged::Answered);
+    }
+    let need = match head.need {
+        Some(need) => need,
+        None => need_of(world, job, cx, &head, head.choice)?,
+    };
+    job.phase_mut(root).queue.set_need(need);
+    let asker = asker_of(cx, &head);
+    if job.gate().starts() >= cx.scenario().platform.max_agents && would_start(job, cx, root, asker, need) {
+        life::halt(world, job, cx, Stop::MaxAgents)?;
+        return Ok(Judged::Answered);
+    }
+    match ask(job, cx, root, asker, need)? {
+        Verdict::Start(hold) => start(world, job, cx, &head, (asker, need), hold)?,
+        Verdict::Refuse(refusal) => refuse(world, job, cx, &head, refusal)?,
+        Verdict::Wait(obstacle) => {
+            world.show_queued(job, cx, &head.workers, head.choice, || What::Waits { obstacle, need });
+            return Ok(Judged::Waits(obstacle));
         }
-        if head.model > 0 {
-            self.core.totals.fallbacks += 1;
-            if head.alike > 1 {
-                self.ask_for(cx, phase, 0)?;
-            }
+    }
+    Ok(Judged::Answered)
+}
+
+#[cold]
+fn would_start(job: &mut Job, cx: &Context, root: u8, asker: Asker, need: Usage) -> bool {
+    job.keep_for_phases_after(cx, root);
+    job.gate().obstacle(asker, need).is_none()
+}
+
+#[inline(always)]
+fn asker_of(cx: &Context, head: &Head) -> Asker {
+    let is_batched =
+        cx.phase(head.workers.group.phase).recipe.batch.is_some() && head.workers.first_choice == 0;
+    if is_batched { Asker::BatchMember } else { Asker::Worker }
+}
+
+/// A request's need has its own prompt in it, so at that scope no two workers are alike.
+#[inline(always)]
+fn needs_are_alike(cx: &Context) -> bool {
+    cx.scenario().scope == Scope::Worker
+}
+
+/// What the head's first worker needs on this choice of model.
+#[inline(never)]
+fn need_of(world: &World, job: &Job, cx: &mut Context, head: &Head, choice: u8) -> Result<Usage, TooLarge> {
+    let (phase, results) = (cx.phase(head.workers.group.phase), head.workers.results);
+    match cx.scenario().scope {
+        Scope::Worker => phase.needs.of_worker(choice, results, &mut cx.draws.estimates),
+        Scope::Request => {
+            let opening =
+                cx.draws.workload(phase).opening(&phase.recipe, world.id_of(job, &head.workers), results);
+            phase.needs.of_request(choice, &opening.request, Usd::ZERO)
         }
+    }
+}
+
+#[inline(always)]
+fn start(
+    world: &mut World,
+    job: &mut Job,
+    cx: &mut Context,
+    head: &Head,
+    (asker, need): (Asker, Usage),
+    hold: Hold,
+) -> Result<(), TooLarge> {
+    let entry = &head.workers;
+    job.phase_mut(entry.group.root).queue.remove(1, needs_are_alike(cx));
+    job.totals.fallbacks += u64::from(head.choice != entry.first_choice);
+    let slot = life::seat(world, job, entry, head.choice, hold, asker == Asker::Worker);
+    world.show_attempt(job, cx, slot, || What::Started(need));
+    if fast_forward::start_quoted(world, job, cx, slot, entry)? {
         Ok(())
+    } else {
+        life::begin(world, job, cx, slot, entry)
     }
+}
 
-    /// The gate has said no to the head.
-    #[inline(never)]
-    fn refuse<const BY_REQUEST: bool>(
-        &mut self,
-        cx: &mut Context,
-        phase: usize,
-        obstacle: Obstacle,
-    ) -> Result<(), Pause> {
-        let (chain, head) = (&cx.plan.scenario.phases[phase].models, self.phases[phase].queue.head);
-        // Refusals change nothing in the gate, so if every model refuses the first, it refuses all alike.
-        let workers = match head.model {
-            0 if head.alike > 1 && self.no_fallback_helps(cx, phase)? => head.alike,
-            0 => 1,
-            _ => head.refused_together,
-        };
-        self.core.totals.count_refusals(obstacle, workers);
-        let fallback = chain.get(usize::from(head.model) + 1).copied();
-        if BY_REQUEST && cx.observer.is_some() {
-            let refusal = self.core.gate.refusal(obstacle, head.need);
-            self.show(
-                cx,
-                cx.plan.who(phase, head.id, head.model),
-                What::Refused { refusal, workers, fallback },
-            );
+/// The gate has said no to the head.
+#[inline(never)]
+fn refuse(
+    world: &mut World,
+    job: &mut Job,
+    cx: &mut Context,
+    head: &Head,
+    refusal: Refusal,
+) -> Result<(), Interrupt> {
+    let (entry, endpoints) = (&head.workers, &cx.phase(head.workers.group.phase).endpoints);
+    // Refusals change nothing in the gate, so if every model refuses the first, it refuses all alike.
+    let workers = match head.choice {
+        choice if choice != entry.first_choice => head.refused_together,
+        _ if entry.count > 1 && needs_are_alike(cx) && no_fallback_helps(world, job, cx, head)? => {
+            entry.count
         }
-        let (queue, totals) = (&mut self.phases[phase].queue, &mut self.core.totals);
-        if fallback.is_some() {
-            queue.head.refused_together = workers;
-            return Ok(self.ask_for(cx, phase, head.model + 1)?);
-        }
-        *(if head.id.attempt == 0 { &mut totals.refused } else { &mut totals.failed }) += u64::from(workers);
-        queue.remove(workers);
-        if head.alike > workers {
-            self.ask_for(cx, phase, 0)?;
-        }
-        Ok(())
+        _ => 1,
+    };
+    job.totals.count_refusals(refusal.obstacle, workers);
+    let fallback = (head.choice + 1 < endpoints.chain).then(|| endpoints.at(head.choice + 1).model);
+    world.show_queued(job, cx, entry, head.choice, || What::Refused { refusal, workers, fallback });
+    let queue = &mut job.phase_mut(entry.group.root).queue;
+    if fallback.is_some() {
+        queue.fall_back(workers);
+        return Ok(());
     }
+    queue.remove(workers, needs_are_alike(cx));
+    let refused = if entry.is_new() { workers } else { 0 };
+    roster::count_losses(
+        world,
+        job,
+        cx,
+        entry.group,
+        Losses { refused, failed: workers - refused, ..Losses::default() },
+    );
+    Ok(())
+}
 
-    fn no_fallback_helps(&self, cx: &mut Context, phase: usize) -> Result<bool, Pause> {
-        for model in 1..cx.plan.scenario.phases[phase].models.len() {
-            let need = self.head_need(cx, phase, model as u8)?;
-            match self.core.gate.obstacle(need) {
-                Some(obstacle) if self.core.gate.refuses(obstacle) => self.agree_on(obstacle, need)?,
-                _ => return Ok(false),
-            }
+fn no_fallback_helps(world: &World, job: &Job, cx: &mut Context, head: &Head) -> Result<bool, Interrupt> {
+    for choice in 1..cx.phase(head.workers.group.phase).endpoints.chain {
+        let need = need_of(world, job, cx, head, choice)?;
+        match job.gate().obstacle(asker_of(cx, head), need) {
+            Some(obstacle) if job.gate().refuses(obstacle) => agree::on_obstacle(job, cx, obstacle, need)?,
+            _ => return Ok(false),
         }
-        Ok(true)
     }
+    Ok(true)
+}
 
-    /// Stops the workers at the head, for which the platform has no more room.
-    #[cold]
-    fn drop_head(&mut self, cx: &mut Context, phase: usize, stop: Stop) {
-        let queue = &mut self.phases[phase].queue;
-        let head = queue.head;
-        queue.remove(head.alike);
-        self.core.totals.stopped += u64::from(head.alike);
-        self.core.totals.stop = stop;
-        self.show(cx, cx.plan.who(phase, head.id, head.model), What::Dropped(head.alike));
-    }
+/// Stops the workers at the head, to which the job is closed.
+#[cold]
+fn drop_head(world: &mut World, job: &mut Job, cx: &mut Context, head: &Head, stop: Stop) {
+    let (entry, stopped) = (&head.workers, head.workers.count);
+    job.phase_mut(entry.group.root).queue.remove(stopped, false);
+    job.totals.stop = stop;
+    world.show_queued(job, cx, entry, head.choice, || What::Dropped { workers: stopped, stop });
+    roster::count_losses(world, job, cx, entry.group, Losses { stopped, ..Losses::default() });
 }

@@ -4,10 +4,11 @@
 //! one branch-free comparison orders two. Only events that agree in the rest of their time are looked up,
 //! to be ordered by their exact time and then by when they were scheduled.
 
+use super::copy::copy_from;
 use crate::units::Nanos;
 use std::hint::{cold_path, select_unpredictable};
 
-const NO_SLOT: usize = usize::MAX;
+const NO_SLOT: u32 = u32::MAX;
 
 type Key = u64;
 
@@ -33,11 +34,13 @@ pub struct Calendar {
     scheduled: u64,
     /// The slot whose event was taken but is still in the tree. Most often that slot is scheduled again
     /// at once, and one pass up the tree does for both.
-    taken: usize,
+    taken: u32,
     /// Whether only the slots' own places are right. The rest is then played in one go when it is next
     /// needed, so that a large wave of starts costs no more for each than a small one.
     unplayed: bool,
 }
+
+copy_from!(Calendar { values: scheduled, taken, unplayed; parts: tree, entries });
 
 /// A calendar in the hands of a loop that keeps its next event in a register.
 pub struct Open<'a> {
@@ -50,15 +53,15 @@ pub struct Open<'a> {
 impl Open<'_> {
     /// The time and slot of the next event. It stays the next until that slot is scheduled or cancelled.
     #[inline(always)]
-    pub fn next(&self) -> Option<(Nanos, usize)> {
+    pub fn next(&self) -> Option<(Nanos, u32)> {
         let slot = self.next as usize & (self.entries.len() - 1);
-        (self.next < nothing(0)).then(|| (self.entries[slot].at, slot))
+        (self.next < nothing(0)).then(|| (self.entries[slot].at, slot as u32))
     }
 
     #[inline(always)]
-    pub fn schedule(&mut self, slot: usize, at: Nanos) {
-        let key = self.enter(slot, at);
-        self.replay(slot, key);
+    pub fn schedule(&mut self, slot: u32, at: Nanos) {
+        let key = self.enter(slot as usize, at);
+        self.replay(slot as usize, key);
     }
 
     /// Notes a slot's event, and returns its key.
@@ -70,8 +73,8 @@ impl Open<'_> {
     }
 
     #[inline(always)]
-    pub fn cancel(&mut self, slot: usize) {
-        self.replay(slot, nothing(slot));
+    pub fn cancel(&mut self, slot: u32) {
+        self.replay(slot as usize, nothing(slot as usize));
     }
 
     #[inline(always)]
@@ -111,18 +114,11 @@ impl Calendar {
         self.grow(slots.next_power_of_two().max(2));
     }
 
-    #[inline]
-    pub fn copy_from(&mut self, other: &Self) {
-        self.tree.clone_from(&other.tree);
-        self.entries.clone_from(&other.entries);
-        (self.scheduled, self.taken, self.unplayed) = (other.scheduled, other.taken, other.unplayed);
-    }
-
     /// Makes room for a slot that is one past those used so far.
     #[inline]
-    pub fn add_slot(&mut self, slot: usize) {
-        if slot == self.entries.len() {
-            self.grow(2 * slot);
+    pub fn add_slot(&mut self, slot: u32) {
+        if slot as usize == self.entries.len() {
+            self.grow(2 * slot as usize);
         }
     }
 
@@ -176,10 +172,10 @@ impl Calendar {
 
     /// Sets a slot's event, in place of any that it had.
     #[inline(always)]
-    pub fn schedule(&mut self, slot: usize, at: Nanos) {
+    pub fn schedule(&mut self, slot: u32, at: Nanos) {
         self.taken = if self.taken == slot { NO_SLOT } else { self.taken };
         if self.unplayed {
-            let (place, key) = (self.entries.len() + slot, self.view().enter(slot, at));
+            let (place, key) = (self.entries.len() + slot as usize, self.view().enter(slot as usize, at));
             self.tree[place] = key;
         } else {
             self.view().schedule(slot, at);
@@ -188,10 +184,10 @@ impl Calendar {
 
     /// The time and slot of every event, in no useful order.
     #[inline]
-    pub fn pending(&self) -> impl Iterator<Item = (Nanos, usize)> {
+    pub fn pending(&self) -> impl Iterator<Item = (Nanos, u32)> {
         let slots = self.tree[self.entries.len()..].iter().zip(&self.entries).enumerate();
         slots.filter_map(|(slot, (&key, entry))| {
-            (key < nothing(0) && slot != self.taken).then_some((entry.at, slot))
+            (key < nothing(0) && slot as u32 != self.taken).then_some((entry.at, slot as u32))
         })
     }
 
@@ -204,19 +200,19 @@ impl Calendar {
 
     /// The time and slot of the next event.
     #[inline(always)]
-    pub fn peek(&mut self) -> Option<(Nanos, usize)> {
+    pub fn peek(&mut self) -> Option<(Nanos, u32)> {
         self.open().next()
     }
 
     /// Removes the event that [`Self::peek`] has just shown.
     #[inline(always)]
-    pub fn take(&mut self, slot: usize) {
+    pub fn take(&mut self, slot: u32) {
         self.taken = slot;
     }
 
     /// Removes a slot's event, if it has one.
     #[inline]
-    pub fn cancel(&mut self, slot: usize) {
+    pub fn cancel(&mut self, slot: u32) {
         if self.taken != slot {
             self.view().cancel(slot);
         }
@@ -232,7 +228,7 @@ mod tests {
         let mut calendar = Calendar::default();
         calendar.reset(1);
         // Some at the same instant, some a few nanoseconds apart, and some far apart.
-        let time = |slot: usize| Nanos((slot * 7 % 5 + slot % 3 * 1000) as i64);
+        let time = |slot: u32| Nanos((slot * 7 % 5 + slot % 3 * 1000) as i64);
         for slot in 0..37 {
             calendar.add_slot(slot);
             calendar.schedule(slot, time(slot));

@@ -1,104 +1,136 @@
 //! One phase's queue: first in, first out, with neighbours that are alike kept as a count.
 
+use super::attempt::GroupId;
+use super::copy::copy_from;
 use crate::units::{Tokens, Usage};
-use crate::workload::AttemptId;
 use std::collections::VecDeque;
 
-/// A failed worker at the back of the queue.
-#[derive(Clone, Copy, Debug)]
-pub struct Retry {
-    id: AttemptId,
-    /// How many workers had joined when it did.
-    behind: u32,
+/// Workers with neighbouring numbers that wait for the same attempt.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Entry {
+    pub group: GroupId,
+    /// That of their round, which shows when that has been cancelled.
+    pub serial: u32,
+    pub worker: u32,
+    pub count: u32,
+    pub attempt: u16,
+    /// The choice of model that they ask for first: 0, unless they have escalated.
+    pub first_choice: u8,
+    /// The prompt tokens that each one's results add.
+    pub results: Tokens,
 }
 
-/// The front of a queue: workers that the gate cannot tell apart.
+impl Entry {
+    /// Whether none of them has started before.
+    #[inline(always)]
+    pub fn is_new(&self) -> bool {
+        self.attempt == 0 && self.first_choice == 0
+    }
+
+    #[inline]
+    fn is_followed_by(&self, next: &Self) -> bool {
+        (self.group, self.serial, self.results) == (next.group, next.serial, next.results)
+            && self.worker + self.count == next.worker
+            && self.is_new()
+            && next.is_new()
+    }
+}
+
+/// The entry at the front, and what the gate has heard of its first worker.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Head {
-    /// The first of them.
-    pub id: AttemptId,
-    /// How many there are. With none, the rest of this is stale.
-    pub alike: u32,
-    /// The prompt tokens that each one's results add.
-    pub given: Tokens,
-    /// The model that the first asks for, by its place in the phase's chain.
-    pub model: u8,
-    /// What it needs on that model.
-    pub need: Usage,
-    /// Whether it is a first attempt on the first model, given the usual results.
-    pub is_usual: bool,
+    pub workers: Entry,
+    /// The choice of model that it asks for.
+    pub choice: u8,
+    /// What it needs on that, once it has been worked out.
+    pub need: Option<Usage>,
     /// How many of them are being refused in one step.
     pub refused_together: u32,
 }
 
-impl Head {
-    /// Workers before this one start on a usual quote and leave another like them at the head.
-    #[inline(always)]
-    pub fn last_usual(&self) -> u32 {
-        self.id.worker + if self.is_usual { self.alike - 1 } else { 0 }
-    }
+#[derive(Debug, Default)]
+pub struct Queue {
+    /// It has no workers only if the queue is empty.
+    head: Head,
+    rest: VecDeque<Entry>,
 }
 
-/// Workers are numbered as they join, so those not yet tried are a range of numbers.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Queue {
-    pub head: Head,
-    /// Workers that have joined.
-    pub joined: u32,
-    /// Those of them that have been moved to the head.
-    moved: u32,
-    retrying: u32,
-    /// The prompt tokens that results add for each worker but the smaller one.
-    pub given: Tokens,
-    /// A `fan_in`'s last worker, and the tokens that its fewer results add.
-    pub smaller: Option<(u32, Tokens)>,
-}
+copy_from!(Queue { values: head; parts: rest });
 
 impl Queue {
+    #[inline]
+    pub fn clear(&mut self) {
+        self.head.workers.count = 0;
+        self.rest.clear();
+    }
+
     #[inline(always)]
     pub fn is_empty(&self) -> bool {
-        self.head.alike == 0 && self.moved == self.joined && self.retrying == 0
+        self.head.workers.count == 0
     }
 
-    #[inline]
-    pub fn given_to(&self, worker: u32) -> Tokens {
-        self.smaller.filter(|&(smaller, _)| smaller == worker).map_or(self.given, |(_, given)| given)
-    }
-
-    pub fn retry(&mut self, retries: &mut VecDeque<Retry>, failed: AttemptId) {
-        retries.push_back(Retry {
-            id: AttemptId { attempt: failed.attempt + 1, ..failed },
-            behind: self.joined,
-        });
-        self.retrying += 1;
-    }
-
-    /// Moves up to `most` workers to a head that has run out. The queue must not be empty.
-    #[inline]
-    pub fn move_up(&mut self, retries: &mut VecDeque<Retry>, most: u32) {
-        let next_retry = if self.retrying == 0 { None } else { retries.front().copied() };
-        (self.head.id, self.head.alike) = match next_retry {
-            Some(retry) if retry.behind <= self.moved => {
-                retries.pop_front();
-                self.retrying -= 1;
-                (retry.id, 1)
-            }
-            _ => {
-                let first = self.moved;
-                let unlike = self.smaller.map(|(smaller, _)| smaller).filter(|&smaller| smaller > first);
-                let end =
-                    next_retry.map_or(self.joined, |retry| retry.behind).min(unlike.unwrap_or(u32::MAX));
-                self.moved += (end - first).min(most);
-                (AttemptId { worker: first, attempt: 0 }, self.moved - first)
-            }
-        };
-        self.head.given = self.given_to(self.head.id.worker);
-    }
-
-    /// Removes so many workers from the head.
     #[inline(always)]
-    pub fn remove(&mut self, workers: u32) {
-        self.head.id.worker += workers;
-        self.head.alike -= workers;
+    pub fn head(&self) -> &Head {
+        &self.head
+    }
+
+    #[inline]
+    pub fn push(&mut self, entry: Entry) {
+        match self.rest.back_mut() {
+            None if self.head.workers.count == 0 => self.put_in_front(entry),
+            None if self.head.need.is_none() && self.head.workers.is_followed_by(&entry) => {
+                self.head.workers.count += entry.count;
+            }
+            Some(last) if last.is_followed_by(&entry) => last.count += entry.count,
+            _ => self.rest.push_back(entry),
+        }
+    }
+
+    #[inline(always)]
+    pub fn set_need(&mut self, need: Usage) {
+        self.head.need = Some(need);
+    }
+
+    /// The first so many have been refused, and ask for the next model.
+    pub fn fall_back(&mut self, together: u32) {
+        (self.head.choice, self.head.need, self.head.refused_together) =
+            (self.head.choice + 1, None, together);
+    }
+
+    /// Removes so many of the head's workers. `needs_are_alike` says whether the next needs what they did.
+    #[inline(always)]
+    pub fn remove(&mut self, count: u32, needs_are_alike: bool) {
+        let head = &mut self.head;
+        (head.workers.worker, head.workers.count) = (head.workers.worker + count, head.workers.count - count);
+        if head.workers.count == 0 {
+            if let Some(next) = self.rest.pop_front() {
+                self.put_in_front(next);
+            }
+        } else if head.choice != head.workers.first_choice || !needs_are_alike {
+            (head.choice, head.need) = (head.workers.first_choice, None);
+        }
+    }
+
+    #[inline(always)]
+    fn put_in_front(&mut self, workers: Entry) {
+        self.head = Head { workers, choice: workers.first_choice, need: None, refused_together: 0 };
+    }
+}
+
+/// How far the workers of a group have come.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Group {
+    pub planned: u32,
+    /// Those that have been put in the queue.
+    pub queued: u32,
+    /// Those that have ended for good, and those of them that gave a result.
+    pub ended: u32,
+    pub finished: u32,
+}
+
+impl Group {
+    #[inline(always)]
+    pub fn is_done(&self) -> bool {
+        self.ended == self.planned
     }
 }

@@ -2,8 +2,9 @@
 
 use crate::budget::Obstacle;
 use crate::provider::Quota;
-use crate::scenario::limit;
-use crate::units::{Nanos, Tokens, Usage, Usd, grouped};
+use crate::units::{Nanos, Tokens, Usage, Usd};
+use crate::workload::Ending;
+use serde::Serialize;
 
 /// How an attempt ended.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -13,20 +14,66 @@ pub enum Fate {
     Finished,
     /// By `failure_rate`, after its full time and cost.
     Failed,
+    /// Without a result, after which its worker goes on to a dearer model.
+    Escalated,
     /// A prompt was longer than the model's context. It is not retried.
     TooLong,
+    /// A request was larger than a minute's quota. It is not retried.
+    OverQuota,
+    /// Its batch expired.
+    Expired,
     /// At the phase's `timeout`.
     TimedOut,
     /// A 429 used up a request's last retry.
     RateLimited,
     /// An outage used up a request's last retry.
     Outage,
-    /// A budget or the platform cut it off. It is not retried.
+    /// A budget, a limit, the platform or its parent's end cut it off. It is not retried.
     Stopped,
 }
 
-/// Why a run ended.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+impl Fate {
+    #[inline(always)]
+    pub(crate) fn is_failure(self) -> bool {
+        !self.is_worth_its_bill() && self != Self::Stopped
+    }
+
+    /// Whether its worker tries again, if it has a retry left.
+    #[inline(always)]
+    pub(crate) fn is_retried(self) -> bool {
+        match self {
+            Self::Failed | Self::Expired | Self::TimedOut | Self::RateLimited | Self::Outage => true,
+            Self::Finished | Self::Escalated | Self::TooLong | Self::OverQuota | Self::Stopped => false,
+        }
+    }
+
+    /// Whether what it spent is not wasted.
+    #[inline(always)]
+    pub(crate) fn is_worth_its_bill(self) -> bool {
+        matches!(self, Self::Finished | Self::Escalated)
+    }
+
+    /// What it becomes when a budget aborts its last response. One that fails just fails.
+    #[inline(always)]
+    pub(super) fn aborted(self) -> Self {
+        if self.is_failure() { self } else { Self::Stopped }
+    }
+}
+
+impl From<Ending> for Fate {
+    #[inline(always)]
+    fn from(ending: Ending) -> Self {
+        match ending {
+            Ending::Result => Self::Finished,
+            Ending::Failure => Self::Failed,
+            Ending::Escalation => Self::Escalated,
+        }
+    }
+}
+
+/// Why a job ended.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Stop {
     /// Every worker ended by itself or was refused.
     #[default]
@@ -37,16 +84,20 @@ pub enum Stop {
     MaxAgents,
     /// It reached `lifetime`.
     Lifetime,
+    /// `max_failures` attempts failed in a row.
+    Breaker,
+    /// All its workers waited for one another.
+    Deadlock,
 }
 
 impl Stop {
     /// As `runs.csv` writes it.
     pub fn name(self) -> &'static str {
-        ["done", "budget_reached", "max_agents", "lifetime"][self as usize]
+        ["done", "budget_reached", "max_agents", "lifetime", "breaker", "deadlock"][self as usize]
     }
 }
 
-/// What came of a run.
+/// What came of a job.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Outcome {
     /// Every planned worker finished.
@@ -75,16 +126,20 @@ pub enum Bottleneck {
     Holds,
     /// A rate limit.
     Quota(Quota),
+    /// The end of another job, under `max_jobs`.
+    Jobs,
 }
 
 impl Bottleneck {
     /// In the order of [`Totals::waited`].
-    pub const ALL: [Self; 5] = [
+    pub const ALL: [Self; 7] = [
         Self::Slots,
         Self::Holds,
         Self::Quota(Quota::Requests),
         Self::Quota(Quota::InputTokens),
         Self::Quota(Quota::OutputTokens),
+        Self::Quota(Quota::AllTokens),
+        Self::Jobs,
     ];
 
     /// Its place in [`Self::ALL`].
@@ -94,38 +149,84 @@ impl Bottleneck {
             Self::Slots => 0,
             Self::Holds => 1,
             Self::Quota(quota) => 2 + quota as usize,
+            Self::Jobs => 6,
         }
     }
 
     #[inline]
     pub(super) fn behind(obstacle: Obstacle) -> Self {
-        if obstacle == Obstacle::Slots { Self::Slots } else { Self::Holds }
+        match obstacle {
+            Obstacle::Slots | Obstacle::Workers => Self::Slots,
+            Obstacle::HeldUsd | Obstacle::HeldTokens | Obstacle::Usd | Obstacle::Tokens => Self::Holds,
+        }
     }
 }
 
-/// What is counted as a run goes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// Workers that gave no result, by how they ended.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Losses {
+    /// Their last attempt failed, or their retry was refused.
+    pub failed: u32,
+    /// They never started.
+    pub refused: u32,
+    /// Something cut them off, started or not.
+    pub stopped: u32,
+    /// Those of the failed whose last attempt ran out of retries on a 429.
+    pub lost_to_429: u32,
+}
+
+impl Losses {
+    #[inline(always)]
+    pub(super) fn workers(self) -> u32 {
+        self.failed + self.refused + self.stopped
+    }
+
+    #[inline(always)]
+    fn combine(&mut self, other: Self, with: impl Fn(u32, u32) -> u32) {
+        (self.failed, self.refused) = (with(self.failed, other.failed), with(self.refused, other.refused));
+        (self.stopped, self.lost_to_429) =
+            (with(self.stopped, other.stopped), with(self.lost_to_429, other.lost_to_429));
+    }
+}
+
+impl std::ops::AddAssign for Losses {
+    #[inline(always)]
+    fn add_assign(&mut self, other: Self) {
+        self.combine(other, std::ops::Add::add);
+    }
+}
+
+impl std::ops::SubAssign for Losses {
+    fn sub_assign(&mut self, other: Self) {
+        self.combine(other, std::ops::Sub::sub);
+    }
+}
+
+/// What is counted as a job goes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Totals {
     /// What the requests were billed.
     pub billed: Usage,
     /// What attempts that did not finish were billed.
     pub wasted: Usd,
-    /// Workers whose last attempt failed, or whose retry was refused.
-    pub failed: u64,
-    /// Workers that never started.
-    pub refused: u64,
-    /// Workers that a budget or the platform cut off, started or not.
-    pub stopped: u64,
-    /// Every no, by reason: `max_workers`, dollars, tokens, holds.
-    pub refusals: [u64; 4],
+    /// What requests cost more because their cache entry expired while they waited.
+    pub expired_cache: Usd,
+    /// Workers that gave no result.
+    pub losses: Losses,
+    /// Every no, by reason: `max_workers`, dollars, tokens, holds, slots.
+    pub refusals: [u64; 5],
+    /// The most slots in use at once.
+    pub peak: u32,
+    /// That of the deepest attempt.
+    pub depth: u32,
+    /// Workers that went on to a dearer model.
+    pub escalated: u32,
     /// Attempts started on a fallback model.
     pub fallbacks: u64,
     /// Billed requests.
     pub requests: u64,
     /// 429s.
     pub rate_limited: u64,
-    /// Workers whose last attempt ran out of retries on a 429.
-    pub lost_to_429: u64,
     /// Responses cut at `max_output`.
     pub truncated: u64,
     /// Prompt tokens read from the cache.
@@ -133,8 +234,10 @@ pub struct Totals {
     /// Prompt tokens written to the cache.
     pub cache_write: Tokens,
     /// For each [`Bottleneck`], the time during which some work was waiting for it.
-    pub waited: [Nanos; 5],
-    /// Why the run ended.
+    pub waited: [Nanos; Bottleneck::ALL.len()],
+    /// What everyone waited for, if at some instant nothing was ahead but timeouts, or nothing at all.
+    pub stalled: Option<Obstacle>,
+    /// Why the job ended.
     pub stop: Stop,
 }
 
@@ -145,36 +248,43 @@ impl Totals {
             Obstacle::Workers => 0,
             Obstacle::Usd => 1,
             Obstacle::Tokens => 2,
-            _ => 3,
+            Obstacle::HeldUsd | Obstacle::HeldTokens => 3,
+            Obstacle::Slots => 4,
         };
         self.refusals[reason] += u64::from(count);
     }
 }
 
-/// What one phase of a run came to.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// What one phase of a job came to.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct PhaseResult {
-    /// Workers that joined its queue.
+    /// Its workers.
     pub planned: u64,
     /// Those that gave a result.
     pub finished: u64,
     /// What its requests were billed.
     pub spent: Usd,
+    /// Whether it stands outside the order of phases.
+    pub is_spawned: bool,
 }
 
-/// One row of `runs.csv`.
-#[derive(Clone, Debug, Default, PartialEq)]
+/// One row of `runs.csv`: a run or, with traffic, one of its jobs.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct RunResult {
+    /// The job's number, in order of arrival.
+    pub job: u32,
+    /// Its tenant's number.
+    pub tenant: u32,
+    /// When it arrived.
+    pub arrived: Nanos,
     /// The bill: requests and running time.
     pub spent: Usd,
     /// What the gate believes was spent.
     pub recorded: Usd,
-    /// When the last worker's end was noticed.
+    /// From then until the last worker's end was noticed.
     pub duration: Nanos,
     /// Attempts.
     pub started: u64,
-    /// The most attempts in flight at once.
-    pub peak: u64,
     /// The other counts.
     pub totals: Totals,
     /// Each phase's part.
@@ -209,11 +319,12 @@ impl RunResult {
     /// What came of it.
     #[inline]
     pub fn outcome(&self) -> Outcome {
+        let order = || self.phases.iter().filter(|phase| !phase.is_spawned);
         if self.phases.iter().all(|phase| phase.finished == phase.planned) {
             Outcome::Complete
-        } else if self.phases.iter().all(|phase| phase.finished > 0 || phase.planned == 0) {
+        } else if order().all(|phase| phase.finished > 0 || phase.planned == 0) {
             Outcome::Partial
-        } else if self.phases[0].finished > 0 {
+        } else if order().next().is_some_and(|first| first.finished > 0) {
             Outcome::Unmerged
         } else {
             Outcome::Empty
@@ -221,25 +332,11 @@ impl RunResult {
     }
 }
 
-/// A limit of the simulator that a run passed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum TooLarge {
-    /// Too many workers.
-    #[error(
-        "it plans more than the limit of {} workers; lower `workers_per_result` or give it a `max`",
-        grouped(limit::WORKERS)
-    )]
-    Workers,
-    /// Too many turns in one attempt.
-    #[error("an agent draws more than the limit of {} turns; give `turns` a `max`", grouped(limit::TURNS))]
-    Turns,
-    /// Too many dollars or tokens.
-    #[error(
-        "it spends or holds more than the limit of {} or {} tokens; check the prices, and give heavy tails a `max`",
-        Usd::MAX.rounded(0), Tokens::MAX
-    )]
-    Usage,
-    /// Too long.
-    #[error("it lasts longer than the limit of 100 years; check the durations and quotas")]
-    Time,
+/// What one of the gateway's budgets came to in a run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct BudgetResult {
+    /// Requests that it refused.
+    pub refusals: u64,
+    /// The most by which an account's bill in a window passed `max_usd`.
+    pub overshoot: Usd,
 }

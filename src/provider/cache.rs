@@ -1,6 +1,6 @@
 //! The prompt cache: which tokens of a prompt are read, which written, and what that leaves behind.
 
-use super::Prompt;
+use super::tariff::Prompt;
 use crate::scenario::{Model, Phase, Work};
 use crate::units::{Nanos, Tokens};
 

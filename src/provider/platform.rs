@@ -1,4 +1,4 @@
-//! The platform's clockwork: running time, polling, outages and backoff.
+//! The platform's clockwork: running time, polling and backoff.
 
 use crate::random::unit_uniform;
 use crate::scenario::Platform;
@@ -23,21 +23,22 @@ impl Platform {
             >= i128::from(amount.0) * i128::from(Nanos::HOUR.0)
     }
 
-    /// When the end of a worker at this time is noticed.
+    /// A time for which running costs no more than `amount`.
+    pub(crate) fn time_within(&self, amount: Usd) -> Nanos {
+        let nanos =
+            (i128::from(amount.0) * i128::from(Nanos::HOUR.0)).checked_div(self.usd_per_hour.0.into());
+        nanos.and_then(Nanos::checked).unwrap_or(Nanos::MAX)
+    }
+
+    /// When the end of a worker is noticed, both counted from its job's start.
     #[inline]
     pub(crate) fn noticed(&self, end: Nanos) -> Nanos {
         if self.poll_interval == Nanos::ZERO { end } else { end.round_up_to(self.poll_interval) }
     }
 
-    #[inline]
-    pub(crate) fn is_down(&self, now: Nanos) -> bool {
-        let next = self.outages.partition_point(|outage| outage.to <= now);
-        self.outages.get(next).is_some_and(|outage| outage.from <= now)
+    /// The wait after a request's `rejection`th failure, from 0, when no retry-after came with it.
+    pub(crate) fn backoff(&self, rejection: u16, word: u32) -> Nanos {
+        let longest = Nanos::millis(500 << rejection.min(33)).min(self.max_backoff);
+        round_time(longest.0 as f64 * (0.75 + 0.25 * unit_uniform(word)))
     }
-}
-
-/// The wait after a request's `rejection`th failure, from 0, when no retry-after came with it.
-pub fn backoff(rejection: u16, word: u32) -> Nanos {
-    let longest = Nanos::millis(500 << rejection.min(4));
-    round_time(longest.0 as f64 * (0.75 + 0.25 * unit_uniform(word)))
 }

@@ -1,6 +1,6 @@
 //! Rate limits: a token bucket for each quota of a model, in exact integers.
 
-use super::Prompt;
+use super::tariff::Prompt;
 use crate::scenario::Quotas;
 use crate::units::{Nanos, Tokens};
 
@@ -18,19 +18,27 @@ pub enum Quota {
     InputTokens,
     /// `output_tokens_per_minute`
     OutputTokens,
+    /// `tokens_per_minute`
+    AllTokens,
 }
 
 impl Quota {
-    /// In the order of [`Quotas::per_minute`].
-    pub const ALL: [Self; 3] = [Self::Requests, Self::InputTokens, Self::OutputTokens];
+    /// In the order of their numbers.
+    pub const ALL: [Self; 4] = [Self::Requests, Self::InputTokens, Self::OutputTokens, Self::AllTokens];
+
+    /// How much of it a model has a minute.
+    pub(crate) fn of(self, quotas: &Quotas) -> Option<u64> {
+        quotas.per_minute.get(self as usize).copied().unwrap_or(quotas.tokens_per_minute)
+    }
 
     /// The model key that sets it.
     pub fn key(self) -> &'static str {
-        ["requests_per_minute", "input_tokens_per_minute", "output_tokens_per_minute"][self as usize]
+        ["requests_per_minute", "input_tokens_per_minute", "output_tokens_per_minute", "tokens_per_minute"]
+            [self as usize]
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 struct Limit {
     steps_a_nano: i64,
     capacity: i128,
@@ -52,31 +60,44 @@ impl Limit {
 }
 
 /// The sizes and speeds of a model's buckets, and what one phase's requests take from them.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Meter {
     /// For each [`Quota`].
-    limits: [Option<Limit>; 3],
+    limits: [Option<Limit>; 4],
     count_cache_reads: bool,
     /// The output that is taken when a request is accepted, if it is not taken at the end.
     output_up_front: Option<Tokens>,
+    /// The least and the most that a request takes of [`Quota::AllTokens`].
+    least_tokens: Tokens,
+    most_tokens: Tokens,
 }
 
 /// How full a model's buckets are: each is full once the refill since time zero reaches its mark.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Buckets([i128; 3]);
+pub struct Buckets([i128; 4]);
 
 impl Meter {
     /// `None` if the model has no quota.
     pub fn of(quotas: &Quotas, max_output: Tokens) -> Option<Self> {
         let mut others = quotas.other_traffic;
         others.rescale(6);
-        let limits = quotas.per_minute.map(|per_minute| {
-            let steps_a_nano = per_minute? as i64 * (MILLION - others.mantissa() as i64);
+        let limits = Quota::ALL.map(|quota| {
+            let steps_a_nano = quota.of(quotas)? as i64 * (MILLION - others.mantissa() as i64);
             Some(Limit { steps_a_nano, capacity: i128::from(steps_a_nano) * i128::from(quotas.burst.0) })
         });
         let output_up_front = max_output.limited().filter(|_| quotas.count_max_output);
-        let meter = Self { limits, count_cache_reads: quotas.count_cache_reads, output_up_front };
-        limits.iter().any(Option::is_some).then_some(meter)
+        limits.iter().any(Option::is_some).then_some(Self {
+            limits,
+            count_cache_reads: quotas.count_cache_reads,
+            output_up_front,
+            least_tokens: max_output.limited().unwrap_or_default(),
+            most_tokens: quotas.tokens_per_minute.map_or(Tokens::UNLIMITED, |most| Tokens(most as i64)),
+        })
+    }
+
+    /// A longer prompt is larger than a minute's quota. Below zero if `max_output` is.
+    pub fn longest_prompt(&self) -> Tokens {
+        if self.least_tokens > self.most_tokens { Tokens(-1) } else { self.most_tokens }
     }
 
     /// Calls `each` with what accepting a request takes from each bucket.
@@ -86,6 +107,7 @@ impl Meter {
         each(Quota::Requests, 1);
         each(Quota::InputTokens, input.0);
         each(Quota::OutputTokens, self.output_up_front.unwrap_or_default().0);
+        each(Quota::AllTokens, prompt.total().max(self.least_tokens).0);
     }
 
     /// If a request does not fit now: when it will, and which quota is the last to let it.
@@ -117,6 +139,16 @@ impl Meter {
             #[inline(always)]
             |quota, amount| self.take(buckets, now, quota, amount),
         );
+    }
+
+    /// Accepts a request if it fits now, and returns whether it does.
+    #[inline(always)]
+    pub fn try_accept(&self, buckets: &mut Buckets, now: Nanos, prompt: Prompt) -> bool {
+        let fits = self.shortage(buckets, now, prompt).is_none();
+        if fits {
+            self.accept(buckets, now, prompt);
+        }
+        fits
     }
 
     /// Takes what it takes when its response ends, which may leave the bucket below zero.

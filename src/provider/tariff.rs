@@ -4,6 +4,7 @@ use crate::random::mean_one_lognormal;
 use crate::scenario::{Model, Phase, Rates};
 use crate::units::{Nanos, Rate, Tokens, Usage, Usd};
 use crate::workload::{Request, round_time};
+use rust_decimal::Decimal;
 
 /// A prompt's tokens, by what they are charged as.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -36,6 +37,8 @@ pub struct Tariff {
     rates: Rates,
     long_above: Tokens,
     long_rates: Rates,
+    /// The millionths of the listed prices that those are.
+    paid: i64,
     /// More tokens than this could cost more than a run may spend.
     most_tokens: Tokens,
     pub context: Tokens,
@@ -44,14 +47,31 @@ pub struct Tariff {
     latency_sigma: f32,
 }
 
+const MILLION: i64 = 1_000_000;
+
+/// So many millionths of an amount, rounded up.
+fn millionths(amount: i64, share: i64) -> i64 {
+    ((i128::from(amount) * i128::from(share) + i128::from(MILLION - 1)) / i128::from(MILLION)) as i64
+}
+
 impl Tariff {
     pub fn of(phase: &Phase, model: &Model) -> Self {
+        let mut paid = Decimal::ONE - phase.batch.as_ref().map_or(Decimal::ZERO, |batch| batch.discount);
+        paid.rescale(6);
+        let paid = paid.mantissa() as i64;
+        let charged = |listed: Rates| {
+            let [input, output, cache_write, cache_read] =
+                [listed.input, listed.output, listed.cache_write, listed.cache_read]
+                    .map(|rate| Rate(millionths(rate.0, paid)));
+            Rates { input, output, cache_write, cache_read }
+        };
         let rates = [model.rates, model.long_rates].map(|r| [r.input, r.output, r.cache_write, r.cache_read]);
         let dearest = rates.as_flattened().iter().fold(1, |dearest, rate| rate.0.max(dearest));
         Self {
-            rates: model.rates,
+            rates: charged(model.rates),
+            paid,
             long_above: model.long_above,
-            long_rates: model.long_rates,
+            long_rates: charged(model.long_rates),
             most_tokens: Tokens(Usd::MAX.0 / dearest).min(Tokens::MAX),
             context: model.context,
             first_token_nanos: model.first_token.0 as f64,
@@ -89,6 +109,12 @@ impl Tariff {
         let Rates { input, cache_write, .. } =
             if tier > self.long_above { self.long_rates } else { self.rates };
         if cache_write > input { Rate((2 * input.0 - cache_write.0).max(0)) * written } else { Usd::ZERO }
+    }
+
+    /// What is paid of a cost that has no tokens.
+    #[inline(always)]
+    pub fn discounted(&self, cost: Usd) -> Usd {
+        if self.paid == MILLION { cost } else { Usd(millionths(cost.0, self.paid)) }
     }
 
     /// Whether a request's time has no noise.

@@ -78,6 +78,22 @@ impl Distribution {
         }
     }
 
+    /// What this worker gets, if chance plays no part.
+    #[inline]
+    pub(crate) fn fixed_for(&self, worker: u32) -> Option<f64> {
+        match self.fixed_values()? {
+            [value] => Some(value.min(self.max)),
+            values => Some(values[worker as usize % values.len()].min(self.max)),
+        }
+    }
+
+    /// As a chance: whether luck has a part in what comes of it.
+    pub(crate) fn is_uncertain_chance(&self) -> bool {
+        self.fixed_values().is_none_or(|chances| {
+            chances.iter().any(|chance| (0.0..1.0).contains(&chance.min(self.max)) && *chance > 0.0)
+        })
+    }
+
     /// The least and the greatest value that a draw can take.
     pub fn range(&self) -> (f64, f64) {
         let (low, high) = match &self.shape {

@@ -2,7 +2,7 @@
 
 use super::run_columns::{self, Field};
 use crate::scenario::{Axis, position_of};
-use crate::sweep::{Column, Played, Results};
+use crate::sweep::{Played, Results, Sweep};
 use std::borrow::Cow;
 use std::io::{self, Write};
 
@@ -55,11 +55,11 @@ fn cell_fields(axes: &[Axis]) -> impl Iterator<Item = Vec<u8>> {
 
 /// Writes `summary.csv`.
 pub fn write_summary(results: &Results, out: &mut dyn Write) -> io::Result<()> {
-    let columns = Column::all(&results.phases);
+    let columns = &results.columns;
     out.write_all(&header(&results.axes, columns.iter().map(|column| column.name.clone())))?;
     for (mut line, row) in cell_fields(&results.axes).zip(&results.rows) {
         line.reserve(16 * columns.len());
-        for column in &columns {
+        for column in columns {
             write_figure(&mut line, column.of(row));
             line.push(b',');
         }
@@ -75,9 +75,10 @@ pub struct RunRows {
 }
 
 impl RunRows {
-    /// For a grid with these axes and phases.
-    pub fn new(axes: &[Axis], phases: &[String]) -> Self {
-        Self { header: header(axes, run_columns::names(phases)), cells: cell_fields(axes).collect() }
+    /// For this sweep.
+    pub fn new(sweep: &Sweep) -> Self {
+        let axes = sweep.grid().axes();
+        Self { header: header(axes, run_columns::names(&sweep.first)), cells: cell_fields(axes).collect() }
     }
 
     /// The first line.
@@ -88,9 +89,13 @@ impl RunRows {
     /// Appends one run's line.
     pub fn write(&self, played: Played, out: &mut Vec<u8>) {
         out.extend_from_slice(&self.cells[played.cell]);
-        run_columns::fields(played.run, played.result, played.caps, |field| {
+        run_columns::fields(played.scenario, played.run, played.result, played.caps, |field| {
             match field {
                 Field::Word(word) => out.extend_from_slice(word.as_bytes()),
+                Field::Name(name) => {
+                    out.extend(leading_fields([name]));
+                    out.pop();
+                }
                 Field::Number(figure) => write_figure(out, figure),
             }
             out.push(b',');

@@ -2,7 +2,7 @@
 
 use super::run_columns::{self, Field};
 use crate::engine::RunResult;
-use crate::scenario::{Axis, Caps, position_of};
+use crate::scenario::{Axis, Scenario, position_of};
 use crate::sweep::{Column, Figure, Summary};
 use serde_json::{Map, Value};
 
@@ -36,13 +36,14 @@ pub fn summary(axes: &[Axis], cell: usize, columns: &[Column], row: &Summary) ->
 }
 
 /// A row of `runs.csv`, without the cell's settings.
-pub fn run(phases: &[String], run: u64, result: &RunResult, caps: &Caps) -> Object {
+pub fn run(scenario: &Scenario, run: u64, result: &RunResult) -> Object {
     let mut values = Vec::new();
-    run_columns::fields(run, result, caps, |field| {
+    run_columns::fields(scenario, run, result, &scenario.caps, |field| {
         values.push(match field {
             Field::Word(word) => word.into(),
+            Field::Name(name) => name.into(),
             Field::Number(number) => figure(number),
         });
     });
-    run_columns::names(phases).zip(values).collect()
+    run_columns::names(scenario).zip(values).collect()
 }

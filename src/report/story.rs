@@ -40,7 +40,7 @@ impl Chapter {
             What::Ended(fate) if fate != Fate::Finished => {
                 *self.losses.entry(reasons::of_fate(fate).words).or_default() += 1
             }
-            What::Dropped(workers) => self.dropped += u64::from(workers),
+            What::Dropped { workers, .. } | What::Cancelled(workers) => self.dropped += u64::from(workers),
             _ => {}
         }
     }
@@ -202,6 +202,7 @@ impl<'a> Story<'a> {
             Stop::MaxAgents => {
                 format!("{ending}; the platform ended the run at {} agents", grouped(platform.max_agents))
             }
+            stop @ (Stop::Breaker | Stop::Deadlock) => format!("{ending}; {}", reasons::of_stop(stop).words),
             Stop::Lifetime => format!("{ending}; the platform ended the run after {}", platform.lifetime),
         }
     }
@@ -223,19 +224,21 @@ impl fmt::Display for Story<'_> {
             "in all",
             format!(
                 "{started} started{again}, peak {}, {} tokens, {}",
-                grouped(result.peak),
+                grouped(totals.peak),
                 totals.billed.tokens,
                 result.duration
             ),
         ));
-        let [refused, failed, stopped] = [totals.refused, totals.failed, totals.stopped].map(grouped);
+        let [refused, failed, stopped] =
+            [totals.losses.refused, totals.losses.failed, totals.losses.stopped].map(grouped);
         lines.push(("", format!("{refusals}; {refused} never started, {failed} failed, {stopped} stopped")));
         lines.extend(self.requests().map(|text| ("requests", text)));
         lines.extend(
             held_back(totals.waited, result.duration).map(|causes| ("held back", format!("by {causes}"))),
         );
         lines.extend(
-            (totals.lost_to_429 > 0).then(|| ("429s", lost_to_429(&count(totals.lost_to_429, "worker")))),
+            (totals.losses.lost_to_429 > 0)
+                .then(|| ("429s", lost_to_429(&count(totals.losses.lost_to_429.into(), "worker")))),
         );
         let (used, allowed) = (totals.billed.tokens, self.scenario.caps.limits.max_tokens);
         if used > allowed {

@@ -83,7 +83,10 @@ pub fn draw(trace: &Trace, which: &str) -> Chart {
     };
     let lanes_band = LANES_BOTTOM..survey.strips.bottom();
     let dollars = money::Axis::new(&scenario.caps, survey.most_money);
-    let ticks = dollars.ticks().chain(lanes::ticks(result.peak, &lanes_band)).chain(survey.strips.ticks());
+    let ticks = dollars
+        .ticks()
+        .chain(lanes::ticks(u64::from(result.totals.peak), &lanes_band))
+        .chain(survey.strips.ticks());
     let side =
         Ruler { ticks: ticks.map(|tick| Tick { is_pinned: true, ..tick }).collect(), ..Ruler::default() };
     let time = Ruler::of(Scale::linear(0.0, end.as_f64(), Unit::Seconds), "Time since the start of the run");

@@ -11,9 +11,21 @@ pub(super) mod spans;
 pub use ranking::Ranking;
 
 use super::story::Story;
-use crate::engine::{Event, Plan, RunResult, TooLarge};
+use crate::engine::{Event, Plan, RunResult, TooLarge, What};
 use crate::scenario::Scenario;
 use std::io::{self, Write};
+
+/// Whether an event is more than the bookkeeping that a checker needs.
+fn is_told(what: What) -> bool {
+    !matches!(
+        what,
+        What::JobStarted
+            | What::JobEnded
+            | What::Passed(_)
+            | What::BudgetsHeld(_)
+            | What::BudgetsSettled { .. }
+    )
+}
 
 /// One run, which can be told, written out and drawn.
 pub struct Trace<'a> {
@@ -58,7 +70,7 @@ impl<'a> Trace<'a> {
     fn try_replay(&self, mut write: impl FnMut(Event) -> io::Result<()>) -> io::Result<()> {
         let mut written = Ok(());
         self.replay(|event| {
-            if written.is_ok() {
+            if written.is_ok() && is_told(event.what) {
                 written = write(event);
             }
         });

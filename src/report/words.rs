@@ -72,7 +72,7 @@ pub fn warning(warning: &Warning, axes: &[Axis]) -> String {
 }
 
 /// What work waited for, and for what share of the time; `None` if it hardly waited.
-pub fn held_back(waited: [Nanos; 5], duration: Nanos) -> Option<String> {
+pub fn held_back(waited: [Nanos; Bottleneck::ALL.len()], duration: Nanos) -> Option<String> {
     let share =
         |bottleneck: Bottleneck| (waited[bottleneck.index()].0 as f64 / duration.0.max(1) as f64).min(1.0);
     let mut causes: Vec<Bottleneck> =
@@ -85,6 +85,7 @@ pub fn held_back(waited: [Nanos; 5], duration: Nanos) -> Option<String> {
         let name = match cause {
             Bottleneck::Slots => "free slots".to_owned(),
             Bottleneck::Holds => "held money or tokens".to_owned(),
+            Bottleneck::Jobs => "max_jobs".to_owned(),
             Bottleneck::Quota(quota) => format!("the {} quota", quota.key()),
         };
         format!("{name} ({:.0}% of the time)", 100.0 * share(cause))

@@ -1,7 +1,7 @@
 //! The axes of a grid, and where a cell lies on them.
 
 /// One dimension of a sweep.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
 pub struct Axis {
     /// The key as it was typed: `maxUsd`, `read.model`, or `variant`.
     pub key: String,
@@ -12,7 +12,7 @@ pub struct Axis {
 }
 
 /// One value of an axis.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
 pub struct AxisValue {
     /// As it is shown: `0.10`, `inf`, `30s`, `haiku-class`.
     pub label: String,

@@ -1,6 +1,6 @@
 //! The settings that can differ between configurations that share a simulation.
 
-use crate::budget::{Limits, Obstacle};
+use crate::budget::Limits;
 use crate::units::{Nanos, Usd};
 
 /// The caps of one configuration, and the marks that its runs are measured against.
@@ -36,10 +36,6 @@ pub enum Cap {
 }
 
 impl Cap {
-    /// The caps that can change what happens in a run, in order.
-    pub(crate) const BINDING: [Self; 5] =
-        [Self::Concurrent, Self::Workers, Self::Tokens, Self::SessionUsd, Self::Usd];
-
     /// The cap with this full name.
     pub fn named(setting: &str) -> Option<Self> {
         Some(match setting {
@@ -52,17 +48,6 @@ impl Cap {
             "limits.deadline" => Self::Deadline,
             _ => return None,
         })
-    }
-
-    /// The cap that an obstacle comes from.
-    #[inline(always)]
-    pub fn behind(obstacle: Obstacle) -> Self {
-        match obstacle {
-            Obstacle::Slots => Self::Concurrent,
-            Obstacle::Workers => Self::Workers,
-            Obstacle::Usd | Obstacle::HeldUsd => Self::Usd,
-            Obstacle::Tokens | Obstacle::HeldTokens => Self::Tokens,
-        }
     }
 }
 

@@ -10,8 +10,12 @@ pub const SAMPLES_BYTES: u64 = 1 << 30;
 pub const SAMPLED_REQUESTS: usize = 20_000_000;
 /// Models that a samples file names.
 pub const SAMPLED_MODELS: usize = 200;
-/// Workers planned in one run, over all its phases.
+/// Workers planned in one job, over all its phases.
 pub const WORKERS: u64 = 10_000_000;
+/// Workers of one tree that are under way at once, waiting parents included.
+pub const TREE_WORKERS: u64 = 500_000;
+/// Ancestors of a worker.
+pub const DEPTH: u64 = 200;
 /// Jobs in one run.
 pub const JOBS: u64 = 10_000_000;
 /// Tenants of the traffic.

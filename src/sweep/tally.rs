@@ -1,17 +1,14 @@
 //! What is kept of a cell's runs until all are in.
-//!
-//! Every sum is an integer, so the order in which runs are added changes nothing.
 
-use super::{Proportion, Spread, Summary};
-use crate::engine::{Outcome, RunResult, Stop};
-use crate::scenario::Caps;
+use super::collector::{Collector, Members};
+use super::metrics::{BudgetSummary, CHANCES, Divisor, Summary, Sums, TrafficSummary};
+use crate::engine::{BudgetResult, RunResult};
+use crate::scenario::{Caps, Scenario};
+use crate::stats::{Proportion, Spread, mean};
 use crate::units::{Nanos, Tokens, Usd};
 use serde::{Deserialize, Serialize};
 
-/// Coverage is summed in steps of 2⁻⁶².
-const FULL_COVERAGE: f64 = (1_u64 << 62) as f64;
-
-/// What is kept of each single run, for exact quantiles.
+/// What is kept of each single job, for exact quantiles: 16 bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Sample {
     /// The bill.
@@ -20,86 +17,30 @@ pub struct Sample {
     pub duration: Nanos,
 }
 
-impl Sample {
-    #[inline]
-    pub(crate) fn of(result: &RunResult) -> Self {
-        Self { spent: result.spent, duration: result.duration }
-    }
+/// What is kept of each run that has traffic.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+struct Period {
+    jobs: u32,
+    hits: [u32; CHANCES],
 }
 
-/// Sums over runs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+struct BudgetSums {
+    refusals: u64,
+    overshot: u64,
+    overshoot: Usd,
+}
+
+/// All that a tally has besides its samples.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Sums {
-    complete: u64,
-    on_time: u64,
-    halted: u64,
-    peak: u64,
-    most_tokens: Tokens,
-    planned: u64,
-    refused: u64,
-    failed: u64,
-    stopped: u64,
-    started: u64,
-    fallbacks: u64,
-    rate_limited: u64,
-    lost_to_429: u64,
-    coverage: i128,
-    wasted: i128,
-    tokens: i128,
-    waited: [i128; 5],
+pub struct Counts {
+    runs: u64,
+    sums: Sums,
     phase_spent: Vec<i128>,
-}
-
-impl Sums {
-    pub fn new(phases: usize) -> Self {
-        Self { phase_spent: vec![0; phases], ..Self::default() }
-    }
-
-    /// Becomes the sums of this one run, as if it were late.
-    #[inline]
-    pub fn set_to(&mut self, result: &RunResult) {
-        let (totals, mut phase_spent) = (&result.totals, std::mem::take(&mut self.phase_spent));
-        phase_spent.iter_mut().zip(&result.phases).for_each(|(sum, phase)| *sum = phase.spent.0.into());
-        *self = Self {
-            complete: (result.outcome() == Outcome::Complete).into(),
-            on_time: 0,
-            halted: (totals.stop != Stop::Done).into(),
-            peak: result.peak,
-            most_tokens: totals.billed.tokens,
-            planned: result.planned(),
-            refused: totals.refused,
-            failed: totals.failed,
-            stopped: totals.stopped,
-            started: result.started,
-            fallbacks: totals.fallbacks,
-            rate_limited: totals.rate_limited,
-            lost_to_429: totals.lost_to_429,
-            coverage: ((result.coverage() * FULL_COVERAGE) as i64).into(),
-            wasted: totals.wasted.0.into(),
-            tokens: totals.billed.tokens.0.into(),
-            waited: totals.waited.map(|time| time.0.min(result.duration.0).into()),
-            phase_spent,
-        };
-    }
-
-    #[inline]
-    pub fn add_run(&mut self, run: &Self, by_deadline: bool) {
-        self.add(run);
-        self.on_time += run.complete & u64::from(by_deadline);
-    }
-
-    #[inline]
-    pub fn add(&mut self, other: &Self) {
-        macro_rules! add {
-            ($($field:ident),*) => { $(self.$field += other.$field;)* };
-        }
-        add!(complete, on_time, halted, planned, refused, failed, stopped, started, fallbacks);
-        add!(rate_limited, lost_to_429, coverage, wasted, tokens);
-        self.peak = self.peak.max(other.peak);
-        self.most_tokens = self.most_tokens.max(other.most_tokens);
-        self.waited.iter_mut().zip(other.waited).for_each(|(sum, more)| *sum += more);
-        self.phase_spent.iter_mut().zip(&other.phase_spent).for_each(|(sum, more)| *sum += more);
-    }
+    budgets: Vec<BudgetSums>,
+    /// With traffic: each run, and for each tenant its complete jobs and all its jobs.
+    periods: Vec<Period>,
+    tenants: Vec<[u64; 2]>,
 }
 
 /// Some runs of one cell.
@@ -107,73 +48,205 @@ impl Sums {
 pub struct Tally {
     pub(crate) caps: Caps,
     pub(crate) samples: Vec<Sample>,
-    pub(crate) sums: Sums,
+    pub(super) counts: Counts,
 }
 
 impl Tally {
-    pub(crate) fn with_room(caps: Caps, runs: u64, phases: usize) -> Self {
-        Self { caps, samples: vec![Sample::default(); runs as usize], sums: Sums::new(phases) }
+    /// One that has no run yet, and room for so many.
+    pub(super) fn new(scenario: &Scenario, caps: Caps, runs: u64) -> Self {
+        let traffic = scenario.traffic.as_ref();
+        // A little more than expected, so that chance seldom doubles it.
+        let jobs = traffic.map_or(1.0, |traffic| 1.02 * traffic.expected_jobs()) * runs as f64;
+        let counts = Counts {
+            phase_spent: vec![0; scenario.phases.len()],
+            budgets: vec![BudgetSums::default(); scenario.budgets.len()],
+            tenants: vec![[0; 2]; traffic.map_or(0, |traffic| traffic.tenants.count())],
+            ..Counts::default()
+        };
+        Self { caps, samples: Vec::with_capacity(jobs as usize), counts }
     }
 
-    /// Each run's bill and time, in the order of the runs.
+    /// Each job's bill and time: by run, and in each by arrival.
     pub fn samples(&self) -> &[Sample] {
         &self.samples
+    }
+
+    /// The same, run by run.
+    pub fn runs(&self) -> impl Iterator<Item = &[Sample]> + Clone {
+        let mut rest = &self.samples[..];
+        (0..self.counts.runs as usize).map(move |run| {
+            let (jobs, later) =
+                rest.split_at(self.counts.periods.get(run).map_or(1, |period| period.jobs as usize));
+            rest = later;
+            jobs
+        })
+    }
+
+    /// The share of jobs that pass a test, with an interval that allows for those of a run sharing their luck.
+    pub fn share(&self, test: impl Fn(&Sample) -> bool) -> Proportion {
+        let hits = |jobs: &[Sample]| jobs.iter().filter(|job| test(job)).count() as u64;
+        if self.counts.periods.is_empty() {
+            return Proportion::of(hits(&self.samples), self.counts.runs);
+        }
+        Proportion::of_runs(
+            self.runs().map(|jobs| (hits(jobs), jobs.len() as u64)).collect::<Vec<_>>().into_iter(),
+        )
     }
 
     /// Adds later runs of the same cell.
     pub fn append(&mut self, later: &Self) {
         self.samples.extend(&later.samples);
-        self.sums.add(&later.sums);
+        self.counts.append(&later.counts);
     }
 
     /// These runs, so many times over.
     pub(crate) fn repeated(&self, times: u64) -> Self {
-        let mut sums = Sums::new(self.sums.phase_spent.len());
-        (0..times).for_each(|_| sums.add(&self.sums));
-        Self { caps: self.caps, samples: self.samples.repeat(times as usize), sums }
+        let mut counts = self.counts.clone();
+        (1..times).for_each(|_| counts.append(&self.counts));
+        Self { caps: self.caps, samples: self.samples.repeat(times as usize), counts }
     }
 
     /// The statistics. There must be at least one run.
-    pub fn summarise(self) -> Summary {
-        let Self { caps, samples, sums } = self;
-        let runs = samples.len() as u64;
-        let mean = |total: i128| ((total + i128::from(runs / 2)) / i128::from(runs)) as i64;
-        let spread = |value: fn(&Sample) -> i64| {
-            let values: Vec<i64> = samples.iter().map(value).collect();
-            Spread::of(mean(values.iter().map(|&value| i128::from(value)).sum()), values)
-        };
+    pub fn summarise(&self) -> Summary {
+        let (Self { caps, samples, counts }, jobs) = (self, self.samples.len() as u64);
+        let spread = |value: fn(&Sample) -> i64| Spread::of_all(samples.iter().map(value).collect());
         let spent = spread(|sample| sample.spent.0).map(Usd);
-        let overshoots = samples.iter().map(|sample| caps.overshoot(sample.spent).0);
-        let (overshot, overshoot) =
-            overshoots.fold((0, 0), |(runs, sum), usd| (runs + u64::from(usd > 0), sum + i128::from(usd)));
-        let ratio = |part: u64, whole: u64| if whole == 0 { 0.0 } else { part as f64 / whole as f64 };
+        let overshoot = samples.iter().map(|sample| i128::from(caps.overshoot(sample.spent).0)).sum();
+        let mut chances = 0..;
+        let proportion = &mut |hits| match (chances.next(), &counts.periods[..]) {
+            (None, _) | (_, []) => Proportion::of(hits, jobs),
+            (Some(chance), periods) => {
+                Proportion::of_runs(periods.iter().map(|run| (run.hits[chance].into(), run.jobs.into())))
+            }
+        };
+        let metrics = counts.sums.summary(&mut Divisor { jobs, proportion });
+        let dearest = |(run, jobs): (u64, &[Sample])| {
+            Some((run, jobs.iter().position(|job| job.spent == spent.max)? as u32))
+        };
+        let (dearest_run, dearest_job) = (0..).zip(self.runs()).find_map(dearest).unwrap_or_default();
+        let budget = |sums: &BudgetSums| BudgetSummary {
+            refusals_mean: sums.refusals as f64 / counts.runs as f64,
+            overshot: Proportion::of(sums.overshot, counts.runs),
+            overshoot_max: sums.overshoot,
+        };
         Summary {
-            runs,
+            runs: counts.runs,
             intended: caps.intended().limited(),
             deadline: caps.deadline.limited(),
             spent,
-            dearest_run: samples.iter().position(|sample| sample.spent == spent.max).unwrap_or(0) as u64,
+            dearest_run,
+            dearest_job,
             duration: spread(|sample| sample.duration.0).map(Nanos),
-            // Overshoot rises with the bill, so they have their quantiles in the same runs.
-            overshoot: Spread { mean: Usd(mean(overshoot)), ..spent.map(|usd| caps.overshoot(usd)) },
-            tokens_over_max: (sums.most_tokens - caps.limits.max_tokens).max(Tokens::ZERO),
-            overshot: Proportion { hits: overshot, runs },
-            complete: Proportion { hits: sums.complete, runs },
-            on_time: Proportion { hits: sums.on_time, runs },
-            halted: Proportion { hits: sums.halted, runs },
-            refusal_rate: ratio(sums.refused, sums.planned),
-            failure_rate: ratio(sums.failed, sums.planned),
-            stopped_rate: ratio(sums.stopped, sums.planned),
-            fallback_rate: ratio(sums.fallbacks, sums.started),
-            coverage_mean: mean(sums.coverage) as f64 / FULL_COVERAGE,
-            wasted_mean: Usd(mean(sums.wasted)),
-            tokens_mean: sums.tokens as f64 / runs as f64,
-            started_mean: ratio(sums.started, runs),
-            peak_max: sums.peak,
-            rate_limited_mean: ratio(sums.rate_limited, runs),
-            lost_to_429_mean: ratio(sums.lost_to_429, runs),
-            waited_mean: sums.waited.map(|total| Nanos(mean(total))),
-            phase_spent_mean: sums.phase_spent.iter().map(|&total| Usd(mean(total))).collect(),
+            // Overshoot rises with the bill, so they have their quantiles in the same jobs.
+            overshoot: Spread { mean: Usd(mean(overshoot, jobs)), ..spent.map(|usd| caps.overshoot(usd)) },
+            tokens_over_max: (Tokens(metrics.tokens_max as i64) - caps.limits.max_tokens).max(Tokens::ZERO),
+            phase_spent_mean: counts.phase_spent.iter().map(|&total| Usd(mean(total, jobs))).collect(),
+            traffic: (!counts.periods.is_empty()).then(|| self.traffic()),
+            budgets: counts.budgets.iter().map(budget).collect(),
+            ..metrics
+        }
+    }
+
+    fn traffic(&self) -> TrafficSummary {
+        let totals = self.runs().map(|jobs| jobs.iter().map(|job| job.spent.0).sum());
+        let tenants = (0..).zip(&self.counts.tenants).filter(|(_, [_, jobs])| *jobs > 0);
+        let rates = tenants.map(|(tenant, &[complete, jobs])| (tenant, complete as f64 / jobs as f64));
+        let (worst_tenant, worst_tenant_complete_rate) =
+            rates.min_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or_default();
+        TrafficSummary {
+            jobs_mean: self.samples.len() as f64 / self.counts.runs as f64,
+            total: Spread::of_all(totals.collect()).map(Usd),
+            worst_tenant,
+            worst_tenant_complete_rate,
+        }
+    }
+}
+
+impl Counts {
+    pub fn jobs(&self) -> u64 {
+        if self.periods.is_empty() {
+            self.runs
+        } else {
+            self.periods.iter().map(|run| u64::from(run.jobs)).sum()
+        }
+    }
+
+    pub fn append(&mut self, later: &Self) {
+        self.runs += later.runs;
+        self.sums.add(&later.sums);
+        self.periods.extend(&later.periods);
+        self.phase_spent.iter_mut().zip(&later.phase_spent).for_each(|(sum, more)| *sum += more);
+        self.budgets.iter_mut().zip(&later.budgets).for_each(|(sums, more)| sums.add(*more));
+        for (sums, more) in self.tenants.iter_mut().zip(&later.tenants) {
+            *sums = [sums[0] + more[0], sums[1] + more[1]];
+        }
+    }
+}
+
+impl BudgetSums {
+    fn add(&mut self, more: Self) {
+        (self.refusals, self.overshot) = (self.refusals + more.refusals, self.overshot + more.overshot);
+        self.overshoot = self.overshoot.max(more.overshoot);
+    }
+}
+
+/// A tally for each of a batch's members.
+pub struct Tallies {
+    pub tallies: Vec<Tally>,
+    /// With traffic, for each: the samples and the hits of the runs before the latest.
+    earlier: Vec<(usize, [u64; CHANCES])>,
+    prepaid: Usd,
+}
+
+impl Tallies {
+    /// `prepaid` is added to each bill.
+    pub fn new(tallies: Vec<Tally>, prepaid: Usd) -> Self {
+        Self { earlier: vec![Default::default(); tallies.len()], tallies, prepaid }
+    }
+}
+
+impl Collector for Tallies {
+    #[inline]
+    fn job_ended(&mut self, _: u64, result: &RunResult, members: Members) {
+        let (sums, sample) =
+            (Sums::of(result), Sample { spent: result.spent + self.prepaid, duration: result.duration });
+        for number in members.iter().cloned().flatten() {
+            let Tally { caps, samples, counts } = &mut self.tallies[number];
+            counts.sums.add_job(&sums, (sample.spent, sample.duration), caps);
+            counts
+                .phase_spent
+                .iter_mut()
+                .zip(&result.phases)
+                .for_each(|(sum, phase)| *sum += i128::from(phase.spent.0));
+            let Some([complete, jobs]) = counts.tenants.get_mut(result.tenant as usize) else {
+                samples.push(sample);
+                counts.runs += 1;
+                continue;
+            };
+            (*complete, *jobs) = (*complete + sums.complete(), *jobs + 1);
+            let place = self.earlier[number].0 + result.job as usize;
+            samples.resize(samples.len().max(place + 1), Sample::default());
+            samples[place] = sample;
+        }
+    }
+
+    #[inline]
+    fn run_ended(&mut self, budgets: &[BudgetResult], members: Members) {
+        if budgets.is_empty() && self.tallies[0].counts.tenants.is_empty() {
+            return;
+        }
+        for number in members.iter().cloned().flatten() {
+            let Tally { samples, counts, .. } = &mut self.tallies[number];
+            for (sums, &BudgetResult { refusals, overshoot }) in counts.budgets.iter_mut().zip(budgets) {
+                sums.add(BudgetSums { refusals, overshot: (overshoot > Usd::ZERO).into(), overshoot });
+            }
+            if !counts.tenants.is_empty() {
+                let now = (samples.len(), counts.sums.hits());
+                let (jobs, hits) = std::mem::replace(&mut self.earlier[number], now);
+                let hits = std::array::from_fn(|chance| (now.1[chance] - hits[chance]) as u32);
+                counts.periods.push(Period { jobs: (now.0 - jobs) as u32, hits });
+                counts.runs += 1;
+            }
         }
     }
 }

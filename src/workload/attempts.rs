@@ -1,7 +1,10 @@
 //! What is drawn once for each attempt, for a block of workers at a time.
 
+use super::identity::AttemptId;
+use super::recipe::Recipe;
+use super::request::{Ending, Opening, Request};
+use super::rounding::round_half_up;
 use super::sampled::{self, Pick, Population};
-use super::{AttemptId, Opening, Recipe, Request, round_half_up};
 use crate::random::{BLOCK, Distribution, Key, Luck, Quantity, standard_normals, unit_uniform, vectorised};
 use crate::scenario::{Estimate, Resampled, Work};
 use crate::units::Tokens;
@@ -16,7 +19,7 @@ pub struct Attempts {
     latency: [f32; BLOCK],
     /// Which measured worker it is.
     picks: [Pick; BLOCK],
-    pub fails: [bool; BLOCK],
+    pub endings: [Ending; BLOCK],
 }
 
 impl Default for Attempts {
@@ -28,7 +31,7 @@ impl Default for Attempts {
             duration: zeros,
             latency: [0.0; BLOCK],
             picks: [Pick::default(); BLOCK],
-            fails: [false; BLOCK],
+            endings: [Ending::Result; BLOCK],
         }
     }
 }
@@ -68,13 +71,29 @@ impl Attempts {
                 agent.turns.for_workers(key(Quantity::TurnCount), &mut self.output);
             }
         }
-        self.fails = [false; BLOCK];
-        if recipe.failure_rate.range().1 > 0.0 {
-            let mut rates = [0.0; BLOCK];
-            recipe.failure_rate.for_workers(key(Quantity::FailureRate), &mut rates);
-            let words = key(Quantity::Failure).words();
-            self.fails = std::array::from_fn(|lane| unit_uniform(words[lane]) < rates[lane]);
+        self.endings = [Ending::Result; BLOCK];
+        if let Some(share) = &recipe.escalation_share {
+            self.end_some(
+                Ending::Escalation,
+                share,
+                [Quantity::EscalationShare, Quantity::Escalation].map(key),
+            );
         }
+        if recipe.failure_rate.range().1 > 0.0 {
+            self.end_some(
+                Ending::Failure,
+                &recipe.failure_rate,
+                [Quantity::FailureRate, Quantity::Failure].map(key),
+            );
+        }
+    }
+
+    /// Gives each attempt this ending with a drawn chance.
+    #[inline]
+    fn end_some(&mut self, ending: Ending, chance: &Distribution, [of_chance, of_outcome]: [Key; 2]) {
+        let mut chances = [0.0; BLOCK];
+        chance.for_workers(of_chance, &mut chances);
+        end_some(&mut self.endings, ending, &chances, &of_outcome.words());
     }
 
     #[inline(always)]
@@ -94,22 +113,22 @@ impl Attempts {
 
     /// How a measured worker begins.
     #[inline(always)]
-    pub fn sampled(&self, work: &Resampled, given: Tokens, factor: f64, lane: usize) -> Opening {
+    pub fn sampled(&self, work: &Resampled, results: Tokens, factor: f64, lane: usize) -> Opening {
         let Pick { worker, slowdown } = self.picks[lane];
         let span = work.samples.span(worker as usize);
         let mut request =
-            sampled::request(&work.samples, span.start, given, factor, self.latency[lane], slowdown);
+            sampled::request(&work.samples, span.start, results, factor, self.latency[lane], slowdown);
         if work.duration.is_some() {
             request.duration = Some(self.duration[lane]);
         }
-        Opening { request, turns: span.len() as u32, fails: self.fails[lane] }
+        Opening { request, turns: span.len() as u32, ending: self.endings[lane] }
     }
 
     /// The one request of a worker that is no agent.
     #[inline(always)]
-    pub fn request(&self, base: Estimate, given: Tokens, has_duration: bool, lane: usize) -> Request {
+    pub fn request(&self, base: Estimate, results: Tokens, has_duration: bool, lane: usize) -> Request {
         Request {
-            prompt: Tokens(round_half_up((base.input + given).0 as f64 * self.input[lane])),
+            prompt: Tokens(round_half_up((base.input + results).0 as f64 * self.input[lane])),
             output: Tokens(round_half_up(base.output.0 as f64 * self.output[lane])),
             duration: has_duration.then_some(self.duration[lane]),
             latency: self.latency[lane],
@@ -119,14 +138,22 @@ impl Attempts {
 
     /// An agent's first prompt and its number of turns.
     #[inline]
-    pub(super) fn agent(&self, given: Tokens, drift: f64, lane: usize) -> (Tokens, u32) {
+    pub(super) fn agent(&self, results: Tokens, drift: f64, lane: usize) -> (Tokens, u32) {
         let turns = round_half_up(self.output[lane]).clamp(1, u32::MAX.into());
-        (Tokens(round_half_up((self.input[lane] + given.0 as f64) * drift)), turns as u32)
+        (Tokens(round_half_up((self.input[lane] + results.0 as f64) * drift)), turns as u32)
     }
 }
 
 vectorised! {
     fn normals(words: &[u32; BLOCK], normals: &mut [f32; BLOCK]) {
         standard_normals(words, normals);
+    }
+}
+
+vectorised! {
+    fn end_some(endings: &mut [Ending; BLOCK], ending: Ending, chances: &[f64; BLOCK], words: &[u32; BLOCK]) {
+        for lane in 0..BLOCK {
+            endings[lane] = if unit_uniform(words[lane]) < chances[lane] { ending } else { endings[lane] };
+        }
     }
 }

@@ -1,8 +1,28 @@
 //! A bounded memory of blocks that can always be made again.
 
+use super::identity::Lineage;
+
 const EMPTY: u64 = u64::MAX;
 
-/// Each block has one place, and evicts whatever is there.
+/// Which block: its number in a series, such as that of the first attempts of a group of workers.
+#[derive(Clone, Copy)]
+pub struct BlockId {
+    pub lineage: Lineage,
+    pub series: u32,
+    pub number: u32,
+}
+
+impl BlockId {
+    /// A place at which neighbours in a series never evict each other.
+    #[inline(always)]
+    pub fn usual_place(self) -> usize {
+        // Fibonacci hashing spreads the series over the places.
+        let series = (self.lineage.0 ^ u64::from(self.series)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        self.number as usize + (series >> 40) as usize
+    }
+}
+
+/// A block evicts whatever is at its place.
 pub struct Memo<T> {
     tags: Vec<u64>,
     blocks: Vec<T>,
@@ -17,21 +37,36 @@ impl<T> Default for Memo<T> {
 impl<T: Default> Memo<T> {
     /// Forgets everything, and makes room for at least this many blocks.
     pub fn reset(&mut self, blocks: usize) {
-        let places = blocks.next_power_of_two();
         self.tags.clear();
+        self.make_room(blocks.max(1));
+    }
+
+    #[inline(always)]
+    pub fn make_room(&mut self, blocks: usize) {
+        if blocks > self.tags.len() {
+            self.grow(blocks.next_power_of_two());
+        }
+    }
+
+    #[inline(never)]
+    fn grow(&mut self, places: usize) {
         self.tags.resize(places, EMPTY);
         if self.blocks.len() < places {
             self.blocks.resize_with(places, T::default);
         }
     }
 
-    /// Block `number` of `series`, made if need be. Neighbours in a series never evict each other.
+    /// A block, made if need be.
     #[inline(always)]
-    pub fn get(&mut self, number: u32, series: u32, make: impl FnOnce(&mut T)) -> &T {
-        // Fibonacci hashing spreads the series over the places.
-        let offset = (u64::from(series).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40) as usize;
-        let place = (number as usize + offset) & (self.tags.len() - 1);
-        let (tag, block) = (u64::from(series) << 32 | u64::from(number), &mut self.blocks[place]);
+    pub fn get(&mut self, id: BlockId, make: impl FnOnce(&mut T)) -> &T {
+        self.get_at(id.usual_place(), id, make)
+    }
+
+    #[inline(always)]
+    pub fn get_at(&mut self, place: usize, id: BlockId, make: impl FnOnce(&mut T)) -> &T {
+        let place = place & (self.tags.len() - 1);
+        let tag = id.lineage.0 ^ (u64::from(id.series) << 32 | u64::from(id.number));
+        let block = &mut self.blocks[place];
         if self.tags[place] != tag {
             std::hint::cold_path();
             self.tags[place] = tag;

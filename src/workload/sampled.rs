@@ -1,9 +1,10 @@
 //! Drawing measured workers, and what is known of their requests.
 
-use super::{Request, round_half_up, round_time};
+use super::request::Request;
+use super::rounding::{round_half_up, round_time};
 use crate::random::{Luck, Quantity, standard_normal, unit_uniform};
 use crate::scenario::{Resampled, SampledRequest, Samples};
-use crate::units::{Tokens, Usd};
+use crate::units::{Tokens, Usage, Usd};
 use std::num::NonZeroU32;
 
 /// The most that a sample's uncertainty multiplies anything by, so that no rare run passes a limit for it.
@@ -94,12 +95,12 @@ fn pareto(word: u32, tail: f64) -> f32 {
     libm::pow(unit_uniform(word), -tail).min(MOST_FACTOR) as f32
 }
 
-/// The request at this position of the file, with `given` more prompt tokens, and all tokens times `factor`.
+/// The request at this position of the file, with `results` more prompt tokens, and all tokens times `factor`.
 #[inline(always)]
 pub fn request(
     samples: &Samples,
     position: usize,
-    given: Tokens,
+    results: Tokens,
     factor: f64,
     latency: f32,
     slowdown: f32,
@@ -107,13 +108,13 @@ pub fn request(
     let sampled = &samples.requests()[position];
     let pause = sampled.pause;
     Request {
-        prompt: scaled(sampled.prompt + given, factor),
+        prompt: scaled(sampled.prompt + results, factor),
         output: scaled(sampled.output, factor),
         duration: sampled.duration.map(|time| time.0 as f64),
         latency,
         slowdown,
         known_noise: Default::default(),
-        tool_tokens: given,
+        tool_tokens: results,
         tool_time: if pause.0 == 0 || slowdown == 0.0 {
             pause
         } else {
@@ -132,7 +133,7 @@ fn scaled(tokens: Tokens, factor: f64) -> Tokens {
 #[derive(Clone, Copy, Debug)]
 pub struct Measured<'a> {
     pub sampled: &'a SampledRequest,
-    given: Tokens,
+    results: Tokens,
     factor: f64,
 }
 
@@ -140,14 +141,14 @@ impl<'a> Measured<'a> {
     #[inline(always)]
     pub fn of(samples: &'a Samples, request: &Request, factor: f64) -> Option<Self> {
         let sampled = &samples.requests()[request.position()?];
-        Some(Self { sampled, given: request.tool_tokens, factor })
+        Some(Self { sampled, results: request.tool_tokens, factor })
     }
 
     /// The length that context limits and price tiers go by. A run's factor stands for more or less work,
     /// not for longer prompts, so it has no part in this.
     #[inline(always)]
     pub fn length(&self) -> Tokens {
-        self.sampled.length() + self.given
+        self.sampled.length() + self.results
     }
 
     /// The prompt tokens read from the cache and written to it. Results go the way of the rest of the
@@ -156,9 +157,9 @@ impl<'a> Measured<'a> {
     pub fn read_and_written(&self, is_first: bool) -> (Tokens, Tokens) {
         let SampledRequest { mut read, mut written, .. } = *self.sampled;
         if read > Tokens::ZERO && !is_first {
-            read += self.given;
+            read += self.results;
         } else if written > Tokens::ZERO {
-            written += self.given;
+            written += self.results;
         }
         (scaled(read, self.factor), scaled(read + written, self.factor) - scaled(read, self.factor))
     }
@@ -170,6 +171,17 @@ impl<'a> Measured<'a> {
             Tokens::ZERO => Tokens::ZERO,
             hour => scaled(written, hour.0 as f64 / self.sampled.written.0 as f64).min(written),
         }
+    }
+
+    /// If it is a total, which would pass what is `left` of its worker's cap: the part up to there. The requests
+    /// in it are not known, and the worker would have been stopped at one of them.
+    #[inline(always)]
+    pub fn part_within(&self, bill: Usage, left: Usd) -> Option<Usage> {
+        let is_total =
+            || self.sampled.is_part_of_total || self.sampled.prompt + self.sampled.output == Tokens::ZERO;
+        let tokens =
+            || Tokens((i128::from(bill.tokens.0) * i128::from(left.0) / i128::from(bill.usd.0)) as i64);
+        (bill.usd > left && is_total()).then(|| Usage { usd: left, tokens: tokens() })
     }
 
     /// What it costs besides its tokens, levelling off beyond what any run accepts.

@@ -1,6 +1,8 @@
 //! What is drawn for each turn of an agent, for a block of turns at a time.
 
-use super::{Recipe, Request, round_half_up, round_time};
+use super::recipe::Recipe;
+use super::request::Request;
+use super::rounding::{round_half_up, round_time};
 use crate::random::{BLOCK, Distribution, Key, mean_one_lognormal, standard_normals, vectorised};
 use crate::scenario::{Agent, Work};
 use crate::units::{Nanos, Tokens};

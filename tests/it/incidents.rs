@@ -26,7 +26,7 @@ fn children_that_see_the_same_balance_spend_eight_times_the_cap() {
 fn worst_case_holds_refuse_affordable_work() {
     let [broken, fixed] = broken_and_fixed("worst-case-holds");
     assert_eq!(
-        (broken.totals.refused, fixed.outcome(), fixed.spent),
+        (broken.totals.losses.refused, fixed.outcome(), fixed.spent),
         (22, Outcome::Complete, Usd::cents(200))
     );
 }
@@ -34,7 +34,7 @@ fn worst_case_holds_refuse_affordable_work() {
 #[test]
 fn agents_that_share_a_cap_are_all_cut_off() {
     let [broken, fixed] = broken_and_fixed("all-cut-off");
-    assert_eq!((broken.totals.stopped, broken.totals.wasted), (4, broken.spent));
+    assert_eq!((broken.totals.losses.stopped, broken.totals.wasted), (4, broken.spent));
     assert_eq!((fixed.finished(), fixed.totals.wasted), (2, Usd::ZERO));
 }
 
@@ -49,7 +49,10 @@ fn readers_leave_nothing_for_the_merge() {
 #[test]
 fn a_burst_of_429s_loses_work_that_pacing_finishes() {
     let [broken, fixed] = broken_and_fixed("burst-of-429s");
-    assert!(broken.totals.lost_to_429 >= 10 && broken.totals.lost_to_429 == broken.totals.failed);
+    assert!(
+        broken.totals.losses.lost_to_429 >= 10
+            && broken.totals.losses.lost_to_429 == broken.totals.losses.failed
+    );
     assert_eq!((fixed.outcome(), fixed.totals.rate_limited), (Outcome::Complete, 0));
 }
 

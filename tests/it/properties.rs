@@ -41,7 +41,7 @@ fn cells_equal_runs_alone(features: Features) {
         let keep = |played: Played, _: &mut Vec<u8>| {
             drop(shared.lock().unwrap().insert((played.cell, played.run), played.result.clone()))
         };
-        Sweep::new(&grid).unwrap().run_with_rows(&keep, &mut std::io::sink()).unwrap();
+        Sweep::new(&grid).unwrap().run_with_rows(&keep, &mut std::io::sink(), |_, _| {}).unwrap();
         let shared = shared.into_inner().unwrap();
         for cell in 0..grid.cells() {
             let plan = plan(&grid, cell).unwrap();
@@ -97,9 +97,11 @@ fn threads_change_no_byte() {
         let grid = grid(&text.replace("runs = 3", "runs = 11"));
         let play = |jobs| {
             let (sweep, mut bytes) = (Sweep::new(&grid).unwrap().with_jobs(jobs).unwrap(), Vec::new());
-            let format = RunRows::new(grid.axes(), &sweep.phases());
-            let streamed =
-                sweep.run_with_rows(&|played, out| format.write(played, out), &mut bytes).unwrap().rows;
+            let format = RunRows::new(&sweep);
+            let streamed = sweep
+                .run_with_rows(&|played, out| format.write(played, out), &mut bytes, |_, _| {})
+                .unwrap()
+                .rows;
             assert_eq!(streamed, sweep.run().unwrap().rows, "{text}");
             (streamed, bytes)
         };
@@ -110,14 +112,18 @@ fn threads_change_no_byte() {
 fn adds_up(plan: &Plan, _: u64, result: &RunResult) -> Result<(), String> {
     let (totals, scenario) = (result.totals, plan.scenario());
     let (limits, platform) = (scenario.caps.limits, &scenario.platform);
-    ensure!(result.planned() == result.finished() + totals.failed + totals.refused + totals.stopped);
+    ensure!(
+        result.planned()
+            == result.finished()
+                + u64::from(totals.losses.failed + totals.losses.refused + totals.losses.stopped)
+    );
     ensure!(
         result.phases.iter().map(|phase| phase.spent).sum::<Usd>() + platform.running_cost(result.duration)
             == result.spent
     );
     ensure!(totals.wasted <= result.spent);
-    ensure!(result.refusals() >= totals.refused);
-    ensure!(result.peak as i64 <= limits.max_concurrent.min(platform.max_threads));
+    ensure!(result.refusals() >= totals.losses.refused.into());
+    ensure!(i64::from(totals.peak) <= limits.max_concurrent.min(platform.max_threads));
     ensure!(result.started as i64 <= limits.max_workers.min(platform.max_agents));
     ensure!(result.duration <= platform.lifetime);
     Ok(())

@@ -72,14 +72,17 @@ impl Replay<'_> {
             What::Refused { workers, fallback, .. } => {
                 told.totals.refusals[0] += u64::from(workers);
                 if fallback.is_none() && who.slot.is_none() {
-                    *(if who.attempt == 0 { &mut told.totals.refused } else { &mut told.totals.failed }) +=
-                        u64::from(workers);
+                    *(if who.attempt == 0 {
+                        &mut told.totals.losses.refused
+                    } else {
+                        &mut told.totals.losses.failed
+                    }) += workers;
                 }
             }
             What::Started(_) => {
                 ensure!(self.slots.insert(slot, Attempt::default()).is_none());
                 told.started += 1;
-                told.peak = told.peak.max(self.slots.len() as u64);
+                told.totals.peak = told.totals.peak.max(self.slots.len() as u32);
             }
             What::Delayed(delay) => {
                 told.totals.rate_limited += u64::from(matches!(delay, Delay::RateLimited(_)))
@@ -138,15 +141,16 @@ impl Replay<'_> {
                 ensure!(attempt.under_way.is_none());
                 match fate {
                     Fate::Finished => told.phases[who.phase].finished += 1,
-                    Fate::Stopped => told.totals.stopped += 1,
+                    Fate::Stopped => told.totals.losses.stopped += 1,
                     _ => {
-                        told.totals.failed += u64::from(fate == Fate::TooLong || who.attempt == spec.retries)
+                        told.totals.losses.failed +=
+                            u32::from(fate == Fate::TooLong || who.attempt == spec.retries)
                     }
                 }
                 told.totals.wasted += if fate == Fate::Finished { Usd::ZERO } else { attempt.spent };
             }
-            What::Dropped(workers) => told.totals.stopped += u64::from(workers),
-            What::Waits(_) | What::Halted(_) => {}
+            What::Dropped { workers, .. } => told.totals.losses.stopped += workers,
+            _ => {}
         }
         (told.duration, told.spent, told.recorded) = (at, told.totals.billed.usd + running, money.recorded);
         ensure!(money.billed == told.spent);
@@ -167,15 +171,16 @@ pub fn check(scenario: &Scenario, log: &[Event], result: &RunResult) -> Result<(
         replay.hear(event).map_err(|why| format!("{why} at {event:?}"))?;
     }
     ensure!(replay.slots.is_empty());
-    let one_request_a_thread = Usd(replay.dearest_request.0 * result.peak as i64);
+    let one_request_a_thread = Usd(replay.dearest_request.0 * result.totals.peak as i64);
     ensure!(result.totals.billed.usd <= scenario.caps.session_usd + one_request_a_thread);
 
     // What the log does not tell is taken over, so that all the rest is compared.
     let (mut told, totals) = (replay.told, result.totals);
     ensure!(told.refusals() == result.refusals());
-    (told.totals.refusals, told.totals.fallbacks, told.totals.lost_to_429) =
-        (totals.refusals, totals.fallbacks, totals.lost_to_429);
-    (told.totals.waited, told.totals.stop) = (totals.waited, totals.stop);
+    (told.totals.refusals, told.totals.fallbacks, told.totals.losses.lost_to_429) =
+        (totals.refusals, totals.fallbacks, totals.losses.lost_to_429);
+    (told.totals.waited, told.totals.stop, told.totals.expired_cache) =
+        (totals.waited, totals.stop, totals.expired_cache);
     if told == *result {
         Ok(())
     } else {

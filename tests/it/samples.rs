@@ -77,7 +77,7 @@ fn a_worker_is_played_request_by_request_and_a_shorter_prompt_misses_the_cache()
 #[test]
 fn a_session_budget_stops_a_measured_worker_midway() {
     let result = run(TURNS, &["session_usd=0.004"]);
-    assert_eq!((result.totals.requests, result.totals.stopped), (2, 1));
+    assert_eq!((result.totals.requests, result.totals.losses.stopped), (2, 1));
 }
 
 #[test]
@@ -110,7 +110,7 @@ fn a_total_is_no_giant_prompt() {
     assert_eq!((result.spent, result.duration), (Usd(190_000_000_000 - 7_400_000), Nanos::MINUTE));
     assert_eq!((result.finished(), result.totals.requests), (1, 35));
     assert_eq!(run(&csv("200"), &[]).spent, result.spent);
-    assert_eq!(run(&csv("1"), &[]).totals.failed, 1);
+    assert_eq!(run(&csv("1"), &[]).totals.losses.failed, 1);
 }
 
 #[test]
@@ -125,7 +125,7 @@ fn each_row_can_keep_its_own_model() {
 fn costs_alone_are_billed_and_gated_but_never_repriced() {
     for scope in ["scope=worker", "scope=request"] {
         let result = run("cost_usd\n0.25", &["work.model=as-logged", "work.workers=9", "max_usd=1", scope]);
-        assert_eq!((result.spent, result.totals.refused), (Usd::DOLLAR, 5));
+        assert_eq!((result.spent, result.totals.losses.refused), (Usd::DOLLAR, 5));
     }
     let error = try_grid("cost_usd\n0.25", "model = 'big'\nworkers = 1", &[]).unwrap_err().to_string();
     assert!(error.contains("as-logged"), "{error}");

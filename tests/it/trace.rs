@@ -228,7 +228,7 @@ fn any_run_is_drawn_with_its_refusals_and_losses() {
         let says = |label: &str| svg.lines().any(|line| line == label);
         assert_eq!(says("slot 0"), result.started > 0, "{text}");
         assert_eq!(says("refused") || says("to plan B"), result.refusals() > 0, "{text}");
-        assert_eq!(says("stopped"), result.totals.stopped > 0, "{text}");
+        assert_eq!(says("stopped"), result.totals.losses.stopped > 0, "{text}");
     });
 }
 

@@ -5,8 +5,7 @@
 
 use super::interval::{BLOCKS, Blocks};
 use super::requirement::Quantity;
-use crate::sweep::batch::Batch;
-use crate::sweep::{Column, Figure, Summary, Sweep, SweepError, Tally};
+use crate::sweep::{Batch, Column, Figure, Summary, Sweep, SweepError, Tally};
 use std::ops::Range;
 
 pub struct Observed {
@@ -33,11 +32,8 @@ impl Observed {
         let (batch, count) = (Batch::new(sweep.grid(), cells)?, runs.end - runs.start);
         let parts = if columns.is_empty() { 1 } else { BLOCKS.min(count) };
         let empty: Vec<_> = columns.iter().map(|column| (column.name.clone(), Blocks::default())).collect();
-        let (mut wholes, mut blocks) = (batch.tallies(0), vec![empty; cells.len()]);
-        let play = |runs: Range<u64>| {
-            let mut tallies = batch.tallies(runs.end - runs.start);
-            batch.play(sweep, runs, 0, &mut tallies, None).map(|_| tallies)
-        };
+        let (mut wholes, mut blocks) = (sweep.tally_batch(&batch, 0..0)?, vec![empty; cells.len()]);
+        let play = |runs: Range<u64>| sweep.tally_batch(&batch, runs);
         let only_run = cells.iter().all(|&cell| is_exact(cell)).then(|| play(0..1)).transpose()?;
         for part in 0..parts {
             let [from, to] = [part, part + 1].map(|part| runs.start + count * part / parts);
@@ -55,7 +51,7 @@ impl Observed {
                 }
             }
         }
-        let summed = sweep.map(wholes, |tally| (tally.clone().summarise(), tally));
+        let summed = sweep.map(wholes, |tally| (tally.summarise(), tally));
         let observed = |((&cell, (summary, tally)), blocks)| Self {
             cell,
             runs: count,
@@ -71,7 +67,7 @@ impl Observed {
     pub fn append(&mut self, later: &Self) {
         self.runs += later.runs;
         self.tally.append(&later.tally);
-        self.summary = self.tally.clone().summarise();
+        self.summary = self.tally.summarise();
         for ((_, blocks), (_, more)) in self.blocks.iter_mut().zip(&later.blocks) {
             blocks.add(more, later.runs as f64 / self.runs as f64);
         }

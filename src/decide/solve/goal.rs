@@ -42,7 +42,7 @@ pub struct Goal {
 impl Goal {
     /// Finds the axis or the column that a key names. An error says what is wrong.
     pub(super) fn new(sweep: &Sweep, &Aim { ref key, maximize }: &Aim) -> Result<Self, String> {
-        let (key, axes, columns) = (key.trim(), sweep.grid().axes(), Column::all(&sweep.phases()));
+        let (key, axes, columns) = (key.trim(), sweep.grid().axes(), sweep.columns());
         let setting = sweep.grid().setting(key);
         let axis = axes.iter().position(|axis| axis.key == key || Some(&axis.setting) == setting.as_ref());
         let (name, measure) = match (axis, columns.iter().find(|column| column.name == key)) {

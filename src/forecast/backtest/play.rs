@@ -38,7 +38,8 @@ pub fn make_workers_whole(scenario: &mut Scenario, cost: impl Fn(usize) -> Usd) 
 
 /// The bill and the duration over the runs of a scenario that comes from `grid`.
 pub fn spreads(grid: &Grid, scenario: Scenario) -> Result<(Spread<Usd>, Spread<Nanos>), SweepError> {
-    let plan = Plan::new(scenario).map_err(|error| grid.error_at(&error.key, &error.message))?;
+    let plan = Plan::new(scenario, &mut Default::default())
+        .map_err(|error| grid.error_at(&error.key, &error.message))?;
     let play = |run| {
         let result = plan.run(run).map_err(|limit| SweepError::too_large(grid, 0, run, limit))?;
         Ok((result.spent.0, result.duration.0))

@@ -55,7 +55,7 @@ impl Score {
             outcomes.clone().map(|outcome| outcome.forecast).filter(|forecast| forecast.mean > 0.0);
         let known = outcomes.clone().filter(|outcome| outcome.real > 0.0);
         Self {
-            held: Proportion { hits: count(Outcome::held), runs: count(|_| true) },
+            held: Proportion::of(count(Outcome::held), count(|_| true)),
             above: count(|outcome| outcome.real > outcome.forecast.p95),
             above_p99: count(|outcome| outcome.real > outcome.forecast.p99),
             width: median(forecasts.map(|forecast| (forecast.p95 - forecast.p05) / forecast.mean)),

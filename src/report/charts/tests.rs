@@ -20,11 +20,11 @@ fn counting(setting: &str, count: usize) -> Axis {
 }
 
 fn results(axes: Vec<Axis>) -> Results {
-    let never = Proportion { hits: 0, runs: 1000 };
+    let never = Proportion::of(0, 1000);
     let intended = Some(Usd::DOLLAR);
     let row = Summary { runs: 1000, intended, overshot: never, complete: never, ..Summary::default() };
     let rows = vec![row; axes.iter().map(|axis| axis.values.len()).product()];
-    Results { name: "Test".to_owned(), phases: Vec::new(), axes, rows }
+    Results { name: "Test".to_owned(), phases: Vec::new(), axes, columns: Vec::new(), rows }
 }
 
 fn charts(results: &Results) -> Vec<Chart> {
@@ -198,7 +198,7 @@ fn coinciding_curves_are_drawn_once_and_overshoot_is_red() {
 #[test]
 fn a_cell_is_not_rounded_onto_a_requirement() {
     let mut results = results(vec![counting("limits.max_usd", 2)]);
-    results.rows[0].complete = Proportion { hits: 9698, runs: 10_000 };
+    results.rows[0].complete = Proportion::of(9698, 10_000);
     let marks = Marks { bounds: vec![("complete_prob".to_owned(), Figure::Share(0.97))], ..Marks::default() };
     assert!(marked(&results, marks)[2].svg.contains("\n96.98%\n"));
 }

@@ -8,7 +8,7 @@ use crate::decide::require::{Judged, Status};
 use crate::report::json::{self, Object};
 use crate::report::words::count;
 use crate::scenario::{Overrides, ScenarioError};
-use crate::sweep::{Column, Sweep};
+use crate::sweep::Sweep;
 use crate::units::grouped;
 use serde_json::json;
 
@@ -76,7 +76,7 @@ impl Advice<'_> {
     /// For a program. Each pick is a row of `summary.csv`, or `null`.
     pub fn json(&self) -> Result<Object, ScenarioError> {
         let (found, axes, limits) = (self.recommendation, self.sweep.grid().axes(), self.limits()?);
-        let columns = Column::all(&self.sweep.phases());
+        let columns = self.sweep.columns();
         let row = |row: &Judged| json::summary(axes, row.cell, &columns, &row.summary);
         let pick = |pick: &Option<Pick>| json!(pick.as_ref().map(|pick| row(&pick.judged)));
         let entries = [

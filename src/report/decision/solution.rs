@@ -252,8 +252,7 @@ impl Decision<'_> {
     pub fn json(&self) -> Result<Value, ScenarioError> {
         let Solution { grid, requirements, goal, uncapped, guesses, .. } = self.solution;
         let (axes, scenario) = (self.axes(), grid.scenario(0)?);
-        let columns =
-            Column::all(&scenario.phases.iter().map(|phase| phase.name.clone()).collect::<Vec<_>>());
+        let columns = Column::of_scenario(&scenario);
         let row = |row: &Judged| json::summary(axes, row.cell, &columns, &row.summary);
         let (answer, miss) = (self.solution.answer.as_ref().ok(), self.solution.answer.as_ref().err());
         let limits = answer.map(|answer| self.limits(answer)).transpose()?;

@@ -75,7 +75,7 @@ impl Topic {
                 })?;
             Some((label, findings.shown(&column.name, column.of(&findings.results.rows[cell]))))
         };
-        Column::all(&findings.results.phases).iter().filter_map(figure).collect()
+        findings.results.columns.iter().filter_map(figure).collect()
     }
 }
 

@@ -58,13 +58,16 @@ pub fn ticks(peak: u64, band: &Band) -> impl Iterator<Item = Tick> {
 }
 
 pub fn note(result: &RunResult) -> Option<String> {
-    let shared = match slots_a_row(result.peak) {
+    let shared = match slots_a_row(u64::from(result.totals.peak)) {
         1 => String::new(),
         slots => format!("Each row stands for {} slots, and is pale where most are free. ", grouped(slots)),
     };
-    (result.totals.requests.max(result.started) > 100 * result.peak || !shared.is_empty()).then(|| {
-        format!("{shared}Where a lane is too crowded to show everything, it shows what took the most time.")
-    })
+    (result.totals.requests.max(result.started) > 100 * u64::from(result.totals.peak) || !shared.is_empty())
+        .then(|| {
+            format!(
+                "{shared}Where a lane is too crowded to show everything, it shows what took the most time."
+            )
+        })
 }
 
 fn colour(layer: usize) -> RGBColor {
@@ -132,7 +135,7 @@ pub struct Lanes<'a> {
 
 impl<'a> Lanes<'a> {
     pub fn new(trace: &'a Trace<'a>, clock: Clock, panel: Rect) -> Self {
-        let peak = trace.result().peak;
+        let peak = u64::from(trace.result().totals.peak);
         let rows = vec![Row::default(); peak.div_ceil(slots_a_row(peak)) as usize];
         let roominess = vec![0; trace.scenario().phases.len()];
         Self {

@@ -52,13 +52,13 @@ impl Strip {
     /// The strip that an event belongs to, and how many it counts for.
     fn of(event: &Event) -> Option<(Self, u32)> {
         Some(match event.what {
-            What::Waits(obstacle) => (Self::of_wait(obstacle), 1),
+            What::Waits { obstacle, .. } => (Self::of_wait(obstacle), 1),
             What::Refused { workers, fallback: Some(_), .. } => (Self::PlanB, workers),
             What::Refused { workers, .. } => (Self::Refused, workers),
             What::Delayed(Delay::RateLimited(_) | Delay::Outage) => (Self::TurnedAway, 1),
             What::Delayed(Delay::Paced(_)) => (Self::Paced, 1),
             What::Ended(Fate::Stopped) => (Self::Stopped, 1),
-            What::Dropped(workers) => (Self::Stopped, workers),
+            What::Dropped { workers, .. } | What::Cancelled(workers) => (Self::Stopped, workers),
             What::Ended(fate) if fate != Fate::Finished => (Self::Failed, 1),
             _ => return None,
         })

@@ -27,7 +27,7 @@ struct Details {
 }
 
 impl Details {
-    fn of(what: What, trace: &Trace) -> Self {
+    fn of(what: What) -> Self {
         let plain = |event| Self { event, workers: Some(1), ..Self::default() };
         let because = |event, reason: reasons::Reason| Self {
             cause: reason.cause,
@@ -36,7 +36,7 @@ impl Details {
         };
         match what {
             What::Joined(workers) => Self { workers: Some(workers), ..plain("joined") },
-            What::Waits(obstacle) => because("waits", reasons::of_obstacle(obstacle)),
+            What::Waits { obstacle, .. } => because("waits", reasons::of_obstacle(obstacle)),
             What::Refused { refusal, workers, fallback } => Self {
                 workers: Some(workers),
                 reason: refusal.to_string().into(),
@@ -46,7 +46,7 @@ impl Details {
             },
             What::Started(need) => Self { usage: Some(need), ..plain("started") },
             What::Delayed(delay) => because("delayed", reasons::of_delay(delay)),
-            What::Sent { turn, prompt, output, truncated } => {
+            What::Sent { turn, prompt, output, truncated, .. } => {
                 let whole = prompt.uncached + prompt.read + prompt.written;
                 let (cause, reason) =
                     if truncated { ("truncated", "max_output cuts the response") } else { ("", "") };
@@ -59,10 +59,24 @@ impl Details {
             }
             What::Billed(bill) => Self { usage: Some(bill), ..plain("billed") },
             What::Ended(fate) => because("ended", reasons::of_fate(fate)),
-            What::Dropped(workers) => Self {
-                workers: Some(workers),
-                ..because("dropped", reasons::of_stop(trace.result().totals.stop))
+            What::Dropped { workers, stop } => {
+                Self { workers: Some(workers), ..because("dropped", reasons::of_stop(stop)) }
+            }
+            What::Cancelled(workers) => Self { workers: Some(workers), ..plain("cancelled") },
+            What::Spawned(workers) => Self { workers: Some(workers), ..plain("spawned") },
+            What::Resumed => plain("resumed"),
+            What::BudgetRefused { refusal, .. } => Self {
+                cause: "budget",
+                reason: refusal.to_string().into(),
+                usage: Some(refusal.need),
+                ..plain("refused")
             },
+            What::BreakerOpened => Self { workers: None, ..plain("breaker") },
+            What::JobStarted
+            | What::JobEnded
+            | What::Passed(_)
+            | What::BudgetsHeld(_)
+            | What::BudgetsSettled { .. } => Self::default(),
             What::Halted(stop) => Self { workers: None, ..because("halted", reasons::of_stop(stop)) },
         }
     }
@@ -128,7 +142,6 @@ pub fn write(trace: &Trace, out: &mut dyn Write) -> io::Result<()> {
     out.write_all(HEADER.as_bytes())?;
     let mut writer = WriterBuilder::new().buffer_capacity(1 << 16).from_writer(out);
     let mut row = Row::new(trace.scenario());
-    trace
-        .try_replay(|event| Ok(writer.write_byte_record(row.fill(event, Details::of(event.what, trace)))?))?;
+    trace.try_replay(|event| Ok(writer.write_byte_record(row.fill(event, Details::of(event.what)))?))?;
     writer.flush()
 }

@@ -137,7 +137,9 @@ impl Lines {
                 args.extend(fallback.map(|model| ("fallback", Text(&scenario.models[model].name))));
                 self.mark(track, at, &format!("refused: {refusal}"), &args);
             }
-            What::Dropped(workers) => self.mark(track, at, "stopped in the queue", &group(workers)),
+            What::Dropped { workers, .. } | What::Cancelled(workers) => {
+                self.mark(track, at, "stopped in the queue", &group(workers))
+            }
             What::Halted(stop) => self.mark(track, at, reasons::of_stop(stop).words, &[]),
             _ => {}
         }

@@ -1,16 +1,18 @@
 //! What makes one run worse than another.
 
+use crate::engine::RunResult;
 use crate::report::run_columns::{self, Field};
-use crate::scenario::unknown;
-use crate::sweep::{Figure, Played};
+use crate::scenario::{Caps, Scenario, unknown};
+use crate::sweep::Figure;
 
 /// What `summary.csv` puts after the name of a column of `runs.csv`.
 const STATISTICS: [&str; 8] = ["_mean", "_max", "_p05", "_p50", "_p95", "_p99", "_lo", "_hi"];
 /// Shares in `summary.csv`, and the column of `runs.csv` behind each.
-const SHARES: [(&str, &str); 7] = [
+const SHARES: [(&str, &str); 8] = [
     ("overshoot_prob", "overshoot_usd"),
     ("complete_prob", "outcome"),
     ("halted_prob", "stop"),
+    ("deadlock_prob", "stop"),
     ("refusal_rate", "refused"),
     ("failure_rate", "failed"),
     ("stopped_rate", "stopped"),
@@ -28,17 +30,19 @@ pub struct Ranking {
 
 impl Ranking {
     /// By this column of `runs.csv`, or by the one that this column of `summary.csv` sums up.
-    pub fn by(name: &str, phases: &[String]) -> Result<Self, String> {
-        let names: Vec<String> = run_columns::names(phases).collect();
-        // The first column is the run's number, which says nothing of how it went.
-        let position = |name: &str| names.iter().position(|known| known == name).filter(|&index| index > 0);
+    pub fn by(name: &str, scenario: &Scenario) -> Result<Self, String> {
+        let names: Vec<String> = run_columns::names(scenario).collect();
+        // The columns before `outcome` say which run it is, and nothing of how it went.
+        let first = names.iter().take_while(|name| *name != "outcome").count();
+        let position =
+            |name: &str| names.iter().position(|known| known == name).filter(|&index| index >= first);
         let name = name.trim();
         let stem = STATISTICS.iter().find_map(|suffix| name.strip_suffix(suffix)).unwrap_or(name);
         let behind = SHARES.iter().find(|(share, _)| *share == stem).map_or(stem, |(_, column)| column);
         let Some(index) = position(name).or_else(|| position(behind)) else {
             return Err(match stem {
                 "on_time_prob" => "a run can be incomplete or late: choose `outcome` or `duration_s`".into(),
-                _ => unknown("column", name, names[1..].iter().map(String::as_str)),
+                _ => unknown("column", name, names[first..].iter().map(String::as_str)),
             });
         };
         let column = names[index].clone();
@@ -58,23 +62,25 @@ impl Ranking {
     }
 
     /// A number that is higher for a worse run.
-    pub fn badness(&self, played: Played) -> i64 {
-        let (mut index, mut found) = (0, Field::Word(""));
-        run_columns::fields(played.run, played.result, played.caps, |field| {
+    pub fn badness(&self, scenario: &Scenario, result: &RunResult, caps: &Caps) -> i64 {
+        let (mut index, mut amount) = (0, 0);
+        run_columns::fields(scenario, 0, result, caps, |field| {
             if index == self.index {
-                found = field;
+                amount = match field {
+                    Field::Word(_) if self.column == "outcome" => result.outcome() as i64,
+                    Field::Word(_) | Field::Name(_) => {
+                        i64::from(result.totals.stop != Default::default())
+                            + 2 * i64::from(result.totals.stalled.is_some())
+                    }
+                    Field::Number(Figure::Usd(usd)) => usd.0,
+                    Field::Number(Figure::Time(time)) => time.0,
+                    Field::Number(Figure::Count(count)) => count as i64,
+                    // To the places that `runs.csv` has, so that shares that read the same there are equal.
+                    Field::Number(Figure::Share(share) | Figure::Mean(share)) => (share * 1e12 + 0.5) as i64,
+                };
             }
             index += 1;
         });
-        let amount = match found {
-            Field::Word(_) if self.column == "outcome" => played.result.outcome() as i64,
-            Field::Word(_) => (played.result.totals.stop != Default::default()).into(),
-            Field::Number(Figure::Usd(usd)) => usd.0,
-            Field::Number(Figure::Time(time)) => time.0,
-            Field::Number(Figure::Count(count)) => count as i64,
-            // To the places that `runs.csv` has, so that shares that read the same there are equal.
-            Field::Number(Figure::Share(share) | Figure::Mean(share)) => (share * 1e12 + 0.5) as i64,
-        };
         if self.more_is_better { -amount } else { amount }
     }
 }

@@ -32,6 +32,7 @@ pub fn of_delay(delay: Delay) -> Reason {
                 Quota::Requests => concat!($words, " requests_per_minute"),
                 Quota::InputTokens => concat!($words, " input_tokens_per_minute"),
                 Quota::OutputTokens => concat!($words, " output_tokens_per_minute"),
+                Quota::AllTokens => concat!($words, " tokens_per_minute"),
             }
         };
     }
@@ -49,6 +50,9 @@ pub fn of_fate(fate: Fate) -> Reason {
         Fate::Finished => ("finished", "gave a result"),
         Fate::Failed => ("failed", "failed"),
         Fate::TooLong => ("too_long", "had a prompt too long for the model's context"),
+        Fate::Escalated => ("escalated", "gave no result, and went on to a dearer model"),
+        Fate::OverQuota => ("over_quota", "had a request larger than a minute's tokens_per_minute"),
+        Fate::Expired => ("expired", "expired with the batch"),
         Fate::TimedOut => ("timed_out", "timed out"),
         Fate::RateLimited => ("rate_limited", "ran out of retries on a 429"),
         Fate::Outage => ("outage", "ran out of retries in an outage"),
@@ -62,6 +66,8 @@ pub fn of_stop(stop: Stop) -> Reason {
         Stop::BudgetReached => "the session budget was reached",
         Stop::MaxAgents => "the platform allows no more agents",
         Stop::Lifetime => "the platform's lifetime has run out",
+        Stop::Breaker => "max_failures attempts failed in a row, which opened the circuit breaker",
+        Stop::Deadlock => "all its workers waited for one another: a deadlock",
     };
     Reason { cause: stop.name(), words }
 }

@@ -48,6 +48,9 @@ impl Spans {
     /// Shows `each` the spans that an event ends.
     #[inline]
     pub fn hear(&mut self, event: &Event, mut each: impl FnMut(Span)) {
+        if !super::is_told(event.what) {
+            return;
+        }
         self.follow_queue(event, &mut each);
         let Event { at, who, what, .. } = *event;
         let Some(slot) = who.slot else { return };
@@ -66,7 +69,7 @@ impl Spans {
         slot.doing = match what {
             What::Sent { .. } => Activity::Request(what),
             What::Delayed(delay) => Activity::Delayed(delay),
-            What::Waits(obstacle) => Activity::Held(obstacle),
+            What::Waits { obstacle, .. } => Activity::Held(obstacle),
             _ => Activity::Between,
         };
         if let What::Ended(fate) = what {
@@ -85,7 +88,7 @@ impl Spans {
             span.to = at;
             *is_open = attempt(span.who) != attempt(who) || matches!(what, What::Halted(_));
         }
-        let What::Waits(obstacle) = what else { return };
+        let What::Waits { obstacle, .. } = what else { return };
         let activity = Activity::Queue(obstacle);
         let from = match self.queue {
             Some((last, _)) if last.to == at && last.activity == activity => last.from,

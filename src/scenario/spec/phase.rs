@@ -69,6 +69,11 @@ impl Phase {
         }
     }
 
+    /// The phase as its escalated workers have it.
+    pub(crate) fn unbatched(&self) -> Self {
+        Self { batch: None, ..self.clone() }
+    }
+
     /// Every model that its workers can be sent to, as indices into the scenario's models.
     pub fn all_models(&self) -> impl Iterator<Item = usize> {
         let escalation = self.escalate.as_ref().map(|escalate| escalate.to);

@@ -1,0 +1,88 @@
+//! Making sure that all of a run's span would do the same, before anything is done.
+//!
+//! The gate judges by the tightest settings. What it lets pass whole, all would. For anything else, one of these
+//! is asked first, and interrupts the run if looser settings would differ.
+
+use super::attempt::{Attempt, State};
+use super::context::Context;
+use super::job::Job;
+use super::result::Stop;
+use super::span::{Interrupt, Knob};
+use crate::budget::{Asker, Obstacle, Policy, UNLIMITED};
+use crate::plan::TooLarge;
+use crate::units::{Nanos, Usage, Usd};
+
+/// Whether even the loosest settings have less than this of a cap.
+#[inline(always)]
+pub fn all_lack(job: &Job, cx: &Context, knob: Knob, wanted: i64) -> bool {
+    cx.span.highest(knob) + job.kept_range(knob) < wanted
+}
+
+/// Returns whether a cap, under every plan's set-aside, is at least what the gate's would have to be.
+#[inline(always)]
+fn cap_reaches(job: &Job, cx: &Context, knob: Knob, wanted: i64) -> Result<bool, Interrupt> {
+    if all_lack(job, cx, knob, wanted) {
+        return if cx.span.highest(knob) == UNLIMITED { Err(TooLarge::Usage.into()) } else { Ok(false) };
+    }
+    let reaches = cx.span.at_least(knob, wanted)?;
+    if !reaches {
+        cx.span.halve(Knob::Plan)?;
+    }
+    Ok(reaches)
+}
+
+/// Before acting on an obstacle that the gate has found.
+#[inline(always)]
+pub fn on_obstacle(job: &Job, cx: &Context, obstacle: Obstacle, need: Usage) -> Result<(), Interrupt> {
+    cap_reaches(job, cx, Knob::behind(obstacle), job.gate().least_clearing(obstacle, need)).map(drop)
+}
+
+/// Before asking the gate. A hold that is trimmed depends on the exact cap.
+#[inline(always)]
+pub fn on_hold(job: &Job, cx: &Context, asker: Asker, need: Usage) -> Result<(), Interrupt> {
+    let gate = job.gate();
+    if cx.scenario().policy == Policy::Trim && gate.obstacle(asker, need).is_none() {
+        let whole = gate.caps_leaving(gate.held() + need);
+        for (knob, wanted) in [(Knob::Usd, whole.usd.0), (Knob::Tokens, whole.tokens.0)] {
+            if !cap_reaches(job, cx, knob, wanted)? {
+                cx.span.single_out(knob)?;
+                if job.kept_range(knob) > 0 {
+                    cx.span.halve(Knob::Plan)?;
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Before an attempt's event at this time: on whether what it records may abort it, and on the session budget.
+#[inline(always)]
+pub fn on_event(job: &mut Job, cx: &Context, attempt: &Attempt, at: Nanos) -> Result<(), Interrupt> {
+    if cx.scenario().policy == Policy::Abort && matches!(attempt.state, State::Responding | State::Ended) {
+        job.keep_for_phases_after(cx, attempt.group.root);
+        let due = if attempt.state == State::Responding { attempt.due } else { Usage::ZERO };
+        let wanted = job.gate().caps_leaving(attempt.unrecorded + due);
+        if cap_reaches(job, cx, Knob::Usd, wanted.usd.0)? {
+            cap_reaches(job, cx, Knob::Tokens, wanted.tokens.0)?;
+        }
+    }
+    on_session(job, cx, at)
+}
+
+/// Closes a job to requests if its bill at this time is at or past the session budget.
+#[inline(always)]
+pub fn on_session(job: &mut Job, cx: &Context, at: Nanos) -> Result<(), Interrupt> {
+    if !cx.has_session || job.closed().is_some() {
+        return Ok(());
+    }
+    let left = Usd(cx.span.lowest(Knob::SessionUsd)) - job.totals.billed.usd;
+    if cx.scenario().platform.running_costs_at_least(at - job.started(), left) {
+        let bill = job.bill_at(cx, at);
+        if bill > Usd::MAX {
+            return Err(TooLarge::Usage.into());
+        }
+        cx.span.at_least(Knob::SessionUsd, bill.0 + 1)?;
+        job.close(Stop::BudgetReached);
+    }
+    Ok(())
+}

@@ -1,0 +1,118 @@
+//! One try of one worker, and the states of its life.
+//!
+//! ```text
+//!            ┌─────────────── UsingTool ◄──────────────┐
+//!            ▼                                         │
+//!  start ─► (AtGate) ─► (Delayed) ─► Responding ───────┼──► (Ended) ─► Free
+//!            ▲              └──────► TurnedDown ───────│──────┘
+//!            └──── (AwaitingSlot) ◄─ AwaitingChildren ◄┘
+//! ```
+//!
+//! States in brackets are passed by where nothing calls for them. A timeout, a refusal, a parent's end or a halt
+//! leads from any state to the end.
+
+use super::result::Fate;
+use super::slab::Item;
+use crate::budget::StoredHold;
+use crate::units::{Tokens, Usage, Usd};
+
+/// What an attempt is doing until its next event.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum State {
+    /// A tool is running, after which the next request is due.
+    UsingTool,
+    /// The request has passed the gate, and waits to be sent or sent again.
+    Delayed,
+    /// The provider is answering.
+    Responding,
+    /// The provider will not answer: the prompt is too long, or the batch expires.
+    TurnedDown,
+    /// The next request is in the gate's queue.
+    AtGate,
+    /// Its children are at work.
+    AwaitingChildren,
+    /// They have ended, and its next turn is due as soon as it has a slot.
+    AwaitingSlot,
+    /// It is over, and waits for the next poll.
+    Ended,
+    /// There is no attempt here.
+    #[default]
+    Free,
+}
+
+impl State {
+    /// Whether it is in the middle of its own work, where it asks nothing of its job.
+    #[inline(always)]
+    pub fn is_busy(self) -> bool {
+        matches!(self, Self::UsingTool | Self::Delayed | Self::Responding | Self::TurnedDown)
+    }
+
+    /// Whether only others of its job, or its timeout, can move it on.
+    #[inline(always)]
+    pub fn is_parked(self) -> bool {
+        matches!(self, Self::AtGate | Self::AwaitingChildren | Self::AwaitingSlot)
+    }
+}
+
+/// The workers that are started and counted together: a phase of the order, or a round of children.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct GroupId {
+    /// A round's place plus one, which leaves zero for a phase of the order.
+    round: u32,
+    pub phase: u8,
+    /// The phase of the order in whose queue its workers stand.
+    pub root: u8,
+}
+
+impl GroupId {
+    #[inline(always)]
+    pub fn of_phase(phase: u8) -> Self {
+        Self { round: 0, phase, root: phase }
+    }
+
+    #[inline(always)]
+    pub fn of_round(place: u32, phase: u8, root: u8) -> Self {
+        Self { round: place + 1, phase, root }
+    }
+
+    #[inline(always)]
+    pub fn round(self) -> Option<u32> {
+        self.round.checked_sub(1)
+    }
+}
+
+/// Who an attempt is, where it stands and what it owes. The client keeps the requests that it makes.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Attempt {
+    pub hold: StoredHold,
+    /// The bill and the output of the request that is being answered.
+    pub due: Usage,
+    pub output: Tokens,
+    /// What it has been billed: what the gate has not recorded yet, and in all.
+    pub unrecorded: Usage,
+    pub spent: Usd,
+    pub group: GroupId,
+    pub job: u32,
+    pub worker: u32,
+    pub attempt: u16,
+    /// Which of its phase's models it is on, and the endpoint of its latest request.
+    pub choice: u8,
+    pub endpoint: u8,
+    pub state: State,
+    /// How it ends, as far as is known.
+    pub fate: Fate,
+    /// Whether its pending event is its timeout.
+    pub times_out: bool,
+    /// Whether its one request was quoted, so that the client has no conversation for it.
+    pub is_quoted: bool,
+    pub has_slot: bool,
+    /// Whether the gate has yet to hear of a billed request, even a free one.
+    pub has_unrecorded: bool,
+}
+
+impl Item for Attempt {
+    #[inline(always)]
+    fn copy_all(own: &mut [Self], other: &[Self]) {
+        own.copy_from_slice(other);
+    }
+}

@@ -1,0 +1,150 @@
+//! The client: each attempt's conversation, and the lines in which it paces requests.
+
+use super::copy::copy_from;
+use crate::plan::PhasePlan;
+use crate::provider::CacheEntry;
+use crate::units::Nanos;
+use crate::workload::Script;
+use std::collections::VecDeque;
+use std::ops::{Index, IndexMut};
+
+/// The requests of an attempt that was not quoted.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Conversation {
+    pub script: Script,
+    /// The latest request's time, and the noise in that.
+    pub time: Nanos,
+    pub noise: f64,
+    /// When it would have been sent, had it waited for nothing.
+    pub due_at: Nanos,
+    pub own_entry: CacheEntry,
+    pub timeout_at: Nanos,
+    /// Tells it from others that have had its slot.
+    ticket: u32,
+    /// Requests before the latest.
+    pub requests: u32,
+    /// The place of its round of children, from its first on.
+    pub round: Option<u32>,
+    /// 429s and outages that the latest request has met.
+    pub rejections: u16,
+    pub is_truncated: bool,
+    pub was_staggered: bool,
+    /// Whether the gateway's budgets hold something for the latest request.
+    pub has_passed_gateway: bool,
+    is_in_line: bool,
+}
+
+impl Conversation {
+    /// Readies the script's latest request, and returns its endpoint. Its time is worked out now, so that
+    /// sending need not wait for that.
+    #[inline(always)]
+    pub fn take_up(&mut self, phase: &PhasePlan, choice: u8, due_at: Nanos) -> u8 {
+        let request = &mut self.script.request;
+        let place = phase.endpoints.serving(choice, request);
+        let endpoint = phase.endpoints.at(place);
+        self.is_truncated = request.output > endpoint.max_output;
+        request.output = request.output.min(endpoint.max_output);
+        self.noise = endpoint.tariff.noise(request);
+        self.time = endpoint.tariff.time(request, self.noise);
+        (self.due_at, self.rejections) = (due_at, 0);
+        place
+    }
+}
+
+/// A place in a line. An attempt that ends leaves its place behind, to be skipped.
+#[derive(Clone, Copy, Debug)]
+pub struct Waiter {
+    pub slot: u32,
+    ticket: u32,
+}
+
+#[derive(Debug, Default)]
+pub struct Client {
+    /// By slot, for as many as have had one.
+    conversations: Vec<Conversation>,
+    begun: u32,
+    /// For each model with a quota.
+    lines: Vec<VecDeque<Waiter>>,
+}
+
+copy_from!(Client { values: begun; parts: conversations; lists: lines });
+
+impl Client {
+    #[inline]
+    pub fn begin(&mut self, paced_models: usize) {
+        self.conversations.clear();
+        self.lines.resize_with(paced_models, VecDeque::new);
+        self.lines.iter_mut().for_each(VecDeque::clear);
+    }
+
+    #[inline(always)]
+    pub fn open(&mut self, slot: u32, script: Script, timeout_at: Nanos) -> &mut Conversation {
+        if slot as usize >= self.conversations.len() {
+            self.conversations.resize(slot as usize + 1, Conversation::default());
+        }
+        self.begun = self.begun.wrapping_add(1);
+        self[slot] = Conversation { script, timeout_at, ticket: self.begun, ..Conversation::default() };
+        &mut self[slot]
+    }
+
+    #[inline(always)]
+    pub fn waiter(&self, slot: u32) -> Waiter {
+        Waiter { slot, ticket: self[slot].ticket }
+    }
+
+    /// Whether no other conversation has had its slot since.
+    #[inline(always)]
+    pub fn is_current(&self, waiter: Waiter) -> bool {
+        self[waiter.slot].ticket == waiter.ticket
+    }
+
+    #[inline(always)]
+    pub fn is_line_empty(&self, model: usize) -> bool {
+        self.lines.get(model).is_none_or(VecDeque::is_empty)
+    }
+
+    /// Whether nobody is ahead of a slot in a model's line. Only the first in a line is ever woken.
+    #[inline]
+    pub fn is_first(&self, slot: u32, model: usize) -> bool {
+        self[slot].is_in_line || self.lines[model].is_empty()
+    }
+
+    pub fn join_line(&mut self, slot: u32, model: usize) {
+        if !std::mem::replace(&mut self[slot].is_in_line, true) {
+            let waiter = self.waiter(slot);
+            self.lines[model].push_back(waiter);
+        }
+    }
+
+    /// If a slot is in a line it leaves. If it was the first, returns the one whose turn it is.
+    #[inline(always)]
+    pub fn leave_line(&mut self, slot: u32, model: impl FnOnce() -> usize) -> Option<u32> {
+        if !std::mem::take(&mut self[slot].is_in_line) {
+            return None;
+        }
+        let (conversations, line) = (&self.conversations, &mut self.lines[model()]);
+        let has_left = |waiter: &mut Waiter| {
+            let conversation = &conversations[waiter.slot as usize];
+            !conversation.is_in_line || conversation.ticket != waiter.ticket
+        };
+        line.pop_front_if(has_left)?;
+        while line.pop_front_if(has_left).is_some() {}
+        line.front().map(|next| next.slot)
+    }
+}
+
+impl Index<u32> for Client {
+    type Output = Conversation;
+
+    #[inline(always)]
+    fn index(&self, slot: u32) -> &Conversation {
+        &self.conversations[slot as usize]
+    }
+}
+
+impl IndexMut<u32> for Client {
+    #[inline(always)]
+    fn index_mut(&mut self, slot: u32) -> &mut Conversation {
+        &mut self.conversations[slot as usize]
+    }
+}

@@ -1,0 +1,96 @@
+//! What a run reads, or shares with its copies.
+
+use super::draws::Draws;
+use super::event::{Event, What, Who};
+use super::span::{Knob, Span};
+use crate::budget::{Obstacle, Policy, SetAside};
+use crate::plan::{PhasePlan, Plan};
+use crate::scenario::{Scenario, Scope};
+use crate::units::Usd;
+use std::collections::BTreeMap;
+
+pub struct Context<'a, 'o> {
+    /// The family, and the first of its plans that the span covers. Those agree on all that is in play.
+    pub(super) plans: &'a [Plan],
+    pub(super) plan: &'a Plan,
+    pub(super) span: Span,
+    pub(super) draws: &'a mut Draws,
+    pub(super) observer: Option<&'o mut dyn FnMut(Event)>,
+    /// For each job, the latest wait that the observer has been told of.
+    told_waits: BTreeMap<u32, (Who, Obstacle)>,
+    /// Whether some of the span has a session budget.
+    pub(super) has_session: bool,
+    /// Whether a budget of the job's has a say between the start of an attempt and its end.
+    pub(super) judges_each_response: bool,
+}
+
+impl<'a, 'o> Context<'a, 'o> {
+    /// `draws` must have been begun for these plans.
+    #[inline]
+    pub fn new(
+        plans: &'a [Plan],
+        span: Span,
+        draws: &'a mut Draws,
+        observer: Option<&'o mut dyn FnMut(Event)>,
+    ) -> Self {
+        let mut cx = Self {
+            plans,
+            plan: &plans[0],
+            span,
+            draws,
+            observer,
+            told_waits: BTreeMap::new(),
+            has_session: false,
+            judges_each_response: false,
+        };
+        cx.stand_for(span);
+        cx
+    }
+
+    #[inline]
+    pub fn stand_for(&mut self, span: Span) {
+        (self.span, self.plan) = (span, &self.plans[span.lowest(Knob::Plan) as usize]);
+        self.has_session = span.lowest(Knob::SessionUsd) != Usd::UNLIMITED.0;
+        let Scenario { scope, policy, .. } = self.plan.scenario;
+        self.judges_each_response = self.has_session || scope == Scope::Request || policy == Policy::Abort;
+    }
+
+    #[inline(always)]
+    pub(super) fn scenario(&self) -> &'a Scenario {
+        &self.plan.scenario
+    }
+
+    #[inline(always)]
+    pub(super) fn phase(&self, index: u8) -> &'a PhasePlan {
+        &self.plan.phases[usize::from(index)]
+    }
+
+    /// Tells the observer of an event, but of a wait only once for as long as its reason stays the same.
+    pub(super) fn tell(&mut self, event: Event) {
+        let Event { who, what, .. } = event;
+        let told = self.told_waits.get(&who.job);
+        match what {
+            What::Waits { obstacle, .. } if told == Some(&(who, obstacle)) => return,
+            What::Waits { obstacle, .. } => drop(self.told_waits.insert(who.job, (who, obstacle))),
+            // Its next request, or another's, may wait for the same reason, which is then news again.
+            What::Passed(_) | What::Joined(_)
+                if told.is_some_and(|(told, _)| Who { slot: None, ..*told } == Who { slot: None, ..who }) =>
+            {
+                self.told_waits.remove(&who.job);
+            }
+            What::JobEnded => drop(self.told_waits.remove(&who.job)),
+            _ => {}
+        }
+        self.observer.iter_mut().for_each(|observer| observer(event));
+    }
+
+    /// The most and the least that the span's plans keep for the phases after this one.
+    #[inline]
+    pub(super) fn kept_after(&self, phase: u8) -> (SetAside, SetAside) {
+        let first = self.phase(phase).kept_for_later;
+        let others = &self.plans
+            [self.span.lowest(Knob::Plan) as usize + 1..self.span.highest(Knob::Plan) as usize + 1];
+        let kept = others.iter().map(|plan| plan.phases[usize::from(phase)].kept_for_later);
+        kept.fold((first, first), |(most, least), kept| (most.most(kept), least.least(kept)))
+    }
+}

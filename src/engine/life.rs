@@ -1,0 +1,404 @@
+//! An attempt's life: each change from one of its states to the next, and its one way of ending.
+
+use super::attempt::{Attempt, State};
+use super::context::Context;
+use super::event::{What, Who};
+use super::job::Job;
+use super::queue::Entry;
+use super::result::{Fate, Losses, Stop};
+use super::roster;
+use super::send::{leave_gateway, send};
+use super::world::World;
+use crate::budget::{Hold, StoredHold};
+use crate::plan::{PhasePlan, TooLarge};
+use crate::provider::CacheEntry;
+use crate::scenario::{Nesting, Scope, SettleFailures, limit};
+use crate::units::{Nanos, Tokens, Usage};
+use crate::workload::{AttemptId, Opening, Script, Step, Workload};
+
+/// Gives a slot to the first of some queued workers, which the gate has let start on this choice of model.
+#[inline(always)]
+pub fn seat(world: &mut World, job: &mut Job, entry: &Entry, choice: u8, hold: Hold, has_slot: bool) -> u32 {
+    let slot = world.attempts.take();
+    world.calendar.add_slot(slot);
+    world.attempts[slot] = Attempt {
+        hold: StoredHold::of(hold),
+        group: entry.group,
+        job: job.place(),
+        worker: entry.worker,
+        attempt: entry.attempt,
+        choice,
+        endpoint: choice,
+        state: State::Delayed,
+        has_slot,
+        ..Attempt::default()
+    };
+    job.in_flight.all += 1;
+    if let Some(round) = entry.group.round() {
+        world.rounds.adopt(round, slot);
+        job.totals.depth = job.totals.depth.max(world.rounds[round].depth);
+    }
+    slot
+}
+
+/// How an attempt on this choice of model begins, and how it would end.
+#[inline(always)]
+pub fn opening(
+    workload: &mut Workload,
+    phase: &PhasePlan,
+    id: AttemptId,
+    choice: u8,
+    results: Tokens,
+) -> Opening {
+    let mut opening = workload.opening(&phase.recipe, id, results);
+    if choice == phase.endpoints.chain {
+        opening.ending = workload.escalated_ending(&phase.recipe, id);
+    } else if let Some(batch) = &phase.recipe.batch {
+        (opening.request.duration, opening.request.slowdown) =
+            (Some(workload.turnaround(batch, id).0 as f64), 0.0);
+    }
+    opening
+}
+
+/// Sends the first request of the attempt that has just been seated.
+#[inline(never)]
+pub fn begin(
+    world: &mut World,
+    job: &mut Job,
+    cx: &mut Context,
+    slot: u32,
+    entry: &Entry,
+) -> Result<(), TooLarge> {
+    let (id, phase, now) = (world.id_of(job, entry), cx.phase(entry.group.phase), world.now);
+    let (attempt, workload) = (&mut world.attempts[slot], cx.draws.workload(phase));
+    let opening = opening(workload, phase, id, attempt.choice, entry.results);
+    if u64::from(opening.turns) > limit::TURNS {
+        return Err(TooLarge::Turns);
+    }
+    attempt.fate = opening.ending.into();
+    let script = Script::begin(workload, &phase.recipe, id, slot, opening);
+    let conversation = world.client.open(slot, script, (now + phase.timeout).min(Nanos::UNLIMITED));
+    attempt.endpoint = conversation.take_up(phase, attempt.choice, now);
+    send_or_end(world, job, cx, slot)
+}
+
+/// The event of the attempt in a slot has come.
+#[inline(always)]
+pub fn step(world: &mut World, job: &mut Job, cx: &mut Context, slot: u32) -> Result<(), TooLarge> {
+    let Attempt { state, times_out, fate, .. } = world.attempts[slot];
+    match state {
+        _ if times_out => end(world, job, cx, slot, Fate::TimedOut),
+        State::Responding => hear_response(world, job, cx, slot),
+        State::UsingTool => request(world, job, cx, slot),
+        State::Delayed => send_unless_closed(world, job, cx, slot),
+        State::TurnedDown => end(world, job, cx, slot, fate),
+        State::Ended => conclude(world, job, cx, slot),
+        State::AtGate | State::AwaitingChildren | State::AwaitingSlot | State::Free => {
+            unreachable!("{state:?} has no event but a timeout")
+        }
+    }
+}
+
+/// A later request is due.
+#[inline(always)]
+fn request(world: &mut World, job: &mut Job, cx: &mut Context, slot: u32) -> Result<(), TooLarge> {
+    if cx.scenario().scope == Scope::Request && job.closed().is_none() {
+        job.requests.push_back(world.client.waiter(slot));
+        park(world, job, slot, State::AtGate);
+        return Ok(());
+    }
+    send_unless_closed(world, job, cx, slot)
+}
+
+/// The gate has let a later request pass.
+#[inline(always)]
+pub fn pass_gate(
+    world: &mut World,
+    job: &mut Job,
+    cx: &mut Context,
+    slot: u32,
+    hold: Hold,
+) -> Result<(), TooLarge> {
+    world.attempts[slot].hold = StoredHold::of(hold);
+    unpark(world, job, slot);
+    send_or_end(world, job, cx, slot)
+}
+
+/// A parent whose children have ended, and which has a slot, takes its next turn.
+pub fn resume(world: &mut World, job: &mut Job, cx: &mut Context, slot: u32) -> Result<(), TooLarge> {
+    unpark(world, job, slot);
+    let (attempt, conversation) = (&mut world.attempts[slot], &mut world.client[slot]);
+    let phase = cx.phase(attempt.group.phase);
+    let finished = conversation.round.map_or(0, |round| world.rounds[round].children.finished);
+    conversation.script.hear_children(cx.draws.workload(phase), &phase.recipe, finished);
+    attempt.endpoint = conversation.take_up(phase, attempt.choice, conversation.due_at);
+    world.show_attempt(job, cx, slot, || What::Resumed);
+    request(world, job, cx, slot)
+}
+
+#[inline(always)]
+fn send_unless_closed(world: &mut World, job: &mut Job, cx: &mut Context, slot: u32) -> Result<(), TooLarge> {
+    match job.closed() {
+        Some(stop) => stop_for(world, job, cx, slot, stop),
+        None => send_or_end(world, job, cx, slot),
+    }
+}
+
+#[inline(always)]
+fn send_or_end(world: &mut World, job: &mut Job, cx: &mut Context, slot: u32) -> Result<(), TooLarge> {
+    send(world, job, cx, slot)?.map_or(Ok(()), |fate| end(world, job, cx, slot, fate))
+}
+
+/// The job is closed to this attempt's next request.
+#[cold]
+pub fn stop_for(
+    world: &mut World,
+    job: &mut Job,
+    cx: &mut Context,
+    slot: u32,
+    stop: Stop,
+) -> Result<(), TooLarge> {
+    job.totals.stop = stop;
+    end(world, job, cx, slot, Fate::Stopped)
+}
+
+#[inline(always)]
+fn hear_response(world: &mut World, job: &mut Job, cx: &mut Context, slot: u32) -> Result<(), TooLarge> {
+    let is_over_budget = bill(world, job, cx, slot)?;
+    let Attempt { group, fate, spent, is_quoted, .. } = world.attempts[slot];
+    if is_quoted {
+        return end(world, job, cx, slot, fate);
+    }
+    let (phase, scenario, script) = (cx.phase(group.phase), cx.scenario(), &world.client[slot].script);
+    let may_spawn = || i64::from(world.depth(group)) < scenario.max_depth;
+    let step = script.next(cx.draws.workload(phase), &phase.recipe, may_spawn);
+    if step == Step::End {
+        return end(world, job, cx, slot, if is_over_budget { fate.aborted() } else { fate });
+    }
+    if is_over_budget || spent >= phase.worker_max_usd || script.turns_taken() >= phase.max_turns {
+        let is_endless = u64::from(script.turns_taken()) >= limit::TURNS;
+        return if is_endless { Err(TooLarge::Turns) } else { end(world, job, cx, slot, Fate::Stopped) };
+    }
+    let (attempt, conversation) = (&mut world.attempts[slot], &mut world.client[slot]);
+    if scenario.scope == Scope::Request {
+        job.record(attempt, attempt.unrecorded)?;
+        if job.gate().aborts() {
+            return end(world, job, cx, slot, Fate::Stopped);
+        }
+    }
+    conversation.requests += 1;
+    if let Step::Round(children) = step {
+        return spawn(world, job, cx, slot, children);
+    }
+    if conversation.script.is_compaction() {
+        conversation.own_entry = CacheEntry::default();
+    }
+    let due_at = world.now + conversation.script.go_on(cx.draws.workload(phase), &phase.recipe);
+    attempt.endpoint = conversation.take_up(phase, attempt.choice, due_at);
+    world.wake(slot, State::UsingTool, due_at);
+    Ok(())
+}
+
+#[inline(never)]
+fn spawn(
+    world: &mut World,
+    job: &mut Job,
+    cx: &mut Context,
+    slot: u32,
+    children: u32,
+) -> Result<(), TooLarge> {
+    world.client[slot].due_at = world.now;
+    if cx.scenario().nesting == Nesting::Release {
+        job.release_slot(&mut world.attempts[slot]);
+    }
+    park(world, job, slot, State::AwaitingChildren);
+    world.show_attempt(job, cx, slot, || What::Spawned(children));
+    roster::plan_round(world, job, cx, slot, children)
+}
+
+#[inline(always)]
+fn park(world: &mut World, job: &mut Job, slot: u32, state: State) {
+    job.in_flight.park(1, world.client[slot].timeout_at);
+    world.wake(slot, state, Nanos::UNLIMITED);
+}
+
+#[inline(always)]
+fn unpark(world: &mut World, job: &mut Job, slot: u32) {
+    job.in_flight.park(-1, world.client[slot].timeout_at);
+    world.attempts[slot].state = State::Delayed;
+}
+
+/// Bills the request that is being answered, in full. Returns whether one of the gateway's budgets stops its worker.
+#[inline(always)]
+fn bill(world: &mut World, job: &mut Job, cx: &mut Context, slot: u32) -> Result<bool, TooLarge> {
+    let attempt = &mut world.attempts[slot];
+    let (phase, due) = (attempt.group.phase, attempt.due);
+    attempt.unrecorded += due;
+    attempt.spent += due.usd;
+    (attempt.has_unrecorded, attempt.state) = (true, State::UsingTool);
+    if !world.buckets.is_empty() {
+        let endpoint = cx.phase(phase).endpoints.at(attempt.endpoint);
+        if let Some(meter) = &endpoint.meter {
+            meter.end(&mut world.buckets[endpoint.model], world.now, attempt.output);
+        }
+    }
+    job.bill(phase, due, 1)?;
+    world.show_attempt(job, cx, slot, || What::Billed(due));
+    if cx.scenario().budgets.is_empty() { Ok(false) } else { leave_gateway(world, job, cx, slot, due) }
+}
+
+/// Ends an attempt, whatever it is doing. Its job may not notice until it next polls.
+#[inline(never)]
+pub fn end(
+    world: &mut World,
+    job: &mut Job,
+    cx: &mut Context,
+    slot: u32,
+    fate: Fate,
+) -> Result<(), TooLarge> {
+    cut_off(world, job, cx, slot, fate)?;
+    let noticed = job.started() + cx.scenario().platform.noticed(world.now - job.started());
+    if noticed == world.now {
+        return conclude(world, job, cx, slot);
+    }
+    world.calendar.schedule(slot, noticed);
+    Ok(())
+}
+
+/// Ends an attempt without a result, and notices at once.
+fn cancel(world: &mut World, job: &mut Job, cx: &mut Context, slot: u32) -> Result<(), TooLarge> {
+    cut_off(world, job, cx, slot, Fate::Stopped)?;
+    conclude(world, job, cx, slot)
+}
+
+/// Stops all that an attempt has under way: its request, its place in a line, and its descendants.
+#[inline(always)]
+fn cut_off(
+    world: &mut World,
+    job: &mut Job,
+    cx: &mut Context,
+    slot: u32,
+    fate: Fate,
+) -> Result<(), TooLarge> {
+    match world.attempts[slot].state {
+        State::Responding => drop(bill(world, job, cx, slot)?),
+        state if state.is_parked() => unpark(world, job, slot),
+        _ => {}
+    }
+    let attempt = &mut world.attempts[slot];
+    (attempt.state, attempt.fate, attempt.times_out) = (State::Ended, fate, false);
+    if attempt.is_quoted {
+        return Ok(());
+    }
+    world.leave_line(cx, slot);
+    if world.client[slot].has_passed_gateway {
+        leave_gateway(world, job, cx, slot, Usage::ZERO)?;
+    }
+    if let Some(round) = world.client[slot].round {
+        while let Some(child) = world.rounds.child_in_flight(round) {
+            cancel(world, job, cx, child)?;
+        }
+        roster::cancel_queued(world, job, cx, round);
+    }
+    Ok(())
+}
+
+/// The end of an attempt is noticed: the gate settles it, and its worker is counted out or queued again.
+#[inline(always)]
+fn conclude(world: &mut World, job: &mut Job, cx: &mut Context, slot: u32) -> Result<(), TooLarge> {
+    let recorded = match world.attempts[slot] {
+        Attempt { fate, unrecorded, .. } if !fate.is_failure() => unrecorded,
+        _ => recorded_for_failure(world, job, cx, slot)?,
+    };
+    let attempt = &mut world.attempts[slot];
+    job.release_slot(attempt);
+    job.record(attempt, recorded)?;
+    if job.gate().aborts() {
+        attempt.fate = attempt.fate.aborted();
+    }
+    attempt.state = State::Free;
+    let Attempt { group, fate, mut spent, is_quoted, .. } = *attempt;
+    let is_retried = fate.is_retried() && attempt.attempt < cx.phase(group.phase).retries;
+    world.show_attempt(job, cx, slot, || What::Ended(fate));
+    world.calendar.cancel(slot);
+    world.attempts.release(slot);
+    job.in_flight.all -= 1;
+
+    if !is_quoted && let Some(round) = world.client[slot].round {
+        spent += roster::close_round(world, job, round, group, is_retried);
+    }
+    if let Some(round) = group.round() {
+        world.rounds.let_go(round, slot);
+        if fate.is_worth_its_bill() {
+            world.rounds[round].spent_on_results += spent;
+        }
+    }
+    if fate == Fate::Finished {
+        job.hear_of_result();
+        return roster::count_result(world, job, cx, group);
+    }
+    if !fate.is_worth_its_bill() {
+        job.totals.wasted += spent;
+    }
+    go_without_result(world, job, cx, slot, is_retried);
+    Ok(())
+}
+
+/// Queues the worker of an attempt that gave no result again, or counts it out.
+#[inline(never)]
+fn go_without_result(world: &mut World, job: &mut Job, cx: &mut Context, slot: u32, is_retried: bool) {
+    let ended = world.attempts[slot];
+    let (fate, escalation) = (ended.fate, cx.phase(ended.group.phase).endpoints.chain);
+    if fate.is_failure() && job.hear_of_failure(cx) {
+        world.show(job, cx, Who::default(), What::BreakerOpened);
+    }
+    if fate == Fate::Escalated {
+        job.totals.escalated += 1;
+        roster::requeue(world, job, &ended, ended.attempt, escalation);
+    } else if is_retried {
+        roster::requeue(
+            world,
+            job,
+            &ended,
+            ended.attempt + 1,
+            if ended.choice == escalation { escalation } else { 0 },
+        );
+    } else {
+        let (failed, lost_to_429) = (fate.is_failure().into(), (fate == Fate::RateLimited).into());
+        let losses = Losses { failed, lost_to_429, stopped: 1 - failed, refused: 0 };
+        roster::count_losses(world, job, cx, ended.group, losses);
+    }
+}
+
+#[inline(never)]
+fn recorded_for_failure(world: &World, job: &Job, cx: &mut Context, slot: u32) -> Result<Usage, TooLarge> {
+    let (attempt, scenario) = (&world.attempts[slot], cx.scenario());
+    let needs = &cx.phase(attempt.group.phase).needs;
+    match (scenario.settle_failures, scenario.scope) {
+        _ if !attempt.has_unrecorded => Ok(Usage::ZERO),
+        (SettleFailures::Nothing, _) => Ok(Usage::ZERO),
+        (SettleFailures::Actual, _) => Ok(attempt.unrecorded),
+        (SettleFailures::Estimate, Scope::Worker) => {
+            let results = job.phase(attempt.group.phase).results_for(attempt.worker);
+            needs.worker_estimate(attempt.choice, results, &mut cx.draws.estimates)
+        }
+        (SettleFailures::Estimate, Scope::Request) => {
+            let script = &world.client[slot].script;
+            Ok(needs.request_estimate(attempt.choice, &script.request, script.fee))
+        }
+    }
+}
+
+/// Ends a whole job now. Those in its queues are dropped when they are next judged.
+#[cold]
+pub fn halt(world: &mut World, job: &mut Job, cx: &mut Context, stop: Stop) -> Result<(), TooLarge> {
+    job.close(stop);
+    job.totals.stop = stop;
+    world.show(job, cx, Who::default(), What::Halted(stop));
+    for slot in 0..world.attempts.used() as u32 {
+        if world.attempts[slot].job == job.place() && world.attempts[slot].state != State::Free {
+            cancel(world, job, cx, slot)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,258 @@
+//! Getting one request accepted: stagger, the gateway's budgets, pacing, outages and 429s.
+
+use super::attempt::State;
+use super::context::Context;
+use super::event::{Delay, What};
+use super::gateway::Caller;
+use super::job::Job;
+use super::result::Fate;
+use super::world::World;
+use crate::plan::TooLarge;
+use crate::provider::{CacheEntry, Entries, Prompt, Quota, Unfit};
+use crate::random::Quantity;
+use crate::scenario::RateLimited;
+use crate::units::{Nanos, Tokens, Usage};
+use crate::workload::round_time;
+
+/// The longest that a first request is held for the shared prefix.
+const LONGEST_STAGGER: Nanos = Nanos::seconds(5);
+
+/// When a request will fit a model's quotas, and which is the last to let it.
+type Shortage = (Nanos, Quota);
+
+/// Sends the latest request of the attempt in a slot, or puts it off. Returns how the attempt ends, if it must now.
+#[inline(always)]
+pub fn send(world: &mut World, job: &mut Job, cx: &mut Context, slot: u32) -> Result<Option<Fate>, TooLarge> {
+    match world.client[slot].script.request.position() {
+        Some(_) => send_as::<true>(world, job, cx, slot),
+        None => send_as::<false>(world, job, cx, slot),
+    }
+}
+
+/// Compiled twice, so that requests which are not `MEASURED` pay nothing for those that are.
+#[inline]
+fn send_as<const MEASURED: bool>(
+    world: &mut World,
+    job: &mut Job,
+    cx: &mut Context,
+    slot: u32,
+) -> Result<Option<Fate>, TooLarge> {
+    let (now, attempt, conversation) = (world.now, &world.attempts[slot], &mut world.client[slot]);
+    let (phase, script) = (cx.phase(attempt.group.phase), &conversation.script);
+    let (endpoint, turn) = (phase.endpoints.at(attempt.endpoint), script.turn());
+    let measured =
+        if MEASURED { cx.draws.workload(phase).measured(&phase.recipe, &script.request) } else { None };
+    let unfit = endpoint.unfit(&script.request, measured);
+    if endpoint.stagger
+        && turn == 0
+        && !conversation.was_staggered
+        && unfit.is_none()
+        && endpoint.caching.is_some_and(|caching| caching.shared_part(script.request.prompt) > Tokens::ZERO)
+        && let Some(readable) = world.prefixes[endpoint.prefix].being_written(now)
+    {
+        conversation.was_staggered = true;
+        delay(world, job, cx, slot, Delay::Stagger, readable.min(now + LONGEST_STAGGER));
+        return Ok(None);
+    }
+    if !cx.scenario().budgets.is_empty()
+        && !conversation.has_passed_gateway
+        && !pass_gateway(world, job, cx, slot)?
+    {
+        return Ok(Some(Fate::Stopped));
+    }
+    match (unfit, endpoint.batch_expiry) {
+        (Some(Unfit::Context), _) => return Ok(turn_down(world, slot, Fate::TooLong, now)),
+        (Some(Unfit::Quota), _) => return Ok(turn_down(world, slot, Fate::OverQuota, now)),
+        (None, Some(expiry)) if world.client[slot].time > expiry => {
+            return Ok(turn_down(world, slot, Fate::Expired, now + expiry));
+        }
+        (None, _) => {}
+    }
+
+    let mut no_prefix = CacheEntry::default();
+    let conversation = &mut world.client[slot];
+    let shared = world.prefixes.get_mut(endpoint.prefix).unwrap_or(&mut no_prefix);
+    let entries = Entries { own: &mut conversation.own_entry, shared };
+    let prompt = endpoint.split((now, turn), &conversation.script.request, measured, &entries);
+    let mut shortage = None;
+    if let Some(meter) = &endpoint.meter {
+        shortage = meter.shortage(&world.buckets[endpoint.model], now, prompt);
+        if cx.scenario().platform.rate_limited == RateLimited::Wait {
+            // Once the shared prefix can be read, the request takes less of the quota.
+            let readable = entries.shared.being_written(now).unwrap_or(Nanos::UNLIMITED);
+            if !pace(
+                world,
+                job,
+                cx,
+                slot,
+                endpoint.model,
+                shortage.map(|(fits, quota)| (fits.min(readable), quota)),
+            ) {
+                return Ok(None);
+            }
+        }
+    }
+    if world.is_down(cx)? && endpoint.batch_expiry.is_none() {
+        return Ok(reject(world, job, cx, slot, None));
+    }
+    if shortage.is_some() {
+        return Ok(reject(world, job, cx, slot, shortage));
+    }
+    if let Some(meter) = &endpoint.meter {
+        meter.accept(&mut world.buckets[endpoint.model], now, prompt);
+    }
+
+    let (attempt, conversation) = (&mut world.attempts[slot], &mut world.client[slot]);
+    let (request, fee, mut time) = (&conversation.script.request, conversation.script.fee, conversation.time);
+    (attempt.due, attempt.output) = (endpoint.bill(prompt, request.output, fee, measured), request.output);
+    if attempt.due.is_too_large() || job.totals.cache_read + job.totals.cache_write > Tokens::MAX {
+        return Err(TooLarge::Usage);
+    }
+    if MEASURED || endpoint.caching.is_some() {
+        let shared = world.prefixes.get_mut(endpoint.prefix).unwrap_or(&mut no_prefix);
+        let entries = Entries { own: &mut conversation.own_entry, shared };
+        if !entries.own.is_live(now) && entries.own.is_live(conversation.due_at) {
+            std::hint::cold_path();
+            let in_time = endpoint.split((conversation.due_at, turn), request, measured, &entries);
+            job.totals.expired_cache +=
+                attempt.due.usd - endpoint.bill(in_time, request.output, fee, measured).usd;
+        }
+        endpoint.commit((now, conversation.noise), (request, prompt), measured, entries);
+    }
+    if let Some(part) =
+        measured.and_then(|total| total.part_within(attempt.due, phase.worker_max_usd - attempt.spent))
+    {
+        time = round_time(time.0 as f64 * (part.usd.0 as f64 / attempt.due.usd.0 as f64));
+        (attempt.due, attempt.fate) = (part, Fate::Stopped);
+    }
+    accepted(world, job, cx, slot, prompt, now + time);
+    Ok(None)
+}
+
+#[inline(always)]
+fn accepted(world: &mut World, job: &mut Job, cx: &mut Context, slot: u32, prompt: Prompt, ends: Nanos) {
+    job.totals.truncated += u64::from(world.client[slot].is_truncated);
+    job.totals.cache_read += prompt.read;
+    job.totals.cache_write += prompt.written;
+    world.wake(slot, State::Responding, ends);
+    world.show_attempt(job, cx, slot, || {
+        let (script, truncated) = (&world.client[slot].script, world.client[slot].is_truncated);
+        let (turn, output, compacts) = (script.turn(), script.request.output, script.is_compaction());
+        What::Sent { turn, prompt, output, truncated, compacts, fee: script.fee }
+    });
+}
+
+/// It takes an event, as any response does, even if it takes no time.
+#[cold]
+fn turn_down(world: &mut World, slot: u32, fate: Fate, at: Nanos) -> Option<Fate> {
+    world.attempts[slot].fate = fate;
+    world.wake(slot, State::TurnedDown, at);
+    None
+}
+
+/// Returns whether the gateway's budgets let a request pass.
+#[inline]
+fn pass_gateway(world: &mut World, job: &Job, cx: &mut Context, slot: u32) -> Result<bool, TooLarge> {
+    let (attempt, conversation) = (&world.attempts[slot], &mut world.client[slot]);
+    let (needs, script) = (&cx.phase(attempt.group.phase).needs, &conversation.script);
+    let need = needs.request_estimate(attempt.choice, &script.request, script.fee);
+    if need.is_too_large() {
+        return Err(TooLarge::Usage);
+    }
+    let caller = Caller { budgets: &cx.scenario().budgets, slot, tenant: job.tenant(), now: world.now };
+    let refused = world.gateway.ask(caller, need);
+    conversation.has_passed_gateway = refused.is_none();
+    world.show_attempt(job, cx, slot, || match refused {
+        Some((budget, refusal)) => What::BudgetRefused { budget, refusal },
+        None => What::BudgetsHeld(need),
+    });
+    Ok(refused.is_none())
+}
+
+/// Tells the gateway's budgets that a request which passed them has ended. Returns whether one stops its worker.
+#[inline]
+pub fn leave_gateway(
+    world: &mut World,
+    job: &Job,
+    cx: &mut Context,
+    slot: u32,
+    used: Usage,
+) -> Result<bool, TooLarge> {
+    let (budgets, conversation) = (&cx.scenario().budgets[..], &mut world.client[slot]);
+    conversation.has_passed_gateway = false;
+    let (workload, mut leaked) = (cx.draws.workload(cx.phase(world.attempts[slot].group.phase)), 0_u16);
+    let leaks = |budget: usize| {
+        let occasion = (budget as u32) << 24 | conversation.requests;
+        let leaks =
+            workload.happens(&budgets[budget].leak, conversation.script.id(), Quantity::Leak, occasion);
+        leaked |= u16::from(leaks) << budget;
+        leaks
+    };
+    let aborts =
+        world.gateway.settle(Caller { budgets, slot, tenant: job.tenant(), now: world.now }, used, leaks)?;
+    world.show_attempt(job, cx, slot, || What::BudgetsSettled { used, leaked });
+    Ok(aborts)
+}
+
+fn delay(world: &mut World, job: &mut Job, cx: &mut Context, slot: u32, delay: Delay, until: Nanos) {
+    world.wake(slot, State::Delayed, until);
+    world.show_attempt(job, cx, slot, || What::Delayed(delay));
+    if let Delay::Paced(quota) | Delay::RateLimited(quota) = delay {
+        let job_ends = job.started() + cx.scenario().platform.lifetime;
+        job.wait_for_quota(quota, world.now, until.min(world.client[slot].timeout_at).min(job_ends));
+    }
+}
+
+/// Keeps a model's requests in one line, of which only the first watches the buckets. Returns whether this one
+/// may go now.
+fn pace(
+    world: &mut World,
+    job: &mut Job,
+    cx: &mut Context,
+    slot: u32,
+    model: usize,
+    shortage: Option<Shortage>,
+) -> bool {
+    let (why, until) = match shortage {
+        _ if !world.client.is_first(slot, model) => (Delay::InLine, Nanos::UNLIMITED),
+        Some((until, quota)) => (Delay::Paced(quota), until),
+        None => {
+            world.leave_line(cx, slot);
+            return true;
+        }
+    };
+    world.client.join_line(slot, model);
+    delay(world, job, cx, slot, why, until);
+    false
+}
+
+/// The provider turns the request away: with a 429 for this shortage, or else by an outage.
+fn reject(
+    world: &mut World,
+    job: &mut Job,
+    cx: &mut Context,
+    slot: u32,
+    shortage: Option<Shortage>,
+) -> Option<Fate> {
+    let (now, platform, conversation) = (world.now, &cx.scenario().platform, &mut world.client[slot]);
+    let rejection = conversation.rejections;
+    conversation.rejections += 1;
+    job.totals.rate_limited += u64::from(shortage.is_some());
+    let why = shortage.map_or(Delay::Outage, |(_, quota)| Delay::RateLimited(quota));
+    if rejection >= platform.request_retries {
+        world.show_attempt(job, cx, slot, || What::Delayed(why));
+        return Some(if shortage.is_some() { Fate::RateLimited } else { Fate::Outage });
+    }
+    let wait = match shortage {
+        Some((fits, _)) => (fits - now).round_up_to(Nanos::SECOND),
+        None => {
+            let (script, phase) = (&conversation.script, cx.phase(world.attempts[slot].group.phase));
+            platform.backoff(
+                rejection,
+                cx.draws.workload(phase).backoff_word(script.id(), script.turn(), rejection),
+            )
+        }
+    };
+    delay(world, job, cx, slot, why, now + wait);
+    None
+}

@@ -1,0 +1,149 @@
+//! The parts of a run that all its jobs share.
+
+use super::attempt::{Attempt, GroupId, State};
+use super::calendar::Calendar;
+use super::client::Client;
+use super::context::Context;
+use super::copy::copy_from;
+use super::event::{Event, What, Who};
+use super::gateway::Gateway;
+use super::job::Job;
+use super::queue::Entry;
+use super::round::Rounds;
+use super::slab::Slab;
+use super::span::Knob;
+use crate::plan::{Plan, TooLarge};
+use crate::provider::{Buckets, CacheEntry};
+use crate::scenario::RateLimited;
+use crate::units::Nanos;
+use crate::workload::{AttemptId, Outages};
+
+/// The calendar grows past this many slots only as they fill.
+const FIRST_SLOTS: u64 = 64;
+
+#[derive(Debug, Default)]
+pub struct World {
+    pub now: Nanos,
+    /// An attempt's **slot** is its place here, in the calendar and in the client. It is no permit of the gate's.
+    pub attempts: Slab<Attempt>,
+    pub calendar: Calendar,
+    pub client: Client,
+    pub rounds: Rounds,
+    pub gateway: Gateway,
+    /// The provider's side: each model's quotas, each endpoint's shared prefix, and the outages.
+    pub buckets: Vec<Buckets>,
+    pub prefixes: Vec<CacheEntry>,
+    pub outages: Outages,
+}
+
+copy_from!(World { values: now, outages; parts: attempts, calendar, client, rounds, gateway, buckets, prefixes });
+
+impl World {
+    pub fn begin(&mut self, cx: &Context) {
+        let (plan, most) =
+            (cx.plan, |count: fn(&Plan) -> usize| cx.plans.iter().map(count).max().unwrap_or(0));
+        let (models, first_wave) = (most(|plan| plan.metered_models), cx.phase(plan.first).outline.workers);
+        (self.now, self.outages) = Default::default();
+        self.attempts.clear();
+        self.calendar
+            .reset((cx.span.lowest(Knob::Concurrent) as u64).min(first_wave).min(FIRST_SLOTS) as usize);
+        self.client.begin(if plan.scenario.platform.rate_limited == RateLimited::Wait { models } else { 0 });
+        self.rounds.begin(if plan.retries_parents { plan.phases.len() } else { 0 });
+        self.gateway.begin(&plan.scenario);
+        self.buckets.clear();
+        self.buckets.resize(models, Buckets::default());
+        self.prefixes.clear();
+        self.prefixes.resize(most(|plan| plan.prefixes), CacheEntry::default());
+    }
+
+    /// Sets what an attempt that has a conversation does next, and until when: that or its timeout.
+    #[inline(always)]
+    pub fn wake(&mut self, slot: u32, state: State, at: Nanos) {
+        let (attempt, timeout_at) = (&mut self.attempts[slot], self.client[slot].timeout_at);
+        // A response that ends at the very instant still counts; a request due then is not sent.
+        attempt.times_out = at > timeout_at || at == timeout_at && state != State::Responding;
+        attempt.state = state;
+        match at.min(timeout_at) {
+            Nanos::UNLIMITED => self.calendar.cancel(slot),
+            at => self.calendar.schedule(slot, at),
+        }
+    }
+
+    /// Takes an attempt out of any line for a quota, and wakes the one whose turn then comes.
+    #[inline(always)]
+    pub fn leave_line(&mut self, cx: &Context, slot: u32) {
+        let attempt = &self.attempts[slot];
+        let model = || cx.phase(attempt.group.phase).endpoints.at(attempt.endpoint).model;
+        if let Some(next) = self.client.leave_line(slot, model) {
+            self.wake(next, State::Delayed, self.now);
+        }
+    }
+
+    #[inline(always)]
+    pub fn is_down(&mut self, cx: &Context) -> Result<bool, TooLarge> {
+        let luck = || cx.draws.luck(cx.plan);
+        self.outages.is_down(&cx.scenario().platform, luck, self.now).ok_or(TooLarge::Outages)
+    }
+
+    #[inline(always)]
+    pub fn depth(&self, group: GroupId) -> u32 {
+        group.round().map_or(0, |round| self.rounds[round].depth)
+    }
+
+    /// Whose luck the first of some queued workers has.
+    #[inline(always)]
+    pub fn id_of(&self, job: &Job, entry: &Entry) -> AttemptId {
+        let lineage = entry.group.round().map_or(job.lineage(), |round| self.rounds[round].lineage);
+        AttemptId { lineage, worker: entry.worker, attempt: entry.attempt }
+    }
+
+    /// Shows the observer, if there is one, what happened to the attempt in a slot.
+    #[inline(always)]
+    pub fn show_attempt(&self, job: &Job, cx: &mut Context, slot: u32, what: impl FnOnce() -> What) {
+        if cx.observer.is_some() {
+            std::hint::cold_path();
+            let (what, Attempt { group, worker, attempt, choice, endpoint, .. }) =
+                (what(), self.attempts[slot]);
+            let is_of_request = matches!(what, What::Sent { .. } | What::Delayed(_) | What::Billed(_));
+            let who = self.who(cx, group, (worker, attempt), if is_of_request { endpoint } else { choice });
+            self.show(job, cx, Who { slot: Some(slot as usize), ..who }, what);
+        }
+    }
+
+    /// And what happened to queued workers that ask for this choice of model.
+    #[inline(always)]
+    pub fn show_queued(
+        &self,
+        job: &Job,
+        cx: &mut Context,
+        entry: &Entry,
+        choice: u8,
+        what: impl FnOnce() -> What,
+    ) {
+        if cx.observer.is_some() {
+            std::hint::cold_path();
+            self.show(job, cx, self.who(cx, entry.group, (entry.worker, entry.attempt), choice), what());
+        }
+    }
+
+    #[inline(never)]
+    pub fn show(&self, job: &Job, cx: &mut Context, who: Who, what: What) {
+        if cx.observer.is_some() {
+            let who = Who { job: job.number(), tenant: job.tenant(), ..who };
+            let event = Event { at: self.now, who, what, money: job.money(cx, self.now) };
+            cx.tell(event);
+        }
+    }
+
+    fn who(&self, cx: &Context, group: GroupId, (worker, attempt): (u32, u16), endpoint: u8) -> Who {
+        Who {
+            phase: group.phase.into(),
+            worker,
+            attempt,
+            model: cx.phase(group.phase).endpoints.at(endpoint).model,
+            parent: group.round().map(|round| self.rounds[round].parent as usize),
+            depth: self.depth(group),
+            ..Who::default()
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! The threads that a sweep works on, and what it tells and asks its caller as it goes.
+
+use super::error::SweepError;
+use std::io;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+/// Is told, from any thread, of so many more runs of cells having been played.
+pub type Progress<'a> = &'a (dyn Fn(u64) + Sync);
+
+#[derive(Default)]
+pub struct Threads<'a> {
+    #[cfg(feature = "threads")]
+    pool: Option<rayon::ThreadPool>,
+    pub progress: Option<Progress<'a>>,
+    pub cancel: Option<&'a AtomicBool>,
+}
+
+#[cfg(feature = "threads")]
+impl Threads<'_> {
+    pub fn set_count(&mut self, count: usize) -> io::Result<()> {
+        let pool = || rayon::ThreadPoolBuilder::new().num_threads(count).build().map_err(io::Error::other);
+        self.pool = (count > 1).then(pool).transpose()?;
+        Ok(())
+    }
+
+    pub fn count(&self) -> usize {
+        self.pool.as_ref().map_or(1, rayon::ThreadPool::current_num_threads)
+    }
+}
+
+#[cfg(not(feature = "threads"))]
+impl Threads<'_> {
+    pub fn set_count(&mut self, _: usize) -> io::Result<()> {
+        Ok(())
+    }
+
+    pub fn count(&self) -> usize {
+        1
+    }
+}
+
+impl Threads<'_> {
+    /// Works through the items, keeping their order.
+    pub fn map<T: Send, U: Send>(&self, items: Vec<T>, work: impl Fn(T) -> U + Send + Sync) -> Vec<U> {
+        #[cfg(feature = "threads")]
+        if let Some(pool) = &self.pool {
+            use rayon::prelude::*;
+            return pool.install(|| items.into_par_iter().with_max_len(1).map(work).collect());
+        }
+        items.into_iter().map(work).collect()
+    }
+
+    /// Reports so many more runs of cells, and fails if the sweep has been called off.
+    pub fn report(&self, runs: u64) -> Result<(), SweepError> {
+        self.progress.iter().for_each(|progress| progress(runs));
+        let is_cancelled = self.cancel.is_some_and(|cancel| cancel.load(Ordering::Relaxed));
+        if is_cancelled { Err(SweepError::Cancelled) } else { Ok(()) }
+    }
+}

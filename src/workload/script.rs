@@ -1,0 +1,183 @@
+//! An attempt's steps, one after another: turns, compactions and rounds of children.
+
+use super::identity::{AttemptId, Lineage};
+use super::phase::Workload;
+use super::recipe::Recipe;
+use super::request::{Opening, Request};
+use super::rounding::round_half_up;
+use super::sampled;
+use crate::random::{Quantity, standard_normal};
+use crate::scenario::{Agent, Compaction, Spawn, Work};
+use crate::units::{Nanos, Tokens, Usd};
+
+/// What follows a response.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Step {
+    /// The attempt is over.
+    End,
+    /// Another request: see [`Script::go_on`].
+    Request,
+    /// A round of so many children, and then a request: see [`Script::hear_children`].
+    Round(u32),
+}
+
+/// How far an attempt has come in its work.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Script {
+    /// The latest request. Whoever cuts its output does so here, for the next prompt to grow from.
+    pub request: Request,
+    /// The fee of the tool call that led to it.
+    pub fee: Usd,
+    id: AttemptId,
+    first_prompt: Tokens,
+    slot: u32,
+    /// Which turn the latest request is or, if it is a compaction, comes before.
+    turn: u32,
+    /// The turns before any round.
+    turns: u32,
+    /// Rounds that have begun.
+    rounds: u32,
+    is_compaction: bool,
+}
+
+impl Script {
+    /// Begins the attempt in a slot.
+    #[inline(always)]
+    pub fn begin(
+        workload: &mut Workload,
+        recipe: &Recipe,
+        id: AttemptId,
+        slot: u32,
+        opening: Opening,
+    ) -> Self {
+        let Opening { mut request, turns, .. } = opening;
+        if recipe.work.has_turns() {
+            workload.make_room(slot);
+        }
+        if let Work::Agent(_) = recipe.work {
+            request = workload.turn(recipe, id, slot, 0, request.prompt);
+        }
+        Self { request, id, first_prompt: request.prompt, slot, turns, ..Self::default() }
+    }
+
+    #[inline(always)]
+    pub fn id(&self) -> AttemptId {
+        self.id
+    }
+
+    #[inline(always)]
+    pub fn turn(&self) -> u32 {
+        self.turn
+    }
+
+    #[inline(always)]
+    pub fn is_compaction(&self) -> bool {
+        self.is_compaction
+    }
+
+    /// The turns that have been taken, once the latest request has been answered.
+    #[inline(always)]
+    pub fn turns_taken(&self) -> u32 {
+        self.turn + u32::from(!self.is_compaction)
+    }
+
+    /// What follows the latest request's response.
+    #[inline(always)]
+    pub fn next(&self, workload: &Workload, recipe: &Recipe, may_spawn: impl FnOnce() -> bool) -> Step {
+        if self.turn + 1 < self.turns || self.is_compaction {
+            return Step::Request;
+        }
+        match &recipe.spawn {
+            Some(spawn) if may_spawn() => self.next_round(workload, spawn),
+            _ => Step::End,
+        }
+    }
+
+    #[inline(never)]
+    fn next_round(&self, workload: &Workload, spawn: &Spawn) -> Step {
+        if i64::from(self.rounds) >= round_half_up(workload.draw(&spawn.rounds, self.id, Quantity::Rounds, 0))
+        {
+            return Step::End;
+        }
+        let count = match spawn.count.fixed_for(self.id.worker) {
+            Some(count) if count as u32 as f64 == count => count as u64,
+            _ => {
+                let words = workload.words(self.id, Quantity::Children, self.rounds);
+                spawn.count.count(spawn.count.draw(words[0], self.id.worker as usize), words[1])
+            }
+        };
+        if count == 0 { Step::End } else { Step::Round(count.try_into().unwrap_or(u32::MAX)) }
+    }
+
+    /// Moves on to the next request, and returns the time until it is due.
+    #[inline(always)]
+    pub fn go_on(&mut self, workload: &mut Workload, recipe: &Recipe) -> Nanos {
+        let Request { prompt, output, tool_tokens, tool_time, .. } = self.request;
+        let Work::Agent(agent) = &recipe.work else {
+            self.copy_next_measured(workload, recipe);
+            return tool_time;
+        };
+        if self.is_compaction {
+            (self.is_compaction, self.fee) = (false, Usd::ZERO);
+            self.request = workload.turn(recipe, self.id, self.slot, self.turn, self.first_prompt + output);
+            return Nanos::ZERO;
+        }
+        if let Some(fee) = &agent.tool_usd {
+            let pico = workload.draw(fee, self.id, Quantity::Fee, self.turn).round();
+            self.fee = Usd(pico as i64).min(Usd::MAX + Usd(1));
+        }
+        self.take_turn(workload, recipe, agent, prompt + output + tool_tokens);
+        tool_time
+    }
+
+    /// Begins the round that [`Self::next`] has shown, and returns its children's lineage.
+    pub fn begin_round(&mut self, recipe: &Recipe) -> Lineage {
+        self.rounds += 1;
+        self.id.children(recipe.phase, self.rounds - 1)
+    }
+
+    /// Moves on to the request that follows a round in which so many children finished.
+    pub fn hear_children(&mut self, workload: &mut Workload, recipe: &Recipe, finished: u32) {
+        let (Work::Agent(agent), Some(spawn)) = (&recipe.work, &recipe.spawn) else {
+            unreachable!("only an agent with `spawn` has rounds")
+        };
+        let results = round_half_up(spawn.result_tokens.0 as f64 * f64::from(finished) * workload.factor());
+        self.fee = Usd::ZERO;
+        self.take_turn(workload, recipe, agent, self.request.prompt + self.request.output + Tokens(results));
+    }
+
+    #[inline(always)]
+    fn take_turn(&mut self, workload: &mut Workload, recipe: &Recipe, agent: &Agent, prompt: Tokens) {
+        self.turn += 1;
+        match &agent.compact {
+            Some(compaction) if prompt > compaction.at => self.compact(workload, recipe, compaction, prompt),
+            _ => self.request = workload.turn(recipe, self.id, self.slot, self.turn, prompt),
+        }
+    }
+
+    #[inline(never)]
+    fn compact(&mut self, workload: &Workload, recipe: &Recipe, compaction: &Compaction, prompt: Tokens) {
+        let summary =
+            workload.draw(&compaction.to, self.id, Quantity::Summary, self.turn) * workload.factor();
+        self.is_compaction = true;
+        self.request = Request { prompt, output: Tokens(round_half_up(summary)), ..Request::default() };
+        if recipe.has_latency_noise {
+            self.request.latency = standard_normal(workload.words(self.id, Quantity::Summary, self.turn)[1]);
+        }
+    }
+
+    #[inline(never)]
+    fn copy_next_measured(&mut self, workload: &mut Workload, recipe: &Recipe) {
+        let (Work::Samples(work), Some(position)) = (&recipe.work, self.request.position()) else {
+            unreachable!("only agents and measured workers have turns")
+        };
+        self.turn += 1;
+        let mut latency = 0.0;
+        if recipe.has_latency_noise {
+            latency = workload.turn(recipe, self.id, self.slot, self.turn, Tokens::ZERO).latency;
+        }
+        let Request { tool_tokens: results, slowdown, .. } = self.request;
+        self.request =
+            sampled::request(&work.samples, position + 1, results, workload.factor(), latency, slowdown);
+    }
+}
