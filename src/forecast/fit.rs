@@ -209,6 +209,12 @@ impl<'a> Fit<'a> {
         (0..self.log.models.len()).filter(is_used)
     }
 
+    /// Whether the samples can have as many requests as a worker's totals add up.
+    fn keeps_requests_of(&self, worker: &Worker) -> bool {
+        let in_totals: u64 = worker.records().map(|record| u64::from(record.extras.requests)).sum();
+        in_totals == 0 || self.keeps_requests && in_totals + worker.records().len() as u64 <= limit::TURNS
+    }
+
     /// The speed that times a record, if one does.
     fn latency(&self, record: &Record) -> Option<Latency> {
         self.latencies[model_of(record).filter(|_| record.kind == Kind::Request)?]

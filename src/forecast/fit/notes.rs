@@ -86,6 +86,14 @@ pub fn assumed(fit: &Fit) -> Vec<String> {
             &format!("fewer than {SMALL_SAMPLE} workers show the spread: intervals are wide, and may still be too narrow"),
         ),
         (!unlisted.is_empty()).then(|| format!("no list has {}: the rates add up to the stated costs, in usual proportions", unlisted.join(", "))),
+        fit.where_true(
+            |phase| phase.holds.totals && !phase.holds.times,
+            "a sum over requests takes as long as its output would, as the log has no time for it: trust no time",
+        ),
+        fit.where_true(
+            |phase| phase.logged.iter().any(|worker| !fit.keeps_requests_of(worker)),
+            "sums of more requests than samples can hold are played as fewer and larger ones: trust no quota",
+        ),
         has_batch.then(|| "a batch takes as long as real-time requests, as its results have no turnaround: trust no time".to_owned()),
         (!untimed.is_empty()).then(|| {
             format!("{first_token} to the first token and {tokens_per_second} tokens a second on {}", untimed.join(", "))

@@ -2,7 +2,6 @@
 
 use super::{Fit, Phase, model_of};
 use crate::import::logs::{Kind, Record};
-use crate::scenario::limit;
 use crate::units::{Nanos, Tokens, Usd, write_decimal};
 use crate::workload::round_time;
 
@@ -73,10 +72,10 @@ pub fn csv(fit: &Fit, phase: &Phase) -> String {
         let is_timed =
             worker.records().any(|record| record.kind != Kind::Request && record.duration.is_some());
         let mut last_end = None;
-        let requests: u64 = worker.records().map(|record| u64::from(record.extras.requests.max(1))).sum();
+        let keeps_requests = fit.keeps_requests_of(worker);
         for mut record in worker.records() {
             let cost = fit.prices.cost(&record);
-            if requests > limit::TURNS || !fit.keeps_requests {
+            if !keeps_requests {
                 record.extras.requests = 0;
             }
             let fee = record

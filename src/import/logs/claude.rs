@@ -34,7 +34,7 @@ pub fn recognise(line: &Object) -> Option<Format> {
         && !line.has("model")
     {
         Some(Format::ClaudePrint)
-    } else if line.has("usage") && kind != "system" {
+    } else if (line.has("usage") || line.has("model")) && kind != "system" {
         None
     } else if is_line && line.has("session_id") && !line.has("sessionId") {
         Some(Format::ClaudePrint)

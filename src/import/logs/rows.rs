@@ -59,13 +59,17 @@ pub fn read(
     entry: &mut Entry,
     collector: &mut Collector,
 ) -> Result<bool, Fault> {
+    if record.is("type", "message_start") {
+        return Err("this is an event of a stream, whose counts are not final; log each whole message".into());
+    }
     collector.flatten(entry).object("", record, DEEPEST)?;
     let wrapped =
         ["response", "message", "result", "body"].into_iter().filter(|_| !reply::has_usage_key(record));
     let wrapped = wrapped.map(|key| record.child(key)).find(reply::has_usage_key);
     let reply = wrapped.as_ref().unwrap_or(record);
     // A stream's chunks have a null usage, all but the last.
-    let is_chunk = reply.text("object").is_some_and(|kind| kind.ends_with(".chunk"));
+    let is_chunk = reply.text("object").is_some_and(|kind| kind.ends_with(".chunk"))
+ || record.text("type").is_some_and(|kind| kind.starts_with("response."));
     let has_place =
         (reply::has_usage_key(reply) || entry.has_input()) && !is_chunk && reply.raw("error").is_none();
     let is_call = has_place && (entry.has(Role::Model) || entry.has(Role::Worker));

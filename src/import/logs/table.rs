@@ -120,6 +120,8 @@ impl Table {
         if is_daily {
             collector.note("rows are taken for a day's sums over requests".into());
         }
+        // A row of Cursor's export is all that an agent did for one message.
+        let is_cursors = header.position("Input (w/o Cache Write)").is_some();
         let says_worker =
             header.column(Role::Worker).is_some_and(|at| plain(&header.layout.names[at]).contains("worker"));
         Ok(Self {
@@ -128,7 +130,7 @@ impl Table {
             entry: Entry::default(),
             above: Above::default(),
             fields,
-            has_sums: is_daily || collector.options.totals,
+            has_sums: is_daily || is_cursors || collector.options.totals,
             has_counts,
             needs_worker: (says_worker, false),
             longest_prompt: Tokens::ZERO,
