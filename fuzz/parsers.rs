@@ -3,7 +3,7 @@
 //! The tests run these on the inputs in `tests/fuzzed/NAME/`, which are also the fuzzer's seeds.
 
 use fansim::decide::require::Requirements;
-use fansim::forecast::fit::{Forecast, Job};
+use fansim::forecast::fit::{Forecast, Job, Traffic};
 use fansim::import::logs::{Options, Reader};
 use fansim::import::planner::Proposal;
 use fansim::import::prices::Prices;
@@ -66,13 +66,16 @@ fn requirement(bytes: &[u8]) -> bool {
 }
 
 fn log(bytes: &[u8]) -> bool {
-    let mut reader = Reader::new(Options { model: Some("claude-haiku-5-5".into()), ..Options::default() });
+    let mut reader =
+        Reader::new(Options { model: Some("claude-haiku-5-5".into()), jobs: true, ..Options::default() });
     let Some(mut reading) = reader.read("log", bytes).ok().and_then(|_| reader.finish().ok()) else {
         return false;
     };
     reading.log.impute(None);
+    reading.log.clip_gaps(fansim::units::Nanos::HOUR);
+    let traffic = Traffic::of(&mut reading.log, &reading.jobs).ok().filter(|_| bytes.len().is_multiple_of(2));
     if let Ok(prices) = Prices::of(&reading.log, &[], &Default::default()) {
-        let _ = Forecast::of(&reading.log, &prices, &Job::default());
+        let _ = Forecast::of(&reading.log, &prices, &Job { traffic, ..Job::default() });
     }
     true
 }

@@ -20,7 +20,7 @@ const LISTED: [(Role, &str); 20] = [
     (Role::Fee, "feeusd"),
     (Role::Model, "model modelname modelid modelversion modelpermaslug"),
     (Role::Provider, "providername provider customllmprovider modelprovider llmprovider"),
-    (Role::Tier, "servicetier usagetype traffictype variant"),
+    (Role::Tier, "servicetier usagetype traffictype variant calltype"),
     (Role::Batch, "batch isbatch"),
     (Role::Speed, "speed"),
     (Role::Region, "inferencegeo"),

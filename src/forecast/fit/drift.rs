@@ -2,7 +2,7 @@
 //!
 //! Neighbours can look independent while stretches differ, so this compares the means of stretches.
 
-use super::significant;
+use super::digits::significant;
 use crate::import::logs::{Record, Worker};
 
 /// The log is cut into this many stretches, each in turn, as drift may be slow or quick.

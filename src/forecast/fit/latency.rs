@@ -1,6 +1,6 @@
 //! A model's speed, from its timed requests.
 
-use super::{model_of, significant};
+use super::digits::significant;
 use crate::import::logs::{Kind, Log, Output, Record};
 use crate::units::{Nanos, Tokens};
 
@@ -35,7 +35,7 @@ impl Latency {
     pub fn evidence(record: &Record) -> Option<(usize, f64)> {
         let is_usable = record.kind == Kind::Request && record.output == Output::Measured;
         let time = record.duration.filter(|&time| is_usable && time > Nanos::ZERO)?;
-        Some((model_of(record)?, time.as_f64()))
+        Some((record.model_position()?, time.as_f64()))
     }
 
     pub(super) fn of_each_model(log: &Log) -> Vec<Option<Self>> {

@@ -1,7 +1,8 @@
 //! What a fitted scenario has measured, and what it assumes.
 
-use super::text::ASSUMED_DURATION;
-use super::{Fit, Holds, Latency, Phase};
+use super::fitted::{Fit, Holds, Phase};
+use super::latency::Latency;
+use super::text::{ASSUMED_DURATION, ASSUMED_TURNAROUND};
 use crate::import::logs::{Kind, ServiceTier};
 use crate::import::prices::Source;
 use crate::units::grouped;
@@ -67,7 +68,8 @@ pub fn assumed(fit: &Fit) -> Vec<String> {
         let has_whole_time =
             worker.records().any(|record| record.kind != Kind::Request && record.duration.is_some());
         for record in worker.records().filter(|record| record.duration.is_none() && !has_whole_time) {
-            super::model_of(&record)
+            record
+                .model_position()
                 .into_iter()
                 .for_each(|model| is_untimed[model] = fit.latencies[model].is_none());
         }
@@ -77,7 +79,7 @@ pub fn assumed(fit: &Fit) -> Vec<String> {
     let Latency { first_token, tokens_per_second, .. } = Latency::ASSUMED;
     let unlisted = fit.models().filter(|&model| fit.prices.0[model].source == Source::Stated);
     let unlisted: Vec<&str> = unlisted.map(|model| &fit.model_names[model][..]).collect();
-    let has_batch = fit.models().any(|model| fit.log.models[model].service.tier == ServiceTier::Batch);
+    let is_batch = |model: &usize| fit.log.models[*model].service.tier == ServiceTier::Batch;
     let notes = [
         (fit.phases.len() > 1).then(|| "the phases run one after another, in the order that they began".to_owned()),
         fit.where_true(|phase| phase.logged.len() == 1, "the job costs from a tenth to ten times what one worker suggests, as one shows no spread"),
@@ -94,7 +96,11 @@ pub fn assumed(fit: &Fit) -> Vec<String> {
             |phase| phase.logged.iter().any(|worker| !fit.keeps_requests_of(worker)),
             "sums of more requests than samples can hold are played as fewer and larger ones: trust no quota",
         ),
-        has_batch.then(|| "a batch takes as long as real-time requests, as its results have no turnaround: trust no time".to_owned()),
+        fit.where_true(|phase| phase.is_batch, &format!("the batch takes {ASSUMED_TURNAROUND}, as its results show no turnaround")),
+        fit.where_true(
+            |phase| !phase.is_batch && phase.holds.models.iter().any(is_batch),
+            "what went through a batch takes as long as real-time requests: trust no time",
+        ),
         (!untimed.is_empty()).then(|| {
             format!("{first_token} to the first token and {tokens_per_second} tokens a second on {}", untimed.join(", "))
         }),

@@ -1,6 +1,7 @@
 //! A phase's samples file.
 
-use super::{Fit, Phase, model_of};
+use super::fitted::{Fit, Phase};
+use super::latency::Latency;
 use crate::import::logs::{Kind, Record};
 use crate::units::{Nanos, Tokens, Usd, write_decimal};
 use crate::workload::round_time;
@@ -91,7 +92,7 @@ pub fn csv(fit: &Fit, phase: &Phase) -> String {
             let by_times = record.start.zip(last_end).filter(|_| record.kind == Kind::Request);
             let gap = record.extras.gap.or(by_times.map(|(start, end)| between(end, start)));
             last_end = record.start.map(|start| Nanos(start.0.saturating_add(time_of(fit, &record).0)));
-            let model = model_of(&record).map_or("", |model| &fit.model_names[model]);
+            let model = record.model_position().map_or("", |model| &fit.model_names[model]);
             let row = Row { worker: index + 1, model, record, duration, gap, fee };
             for (place, (_, cell)) in columns.iter().enumerate() {
                 out.push(if place == 0 { b'\n' } else { b',' });
@@ -109,7 +110,7 @@ fn between(end: Nanos, start: Nanos) -> Nanos {
 
 /// How long a record took, or else how long the scenario will have it take.
 fn time_of(fit: &Fit, record: &Record) -> Nanos {
-    let latency = fit.latency(record).unwrap_or(super::Latency::ASSUMED);
+    let latency = fit.latency(record).unwrap_or(Latency::ASSUMED);
     record
         .duration
         .unwrap_or_else(|| round_time(latency.seconds(record.counts.output) * Nanos::SECOND.0 as f64))

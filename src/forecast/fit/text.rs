@@ -1,7 +1,10 @@
 //! The text of a fitted scenario.
 
+use super::digits::significant;
+use super::fitted::{Fit, Phase};
+use super::job::Job;
+use super::latency::Latency;
 use super::traffic::{ARRIVALS_FILE, Traffic};
-use super::{Fit, Job, Latency, Phase, significant};
 use crate::import::prices::Source;
 use crate::scenario::write::{Comments, to_text};
 use crate::scenario::{AS_LOGGED, Rates};
@@ -10,6 +13,8 @@ use toml::{Table, Value};
 
 /// A worker's time where a log has only costs.
 pub const ASSUMED_DURATION: &str = "60s";
+/// A batch's time, which its results do not show. Anthropic says that most end within it.
+pub const ASSUMED_TURNAROUND: &str = "1h";
 /// A job of more requests than this gets fewer runs, so that its sweep stays quick.
 const MANY_REQUESTS: f64 = 10_000.0;
 
@@ -162,6 +167,13 @@ fn phase(fit: &Fit, job: &Job, position: usize, comments: &mut Comments) -> Tabl
     }
     if phase.random_pilot {
         section.explain("random_pilot", true, "as you said");
+    }
+    if phase.is_batch {
+        let batch = Table::from_iter([
+            ("turnaround".into(), ASSUMED_TURNAROUND.into()),
+            ("discount".into(), 0.into()),
+        ]);
+        section.explain("batch", batch, "assumed; the model's rates have the discount already");
     }
     if holds.could_cache() {
         section.explain("cache", false, "as logged; true shows what caching would save");

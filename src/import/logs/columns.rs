@@ -66,7 +66,7 @@ impl Columns {
     }
 
     fn add(&mut self, name: &str, Meaning { role, rank, words }: Meaning, is_named: bool) -> Option<Column> {
-        const VAGUE: &str = "time ts start end created day id usagetype type variant gap turns kind";
+        const VAGUE: &str = "time ts start end created day id usagetype calltype type variant gap turns kind";
         let last = plain(name.rsplit('.').next().unwrap_or(name));
         let is_vague = !is_named && VAGUE.split(' ').any(|word| word == last);
         let id = ColumnId::new(u16::try_from(self.all.len() + 1).ok()?)?;

@@ -55,7 +55,7 @@ impl ServiceTier {
                 Self::Standard
             }
             name if name.ends_with("unspecified") => Self::Standard,
-            "batch" => Self::Batch,
+            "batch" | "aretrieve_batch" | "retrieve_batch" => Self::Batch,
             "flex" | "flex_discount" => Self::Flex,
             "priority" | "fast" => Self::Priority,
             "free" => Self::Free,

@@ -161,6 +161,12 @@ pub struct Record {
 }
 
 impl Record {
+    /// Its model's position in the log's models.
+    #[inline]
+    pub fn model_position(&self) -> Option<usize> {
+        self.model.map(|model| model.0.into())
+    }
+
     /// The length of its prompt, or the mean length of a total's. Zero where that is not known.
     pub fn prompt_length(&self) -> Tokens {
         match (self.kind, i64::from(self.extras.requests)) {

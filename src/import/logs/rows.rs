@@ -21,6 +21,7 @@ pub fn origin(entry: &Entry, is_sum: bool, is_call: bool) -> Origin<'_> {
     // Only a console's sums say which lengths of prompt they cover.
     let is_sum = is_sum
         || entry.text(Role::PromptLengths).is_some_and(|lengths| lengths.contains(['>', '≤', '<', '-']));
+    let is_sum = is_sum || entry.is(Role::Tier, &["aretrieve_batch", "retrieve_batch"]);
     let known = Known { is_sum, is_call: is_call && !is_sum, ..Known::default() };
     Origin { worker: entry.text(Role::Worker), is_within_file: true, model: None, known }
 }
@@ -69,7 +70,7 @@ pub fn read(
     let reply = wrapped.as_ref().unwrap_or(record);
     // A stream's chunks have a null usage, all but the last.
     let is_chunk = reply.text("object").is_some_and(|kind| kind.ends_with(".chunk"))
- || record.text("type").is_some_and(|kind| kind.starts_with("response."));
+        || record.text("type").is_some_and(|kind| kind.starts_with("response."));
     let has_place =
         (reply::has_usage_key(reply) || entry.has_input()) && !is_chunk && reply.raw("error").is_none();
     let is_call = has_place && (entry.has(Role::Model) || entry.has(Role::Worker));

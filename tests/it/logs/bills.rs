@@ -386,3 +386,12 @@ fn traffic_has_the_logged_arrivals_tenants_and_sizes() {
     sandbox.write("untimed.csv", "cost\n1\n");
     assert!(sandbox.fansim(&["fit", "untimed.csv", "--traffic"]).err.contains("--column start=NAME"));
 }
+
+#[test]
+fn batch_results_have_no_real_time_latency() {
+    let (told, sandbox) = fit(&[&lines(&[super::batch_line(1)])], "");
+    assert!(
+        read(sandbox.path("job/scenario.toml")).contains(r#"batch = { turnaround = "1h", discount = 0 }"#)
+    );
+    assert_eq!(run(&sandbox)["spent_usd_mean"], told["fitted_usd"]);
+}
