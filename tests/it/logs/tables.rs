@@ -176,5 +176,6 @@ fn round_thousands_are_never_read_as_units() {
         let text = "input_tokens,output_tokens\n12.000,800\n".replace(',', separator);
         assert!(error(&text).contains("(12.000) could have a decimal mark or a thousands separator"));
     }
+    assert!(error("input_tokens;output_tokens;cost\n12.000;800;0.138\n").contains("(12.000) could have"));
     assert_eq!(sums(&read(&["input_tokens,output_tokens\n12.000,1800.000\n"]))[2], 12);
 }

@@ -39,10 +39,12 @@ impl Sample {
             || self.cells(&header.positions(|role| role == Role::Cost)).any(|cell| cell.contains(&b','));
         let has_thousands = || self.cells(&counts).any(|cell| number::could_be_thousands(&text(cell)));
         let is_english = separator != b';' || header.layout.names.len() == 1;
-        shown(
-            &header.positions(|role| matches!(role, Role::Cost | Role::Duration | Role::Gap | Role::Start)),
-            false,
-        )
+        let fractions =
+            header.positions(|role| matches!(role, Role::Cost | Role::Duration | Role::Gap | Role::Start));
+        // A point in the costs does not make `20.000` tokens twenty.
+        (shown(&fractions, false).filter(|&mark| {
+            mark == DecimalMark::Comma || !has_thousands() || shown(&counts, true) == Some(mark)
+        }))
         .or_else(|| shown(&counts, true))
         .or_else(|| (is_english && !has_comma() && !has_thousands()).then_some(DecimalMark::Point))
     }
@@ -58,7 +60,7 @@ impl Sample {
         const TELLING_ROWS: usize = 20;
         let (mut entry, mut unread) = (Entry::default(), None);
         header.columns.retain(|&(at, column)| {
-            if !matches!(column.role, Some(Role::Start | Role::End | Role::Gap | Role::Requests)) {
+            if !matches!(column.role, Some(Role::Start | Role::End | Role::Gap)) {
                 return true;
             }
             let (mut has_values, mut has_faults) = (false, false);
