@@ -47,16 +47,13 @@ pub fn scenario(fit: &Fit, job: &Job, measured: &[String], assumed: &[String]) -
         let records = phase.logged.iter().flat_map(|worker| worker.records());
         records.map(|record| f64::from(record.extras.requests.max(1))).sum()
     };
-    let requests =
-        for_the_job(fit, job, requests) * job.traffic.as_ref().map_or(1.0, |traffic| traffic.jobs as f64);
-    let runs = if requests > 20.0 * MANY_REQUESTS && job.traffic.is_some() {
-        20
-    } else if requests > MANY_REQUESTS {
-        200
-    } else {
-        1000
-    };
-    file.insert("runs".into(), runs.into());
+    // Traffic's own default goes by its number of jobs.
+    if job.traffic.is_none() {
+        file.insert(
+            "runs".into(),
+            if for_the_job(fit, job, requests) > MANY_REQUESTS { 200 } else { 1000 }.into(),
+        );
+    }
     file.insert("assumed".into(), assumed.to_vec().into());
     if job.traffic.is_some() {
         file.insert("traffic".into(), Table::from_iter([("arrivals".into(), ARRIVALS_FILE.into())]).into());
@@ -190,12 +187,15 @@ fn sweep(fit: &Fit, job: &Job) -> Table {
         Some(traffic) => traffic.widths.iter().filter_map(|widths| widths.keys().copied().max()).max(),
         None => fit.phases.iter().map(|phase| phase.workers).max(),
     };
+    let is_one_worker = job.traffic.is_some() && widest == Some(1);
     let widest = widest.unwrap_or(1).clamp(2, 256).next_power_of_two();
     let bill = for_the_job(fit, job, |phase| phase.costs.iter().sum()).clamp(1e-8, 1e6);
     let step = significant(bill / 8.0, 1);
     let steps = |share: f64| significant((share * bill / step).ceil() * step, 6);
+    let (at_once, from, to) =
+        if is_one_worker { ("max_jobs", 16, 256) } else { ("max_concurrent", (widest / 16).max(1), widest) };
     Table::from_iter([
-        ("max_concurrent".into(), format!("{}..{widest}:x2", (widest / 16).max(1)).into()),
+        (at_once.into(), format!("{from}..{to}:x2").into()),
         ("max_usd".into(), format!("{}..{}:{step}", steps(0.5), steps(2.0)).into()),
     ])
 }

@@ -383,6 +383,10 @@ fn traffic_has_the_logged_arrivals_tenants_and_sizes() {
         read(sandbox.path("job/scenario.toml"))
             .contains("workers_per_result = { choice = [0, 2], weights = [2, 1] }")
     );
+    let told = sandbox.ok("run job/scenario.toml --runs 300 --json --set first.sample_uncertainty=false --set work.sample_uncertainty=false");
+    let bill = serde_json::from_str::<Value>(&told).unwrap()["rows"][0]["total_usd_mean"].as_f64().unwrap();
+    assert!((0.014..0.016).contains(&bill), "{bill} for five workers of $0.003");
+    assert_eq!(fit(&[&log], "--traffic").0["traffic"]["jobs"], 5);
     sandbox.write("untimed.csv", "cost\n1\n");
     assert!(sandbox.fansim(&["fit", "untimed.csv", "--traffic"]).err.contains("--column start=NAME"));
 }
