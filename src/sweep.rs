@@ -37,4 +37,5 @@ pub use threads::Progress;
 
 pub(crate) use batch::{Batch, Member};
 pub(crate) use collector::{Collector, Members};
+pub(crate) use error::plan_with;
 pub(crate) use player::BATCH_RUNS;

@@ -7,9 +7,9 @@ use super::terminal::{say, say_json};
 use crate::catalog::Preset;
 use crate::decide::estimate::Job;
 use crate::report::decision::Decision;
-use crate::scenario::limit;
 use crate::scenario::scalar::{Duration, Scalar, Whole};
-use anyhow::{Context, Result, bail};
+use crate::scenario::{ScenarioError, limit};
+use anyhow::{Context, Result, anyhow, bail};
 use serde::Deserialize;
 use std::fs::{self, File};
 use std::io::Write;
@@ -97,7 +97,10 @@ pub fn main(args: &Args) -> Result<ExitCode> {
         preset: args.preset,
         catalog: args.prices.catalog(),
     };
-    let (grid, question) = job.problem()?;
+    // The rest of the message points into a file that the user never saw.
+    let first_line =
+        |error: ScenarioError| anyhow!("{}", error.to_string().lines().next().unwrap_or_default());
+    let (grid, question) = job.problem().map_err(first_line)?;
     let solution = solved(&grid, &question)?;
     if let Some(path) = &out {
         write_new(path, &job.scenario(&solution))

@@ -19,7 +19,7 @@ pub use changes::{Change, Changes, Moved};
 
 use super::require::{Judged, Requirements, Status};
 use crate::scenario::{Axis, Grid};
-use crate::sweep::{Sweep, SweepError};
+use crate::sweep::{Column, Sweep, SweepError};
 
 /// Why a check could not be made.
 #[derive(Debug, thiserror::Error)]
@@ -49,7 +49,7 @@ pub struct Checked {
     pub changes: Option<Changes>,
     /// What the scenario says that it takes for granted.
     pub assumed: Vec<String>,
-    phases: Vec<String>,
+    columns: Vec<Column>,
 }
 
 /// Holds every configuration against the scenario's `require` and against a baseline, as `fansim check` does.
@@ -77,7 +77,7 @@ impl Checked {
             requirements,
             changes: None,
             assumed: sweep.grid().assumed(),
-            phases: sweep.phases(),
+            columns: sweep.columns(),
         })
     }
 

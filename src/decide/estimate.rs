@@ -158,7 +158,9 @@ impl Job {
     }
 
     fn max_runs(&self) -> u64 {
-        let runs = REQUESTS_A_CLOSE_CALL / (self.workers * self.turns.max(1)).max(1);
+        // A turn is dearer to simulate than a worker of one request.
+        let cost = if self.turns > 1 { 2 * self.turns } else { 1 };
+        let runs = REQUESTS_A_CLOSE_CALL / (self.workers * cost).max(1);
         (runs / RUNS[0] * RUNS[0]).clamp(RUNS[0], RUNS[1])
     }
 

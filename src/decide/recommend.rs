@@ -62,7 +62,13 @@ impl Recommendation {
         let requirements = Requirements::for_choosing(grid, &[], &choices)?;
         let mut judge = Judge::new(sweep, &requirements, &choices, &results.rows)?;
 
-        let best = judge.pick(Judge::cheapest, |_| true)?;
+        // No column says how often the token cap is passed, so the defaults cannot require it to hold.
+        let keeps_to_tokens = |row: &Summary| row.tokens_over_max.0 == 0;
+        let mut best =
+            if requirements.are_defaults() { judge.pick(Judge::cheapest, keeps_to_tokens)? } else { None };
+        if best.is_none() {
+            best = judge.pick(Judge::cheapest, |_| true)?;
+        }
         let is_plain = |row: &Summary| row.fallback_rate == 0.0;
         let without_plan_b = match best {
             Some(best) if !judge.rows(best).all(is_plain) => judge.pick(Judge::cheapest, is_plain)?,

@@ -39,9 +39,11 @@ pub(super) use interval::allowing_for;
 pub(super) use observed::Observed;
 
 use super::choices::Choices;
+use crate::plan::Estimates;
 use crate::scenario::{Caps, Grid, ScenarioError, limit};
-use crate::sweep::{Column, Summary, Sweep, SweepError, plan};
+use crate::sweep::{Column, Summary, Sweep, SweepError, plan_with};
 use implied::{OwnFailures, implied};
+use interval::FEWEST_BLOCKS;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
@@ -61,6 +63,8 @@ pub struct Requirements {
 #[derive(Clone, Copy, Debug)]
 struct Family {
     has_chance: bool,
+    has_traffic: bool,
+    spawns: bool,
     caps: Caps,
     failures: OwnFailures,
 }
@@ -92,7 +96,7 @@ impl Requirements {
             // Each configuration is judged by itself, so the one that fails most must be able to pass.
             let failures =
                 all.families.values().map(|family| family.failures).fold(OwnFailures::default(), most);
-            all.list.extend(implied(&all.list, failures, &columns(grid)?));
+            all.list.extend(implied(&all.list, failures, all.spawns(), &columns(grid)?));
         }
         Ok(all)
     }
@@ -126,7 +130,7 @@ impl Requirements {
                 .fold(OwnFailures::default(), most)
         };
         let failures = (0..choices.count()).map(at_worst).reduce(|a, b| if b < a { b } else { a });
-        all.list.extend(implied(&all.list, failures.unwrap_or_default(), &columns));
+        all.list.extend(implied(&all.list, failures.unwrap_or_default(), all.spawns(), &columns));
         Ok(all)
     }
 
@@ -171,6 +175,10 @@ impl Requirements {
         &self.families[&grid.family(cell)]
     }
 
+    fn spawns(&self) -> bool {
+        self.families.values().any(|family| family.spawns)
+    }
+
     fn any_cell(&self, grid: &Grid, test: fn(&Caps) -> bool) -> bool {
         (0..grid.cells()).any(|cell| test(&grid.caps(cell, self.family(grid, cell).caps)))
     }
@@ -197,7 +205,11 @@ impl Requirements {
 
     /// The fewest runs in which all could be shown to be met, if every run went well.
     pub fn fewest_runs(&self) -> u64 {
-        self.list.iter().map(Requirement::fewest_runs).max().filter(|_| self.has_chance()).unwrap_or(1)
+        let has_traffic = self.families.values().any(|family| family.has_traffic);
+        let fewest = |one: &Requirement| {
+            if has_traffic && one.is_on_jobs() { FEWEST_BLOCKS } else { one.fewest_runs() }
+        };
+        self.list.iter().map(fewest).max().filter(|_| self.has_chance()).unwrap_or(1)
     }
 
     /// Plays the scenario's `runs` of every cell, and judges each. The rows are in grid order.
@@ -280,10 +292,18 @@ pub(super) fn slips(summary: &Summary) -> f64 {
 }
 
 fn families(grid: &Grid) -> Result<BTreeMap<usize, Family>, ScenarioError> {
+    let mut estimates = Estimates::default();
     let family = |cell| {
-        let plan = plan(grid, cell)?;
-        let (has_chance, caps) = (plan.has_chance(), plan.scenario().caps);
-        Ok((cell, Family { has_chance, caps, failures: OwnFailures::of(&plan) }))
+        let plan = plan_with(grid, cell, &mut estimates)?;
+        let scenario = plan.scenario();
+        let family = Family {
+            has_chance: plan.has_chance(),
+            has_traffic: scenario.traffic.is_some(),
+            spawns: scenario.phases.iter().any(|phase| phase.spawn.is_some()),
+            caps: scenario.caps,
+            failures: OwnFailures::of(&plan),
+        };
+        Ok((cell, family))
     };
     grid.families().map(family).collect()
 }

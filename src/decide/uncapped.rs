@@ -13,13 +13,20 @@ const CAPS: [&str; 6] = [
     "platform.lifetime",
 ];
 /// Enough for a mean and a p95 to go by.
-const RUNS: u64 = 200;
+const RUNS: u64 = 1000;
 
 /// A grid with the same axes, less the values of those along a cap or a timeout.
 fn lifted(grid: &Grid) -> Result<Grid, ScenarioError> {
     let own = |name: &str| ["timeout", "worker_max_usd"].map(|key| format!("phases.{name}.{key}"));
-    let phases = grid.scenario(0)?.phases;
-    let keys = phases.iter().flat_map(|phase| own(&phase.name)).chain(CAPS.map(str::to_owned));
+    let scenario = grid.scenario(0)?;
+    let shared = |name: &str| ["max_usd", "max_tokens"].map(|key| format!("budgets.{name}.{key}"));
+    let budgets = scenario.budgets.iter().flat_map(|budget| shared(&budget.name));
+    let keys = scenario
+        .phases
+        .iter()
+        .flat_map(|phase| own(&phase.name))
+        .chain(budgets)
+        .chain(CAPS.map(str::to_owned));
     grid.with(&Overrides { set: keys.map(|key| format!("{key}=inf")).collect(), ..Overrides::default() })
 }
 

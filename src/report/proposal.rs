@@ -222,8 +222,8 @@ impl Report<'_> {
     /// The same as an object. The columns of `summary.csv` are at its top level, beside `n`.
     pub fn json(&self) -> Object {
         let Forecast { scenario, requirements, together, one_by_one, timeouts, .. } = self.forecast;
-        let (fan_out, phase) = (self.fan_out, &scenario.phases[0]);
-        let columns = Column::all(std::slice::from_ref(&phase.name));
+        let fan_out = self.fan_out;
+        let columns = Column::of_scenario(scenario);
         let plan = [
             ("n", json!(self.proposal.tasks().len())),
             ("rationale", json!(self.proposal.rationale)),

@@ -108,7 +108,7 @@ impl Baseline {
 impl Checked {
     /// Its results, to be stored under this file.
     pub fn to_store(&self, file: &str) -> Stored {
-        let columns = Column::all(&self.phases);
+        let columns = &self.columns;
         let rows = self.rows.iter().map(|row| {
             let entry = |column: &Column| {
                 let mut text = Vec::new();

@@ -48,12 +48,12 @@ impl Finding {
         let Statistic::Quantile(quantity, percent) = requirement.statistic else {
             return evidence.finding(requirement, evidence.interval(requirement, Z_95));
         };
-        let mut values: Vec<Figure> = observed.values(quantity).collect();
+        let mut values = observed.values(quantity);
         let mut at = |rank: u64| {
-            let index = (rank * values.len() as u64).div_ceil(observed.runs) - 1;
+            let index = (rank * values.len() as u64).div_ceil(evidence.independent) - 1;
             *values.select_nth_unstable_by_key(index as usize, |value| value.steps()).1
         };
-        let [low, high] = quantile_ranks(observed.runs, percent, Z_95).map(|rank| rank.map(&mut at));
+        let [low, high] = quantile_ranks(evidence.independent, percent, Z_95).map(|rank| rank.map(&mut at));
         evidence.finding(requirement, (low.unwrap_or(requirement.column.zero()), high))
     }
 
@@ -101,11 +101,29 @@ impl Finding {
     }
 }
 
+/// How many independent observations a summary's column is worth. The jobs of a run share their luck.
+fn independent(requirement: &Requirement, summary: &Summary, runs: u64) -> u64 {
+    let chances = [
+        ("overshoot_prob", summary.overshot),
+        ("on_time_prob", summary.on_time),
+        ("halted_prob", summary.halted),
+        ("deadlock_prob", summary.deadlock),
+        ("complete_prob", summary.complete),
+        ("coverage_mean", summary.complete),
+        ("worst_tenant_complete_rate", summary.complete),
+    ];
+    chances
+        .iter()
+        .find(|(name, _)| *name == requirement.column.name)
+        .map_or(runs, |(_, chance)| chance.independent)
+}
+
 fn spread_of(quantity: Quantity, summary: &Summary) -> Spread<Figure> {
     match quantity {
         Quantity::Spent => summary.spent.map(Figure::Usd),
         Quantity::Duration => summary.duration.map(Figure::Time),
         Quantity::Overshoot => summary.overshoot.map(Figure::Usd),
+        Quantity::Total => summary.traffic.as_ref().map(|all| all.total).unwrap_or_default().map(Figure::Usd),
     }
 }
 
@@ -131,7 +149,7 @@ fn range_of_mean(
         _ if runs < FEWEST_BLOCKS => (zero, None),
         _ if value == zero && !requirement.is_all_or_nothing() => (zero, Some(zero)),
         Figure::Share(share) => {
-            let (low, high) = of_share(share, runs, z);
+            let (low, high) = of_share(share, independent(requirement, summary, runs), z);
             (Figure::Share(low), Some(Figure::Share(high)))
         }
         // With few runs an interval can reach past the largest of them.
@@ -191,6 +209,7 @@ impl Score {
 #[derive(Clone, Debug)]
 pub struct Evidence {
     pub score: Score,
+    independent: u64,
     is_exact: bool,
     lacks_budget: bool,
     /// For a quantile, the share of observations below the threshold, and that of those not above it.
@@ -200,19 +219,23 @@ pub struct Evidence {
 impl Evidence {
     fn of_summary(requirement: &Requirement, summary: &Summary, runs: u64, is_exact: bool) -> Self {
         let score = Score { value: requirement.column.of(summary), runs, blocks: Blocks::default() };
-        Self { score, is_exact, lacks_budget: requirement.lacks_budget(summary), shares: [0.0; 2] }
+        Self {
+            score,
+            independent: independent(requirement, summary, runs),
+            is_exact,
+            lacks_budget: requirement.lacks_budget(summary),
+            shares: [0.0; 2],
+        }
     }
 
     pub fn of(requirement: &Requirement, observed: &Observed) -> Self {
         let mut evidence = Self::of_summary(requirement, &observed.summary, observed.runs, observed.is_exact);
         evidence.score.blocks = observed.blocks(&requirement.column);
         if let Statistic::Quantile(quantity, _) = requirement.statistic {
-            let (mut below, mut not_above, all) = (0, 0, observed.values(quantity).len());
-            for side in observed.values(quantity).map(|value| requirement.side(value)) {
-                below += u64::from(side == Less);
-                not_above += u64::from(side != Greater);
-            }
-            evidence.shares = [below, not_above].map(|some| some as f64 / all as f64);
+            let shares =
+                [Less, Equal].map(|most| observed.share(quantity, |value| requirement.side(value) <= most));
+            evidence.shares = shares.map(|share| share.value());
+            evidence.independent = shares[0].independent.min(shares[1].independent);
         }
         evidence
     }
@@ -221,6 +244,10 @@ impl Evidence {
     pub fn add(&mut self, later: &Self, requirement: &Requirement) {
         self.score.add(&later.score, &requirement.column);
         let weight = later.score.runs as f64 / self.score.runs as f64;
+        // The variance of a weighted mean.
+        let variance = (1.0 - weight) * (1.0 - weight) / self.independent as f64
+            + weight * weight / later.independent as f64;
+        self.independent = (1.0 / variance).round() as u64;
         self.shares.iter_mut().zip(later.shares).for_each(|(own, more)| *own += (more - *own) * weight);
     }
 
@@ -236,7 +263,7 @@ impl Evidence {
 
     /// For anything but a quantile.
     fn interval(&self, requirement: &Requirement, z: f64) -> (Figure, Option<Figure>) {
-        let Score { value: figure, runs, ref blocks } = self.score;
+        let (figure, blocks, runs) = (self.score.value, &self.score.blocks, self.independent);
         let value = figure.as_f64();
         let (low, high) = match (requirement.statistic, blocks.reach(value, z)) {
             (Statistic::Probability, _) => of_share(value, runs, z),
@@ -259,18 +286,18 @@ impl Evidence {
 
     /// Judges by the interval of `z` standard deviations.
     pub fn status(&self, requirement: &Requirement, z: f64) -> Status {
-        let (side, Score { value, runs, .. }) = (|value| requirement.side(value), &self.score);
+        let (side, value, runs) = (|value| requirement.side(value), self.score.value, self.independent);
         let (low, high) = match requirement.statistic {
             _ if self.lacks_budget => return Status::Missed,
-            _ if self.is_exact || requirement.is_implied => (side(*value), Some(side(*value))),
+            _ if self.is_exact || requirement.is_implied => (side(value), Some(side(value))),
             Statistic::Quantile(_, percent) => {
-                let [below, not_above] = self.shares.map(|share| (share * *runs as f64 + 1e-6) as u64);
+                let [below, not_above] = self.shares.map(|share| (share * runs as f64 + 1e-6) as u64);
                 let side_of_rank = |rank| match rank {
                     _ if rank <= below => Less,
                     _ if rank <= not_above => Equal,
                     _ => Greater,
                 };
-                let [low, high] = quantile_ranks(*runs, percent, z).map(|rank| rank.map(side_of_rank));
+                let [low, high] = quantile_ranks(runs, percent, z).map(|rank| rank.map(side_of_rank));
                 (low.unwrap_or(side(requirement.column.zero())), high)
             }
             _ => {

@@ -6,7 +6,8 @@ use crate::sweep::Column;
 use std::cmp::Ordering::Greater;
 
 /// A requirement on one of these says how much of the job may stay undone.
-pub const COMPLETION: [&str; 3] = ["coverage_mean", "complete_prob", "on_time_prob"];
+pub const COMPLETION: [&str; 4] =
+    ["coverage_mean", "complete_prob", "on_time_prob", "worst_tenant_complete_rate"];
 /// A requirement on one of these says so for one way of losing work.
 const LOSSES: [&str; 4] = ["refusal_rate", "stopped_rate", "failure_rate", "halted_prob"];
 /// A job that loses more workers a run than this to `failure_rate` cannot be counted on to be complete.
@@ -39,8 +40,13 @@ impl OwnFailures {
     }
 }
 
-/// What must hold besides the `stated` requirements.
-pub fn implied(stated: &[Requirement], failures: OwnFailures, columns: &[Column]) -> Vec<Requirement> {
+/// What must hold besides the `stated` requirements. No allowance of work undone covers a deadlock.
+pub fn implied(
+    stated: &[Requirement],
+    failures: OwnFailures,
+    can_deadlock: bool,
+    columns: &[Column],
+) -> Vec<Requirement> {
     let is_stated = |stems: &[&str]| stated.iter().any(|one| one.is_on(stems));
     let mut texts = Vec::new();
     if !is_stated(&COMPLETION) {
@@ -60,6 +66,7 @@ pub fn implied(stated: &[Requirement], failures: OwnFailures, columns: &[Column]
             }
         }
     }
+    texts.extend((can_deadlock && !is_stated(&["deadlock_prob"])).then(|| "deadlock_prob <= 0".to_owned()));
     let read = |text: &String| {
         let mut requirement = Requirement::parse(text, columns).expect("it is well formed");
         requirement.is_implied = true;

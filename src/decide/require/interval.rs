@@ -1,5 +1,5 @@
 //! Every interval that a decision rests on. Each is two-sided, and `z` is its width in standard normal
-//! deviations. `runs` is always the number of independent runs, however many observations they hold.
+//! deviations. `runs` is always a number of independent observations: with traffic, what the jobs are worth.
 
 use std::f64::consts::SQRT_2;
 

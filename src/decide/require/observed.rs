@@ -5,7 +5,8 @@
 
 use super::interval::{BLOCKS, Blocks};
 use super::requirement::Quantity;
-use crate::sweep::{Batch, Column, Figure, Summary, Sweep, SweepError, Tally};
+use crate::sweep::{Batch, Column, Figure, Proportion, Sample, Summary, Sweep, SweepError, Tally};
+use crate::units::Usd;
 use std::ops::Range;
 
 pub struct Observed {
@@ -79,12 +80,33 @@ impl Observed {
         found.map(|(_, blocks)| blocks.clone()).unwrap_or_default()
     }
 
-    /// A quantity in each observation.
-    pub(super) fn values(&self, quantity: Quantity) -> impl ExactSizeIterator<Item = Figure> {
-        self.tally.samples().iter().map(move |sample| match quantity {
-            Quantity::Spent => Figure::Usd(sample.spent),
-            Quantity::Duration => Figure::Time(sample.duration),
-            Quantity::Overshoot => Figure::Usd(self.tally.caps.overshoot(sample.spent)),
-        })
+    /// A quantity in each job, or for a total in each run.
+    pub(super) fn values(&self, quantity: Quantity) -> Vec<Figure> {
+        match quantity {
+            Quantity::Total => {
+                let total = |jobs: &[Sample]| Figure::Usd(Usd(jobs.iter().map(|job| job.spent.0).sum()));
+                self.tally.runs().map(total).collect()
+            }
+            _ => self.tally.samples().iter().map(|job| self.value(quantity, job)).collect(),
+        }
+    }
+
+    /// The share of those that pass a test, and how many independent ones they are worth.
+    pub(super) fn share(&self, quantity: Quantity, test: impl Fn(Figure) -> bool) -> Proportion {
+        match quantity {
+            Quantity::Total => Proportion::of(
+                self.values(quantity).into_iter().filter(|&total| test(total)).count() as u64,
+                self.runs,
+            ),
+            _ => self.tally.share(|job| test(self.value(quantity, job))),
+        }
+    }
+
+    fn value(&self, quantity: Quantity, job: &Sample) -> Figure {
+        match quantity {
+            Quantity::Spent | Quantity::Total => Figure::Usd(job.spent),
+            Quantity::Duration => Figure::Time(job.duration),
+            Quantity::Overshoot => Figure::Usd(self.tally.caps.overshoot(job.spent)),
+        }
     }
 }

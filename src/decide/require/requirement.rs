@@ -28,6 +28,8 @@ pub enum Quantity {
     Spent,
     Duration,
     Overshoot,
+    /// The bill of all the jobs of a run.
+    Total,
 }
 
 /// What kind of estimate a column is, which decides how sure of it one can be.
@@ -53,6 +55,7 @@ impl Statistic {
             ("spent_usd", _, Some(percent)) => Self::Quantile(Quantity::Spent, percent),
             ("duration_s", _, Some(percent)) => Self::Quantile(Quantity::Duration, percent),
             ("overshoot_usd", _, Some(percent)) => Self::Quantile(Quantity::Overshoot, percent),
+            ("total_usd", _, Some(percent)) => Self::Quantile(Quantity::Total, percent),
             _ => Self::Plain,
         }
     }
@@ -132,6 +135,11 @@ impl Requirement {
         self.is_on(&["duration_s", "on_time_prob", "waited_"])
     }
 
+    /// Whether, with traffic, it is about each job, so that one run holds many observations.
+    pub(super) fn is_on_jobs(&self) -> bool {
+        !self.column.name.contains('.') && !self.is_on(&["total_usd", "jobs_mean"])
+    }
+
     /// Whether any value at all would meet it.
     pub(super) fn is_empty(&self) -> bool {
         self.accepted == [Equal, Greater] && self.threshold.steps() == 0
@@ -176,7 +184,8 @@ impl Requirement {
     /// Whether one rare run can count for 0 where all others count for 1. Coverage is so: a refused merge
     /// loses the whole job.
     pub(super) fn is_all_or_nothing(&self) -> bool {
-        self.statistic == Statistic::Probability || self.column.name == "coverage_mean"
+        self.statistic == Statistic::Probability
+            || self.is_on(&["coverage_mean", "worst_tenant_complete_rate"])
     }
 
     /// The fewest runs with chance in them that can show it to be met.

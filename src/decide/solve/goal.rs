@@ -1,6 +1,6 @@
 //! What a search minimizes or maximizes.
 
-use crate::scenario::unknown;
+use crate::scenario::{Grid, cell_at, unknown};
 use crate::sweep::{Column, Sweep};
 
 /// A goal as it is typed.
@@ -37,6 +37,8 @@ pub struct Goal {
     pub measure: Measure,
     /// Whether more is better.
     pub maximize: bool,
+    /// For an axis, where each value lies on a number line.
+    pub(super) order: Vec<f64>,
 }
 
 impl Goal {
@@ -46,12 +48,7 @@ impl Goal {
         let setting = sweep.grid().setting(key);
         let axis = axes.iter().position(|axis| axis.key == key || Some(&axis.setting) == setting.as_ref());
         let (name, measure) = match (axis, columns.iter().find(|column| column.name == key)) {
-            (Some(axis), _) => match axes[axis].values.iter().find(|value| value.number.is_none()) {
-                Some(value) => {
-                    return Err(format!("`{key}` has no order: `{}` is not a number", value.label));
-                }
-                None => (axes[axis].key.clone(), Measure::Axis(axis)),
-            },
+            (Some(axis), _) => (axes[axis].key.clone(), Measure::Axis(axis)),
             (None, Some(column)) => (column.name.clone(), Measure::Column(column.clone())),
             (None, None) if setting.is_some() => {
                 return Err(format!("`{key}` is not swept. Give its range with --vary {key}=FROM..TO:STEP"));
@@ -62,7 +59,8 @@ impl Goal {
                 return Err(unknown("axis or column", key, known.map(String::as_str)));
             }
         };
-        Ok(Self { name, measure, maximize })
+        let order = axis.map(|axis| order(sweep.grid(), axis)).transpose()?.unwrap_or_default();
+        Ok(Self { name, measure, maximize, order })
     }
 
     /// Which of the grid's axes it is, if it is one.
@@ -78,4 +76,22 @@ impl Goal {
     pub(super) fn cost(&self, value: f64) -> f64 {
         if self.maximize { -value } else { value }
     }
+}
+
+/// An axis's values as numbers. A tier's is the requests that it allows.
+fn order(grid: &Grid, axis: usize) -> Result<Vec<f64>, String> {
+    let own = &grid.axes()[axis];
+    let requests = |index: usize| {
+        let name = own.setting.strip_prefix("models.")?.strip_suffix(".tier")?;
+        let position: Vec<usize> =
+            (0..grid.axes().len()).map(|other| if other == axis { index } else { 0 }).collect();
+        let scenario = grid.scenario(cell_at(grid.axes(), &position)).ok()?;
+        scenario.models.iter().find(|model| model.name == name)?.quotas.per_minute[0]
+            .map(|requests| requests as f64)
+    };
+    let numbers = own.values.iter().enumerate().map(|(index, value)| {
+        let error = || format!("`{}` has no order: `{}` is not a number", own.key, value.label);
+        value.number.or_else(|| requests(index)).ok_or_else(error)
+    });
+    numbers.collect()
 }

@@ -55,9 +55,7 @@ impl Ranking {
             order.retain(|&choice| !search.is_out(choice));
         }
         let value = |choice| match goal.axis() {
-            Some(axis) => {
-                axes[axis].values[position_of(axes, search.choices.first_cell(choice))[axis]].number
-            }
+            Some(axis) => goal.order.get(position_of(axes, search.choices.first_cell(choice))[axis]).copied(),
             None => search.scores(choice).last().map(|score| score.value.as_f64()),
         };
         let values: Vec<f64> =
@@ -79,22 +77,26 @@ impl Ranking {
         (self.values[choice] - self.values[holder]).abs() > enough || budgets.any(is_tighter)
     }
 
-    /// The first of these choices to pass. All may have `patience` runs, and those that matter up to `most`.
+    /// The first to pass of the choices `ahead` of any `holder`, or else that one. Their runs grow from `patience`
+    /// to `most`, and once one has passed, only those that matter beside it get more.
     fn settle(
         &self,
         search: &mut Search,
-        mut open: Vec<usize>,
-        mut patience: u64,
-        most: u64,
+        mut ahead: Vec<usize>,
+        mut holder: Option<usize>,
+        (mut patience, most): (u64, u64),
     ) -> Result<Option<usize>, SweepError> {
-        let mut holder = None;
         loop {
-            if let Some(at) = search.first(&open, true, patience)? {
-                let passed = *holder.insert(open[at]);
-                open.truncate(at);
-                open.retain(|&choice| self.matters(search, choice, passed));
+            let is_open = |&choice: &usize| {
+                !search.is_out(choice) && holder.is_none_or(|holder| self.matters(search, choice, holder))
+            };
+            let open: Vec<usize> = ahead.iter().copied().filter(is_open).collect();
+            search.first(&open, true, patience)?;
+            // One that was only taken along may have passed too.
+            if let Some(at) = ahead.iter().position(|&choice| search.has_passed(choice)) {
+                holder = Some(ahead[at]);
+                ahead.truncate(at);
             }
-            open.retain(|&choice| !search.is_out(choice));
             if open.is_empty() || patience >= most {
                 return Ok(holder);
             }
@@ -106,21 +108,19 @@ impl Ranking {
     fn first_to_pass(&self, search: &mut Search) -> Result<Option<usize>, SweepError> {
         let (least, cheap, most) = (search.least_runs, search.cheap_runs, search.max_runs);
         if !search.is_costly {
-            return self.settle(search, self.order.clone(), cheap, most);
+            return self.settle(search, self.order.clone(), None, (cheap, most));
         }
         // One group's budgets cost little more than one of them, and its best shows which others are worth playing.
         let mut rest = self.order.clone();
         while let Some(&top) = rest.iter().find(|&&choice| !search.is_out(choice)) {
             let group;
             (group, rest) = rest.into_iter().partition(|&choice| search.group(choice) == search.group(top));
-            if let Some(holder) = self.settle(search, group, least, cheap)? {
-                let ahead = self.around(holder).0.iter().copied();
-                let ahead =
-                    ahead.filter(|&choice| search.has_passed(choice) || self.matters(search, choice, holder));
-                return Ok(self.settle(search, ahead.collect(), least, most)?.or(Some(holder)));
+            if let Some(holder) = self.settle(search, group, None, (least, cheap))? {
+                let ahead = self.around(holder).0.to_vec();
+                return self.settle(search, ahead, Some(holder), (least, most.min(2 * cheap)));
             }
         }
-        self.settle(search, self.order.clone(), cheap, most)
+        self.settle(search, self.order.clone(), None, (cheap, most))
     }
 
     /// The best choice that passes, once no other may be better by an amount worth having.

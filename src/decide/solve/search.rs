@@ -15,6 +15,8 @@ use std::ops::Range;
 const FIRST_LOOK: u64 = 32;
 /// Simulating this many workers takes about a second, which any close call is worth.
 const CHEAP_WORKERS: u64 = 20_000_000;
+/// A cell's runs keep every job's bill and time, at 16 bytes each.
+const MOST_JOBS: u64 = 10_000_000;
 /// The most choices that get their next runs at once.
 const LARGEST_ROUND: usize = 1024;
 /// One more budget on a run that is played anyway costs less than simulating this many workers.
@@ -53,6 +55,8 @@ impl<'a> Search<'a> {
         let one_is_enough =
             !requirements.has_chance() && !requirements.list().iter().any(Requirement::needs_all_runs);
         let least_runs = if one_is_enough { 1 } else { sweep.runs().min(max_runs) };
+        let max_runs =
+            max_runs.min((MOST_JOBS / sweep.jobs_a_run()).max(least_runs).max(requirements.fewest_runs()));
         // Runs that cannot show a requirement to be met would all be wasted.
         let max_runs = if requirements.fewest_runs() > max_runs { least_runs } else { max_runs };
         let workers_of = |cell| {
@@ -61,6 +65,7 @@ impl<'a> Search<'a> {
         };
         // An axis of widths has its largest at one end.
         let workers = workers_of(0)?.max(workers_of(sweep.grid().cells() - 1)?);
+        let (a_job, workers) = (workers, workers.saturating_mul(sweep.jobs_a_run()));
         let cheap_runs = (CHEAP_WORKERS / workers.max(1))
             .max(4 * least_runs.max(requirements.fewest_runs().min(max_runs)));
         let mut search = Self {
@@ -75,7 +80,7 @@ impl<'a> Search<'a> {
             runs_played: 0,
             candidates: vec![Candidate::default(); choices.count()],
             groups: BTreeMap::new(),
-            most_sharing: (workers / WORKERS_A_BUDGET) as usize,
+            most_sharing: (a_job / WORKERS_A_BUDGET) as usize,
         };
         for choice in 0..choices.count() {
             search.groups.entry(search.group(choice)).or_default().push(choice);
@@ -205,8 +210,8 @@ impl<'a> Search<'a> {
 
     /// The place of the first of these choices that qualifies or, if `wanted` is false, that does not.
     ///
-    /// Choices that are played together share work, but those behind the one sought are played for nothing.
-    /// So rounds start small and grow.
+    /// A group's choices share their work, but groups behind the one sought are played for nothing. So a round
+    /// takes whole groups: one at first, and then more.
     pub fn first(
         &mut self,
         choices: &[usize],
@@ -231,7 +236,16 @@ impl<'a> Search<'a> {
                     };
                     round = unsettled(&round, usize::MAX);
                     if round.is_empty() {
-                        (round, size) = (unsettled(&choices[at..], size), LARGEST_ROUND.min(4 * size));
+                        let mut groups = BTreeSet::new();
+                        let has_room = |&choice: &usize| {
+                            groups.insert(self.group(choice));
+                            groups.len() <= size
+                        };
+                        round = unsettled(&choices[at..], LARGEST_ROUND)
+                            .into_iter()
+                            .take_while(has_room)
+                            .collect();
+                        size = LARGEST_ROUND.min(4 * size);
                     }
                     let fewest = round.iter().map(|&choice| self.runs(choice)).min();
                     let laggards: Vec<usize> =

@@ -15,6 +15,7 @@ use crate::sweep::{Column, Figure};
 use plotters::style::text_anchor::HPos;
 
 const MOST_BARS: usize = 10;
+const LONGEST_LINE: usize = 26;
 const THICKEST_BAR: i32 = 20;
 /// The room beyond the bars for their labels, as a share of the range of values.
 const MARGIN: f64 = 0.16;
@@ -22,8 +23,9 @@ const MARGIN: f64 = 0.16;
 /// The tornado chart of one of a sensitivity's columns.
 pub fn tornado(found: &Sensitivity, column: &Column) -> Chart {
     let mut effects = found.ranked(column);
-    let omitted = effects.len().saturating_sub(MOST_BARS) + found.idle.len();
+    effects.retain(|effect| found.swing(effect, column) > 0.0);
     effects.truncate(MOST_BARS);
+    let omitted = found.effects.len() + found.idle.len() - effects.len();
     let ends = |effect: &Effect| effect.moved.each_ref().map(|side| column.of(&side.judged.summary));
     let base = column.of(&found.base.summary);
     let bounds: Vec<_> =
@@ -42,7 +44,7 @@ pub fn tornado(found: &Sensitivity, column: &Column) -> Chart {
     };
     let place = |row: usize| 1.0 - (row as f64 + 0.5) / effects.len() as f64;
     let names =
-        effects.iter().enumerate().rev().map(|(row, effect)| Tick::new(place(row), effect.key.clone()));
+        effects.iter().enumerate().rev().map(|(row, effect)| Tick::new(place(row), wrappable(&effect.key)));
     let names = Ruler { ticks: names.collect(), has_names: true, ..Ruler::default() };
     let mut values = Ruler::of(scale, &column.name);
     // The margins may reach past what the column can be.
@@ -86,6 +88,14 @@ pub fn tornado(found: &Sensitivity, column: &Column) -> Chart {
             legend.entry(&label, |(x, y)| canvas.dashes(&[(x, y - 9), (x, y + 9)], theme::EXCESS, 6));
         }
     })
+}
+
+/// A long key, with a place to break the line before its last step.
+fn wrappable(key: &str) -> String {
+    match key.rsplit_once('.').filter(|_| key.len() > LONGEST_LINE) {
+        Some((owner, step)) => format!("{owner} .{step}"),
+        None => key.to_owned(),
+    }
 }
 
 /// A number line that holds these figures, with room for a label beyond each end.

@@ -40,10 +40,10 @@ impl Decision<'_> {
             row.deadline.map_or("finishes".to_owned(), |deadline| format!("finishes within {deadline}"));
         let stated = || self.solution.requirements.list().iter().filter(|one| !one.is_implied);
         let shares = stated().map(|one| match one.is_on(&["overshoot"]) {
-            true => format!("passes it in at most {}", percent(one.threshold.as_f64())),
+            true => format!("costs more in at most {}", percent(one.threshold.as_f64())),
             false => format!("{finishes} in {} of runs", percent(one.threshold.as_f64())),
         });
-        let budget = format!("the least under which the job {}", joined(shares));
+        let budget = format!("the lowest cap at which the job {}", joined(shares));
         let usual = "a cautious start: give --deadline or --tier to have it worked out";
         let concurrency = self.why_concurrency().unwrap_or(usual.to_owned());
         let lines = axes.iter().zip(position_of(axes, answer.best.cell)).rev().map(|(axis, at)| {

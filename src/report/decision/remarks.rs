@@ -3,6 +3,7 @@
 use crate::decide::choices::{AtEnd, at_ends};
 use crate::decide::plan_b::PlanB;
 use crate::decide::require::{Judged, Requirements, Status};
+use crate::report::words::over_token_cap;
 use crate::scenario::{Axis, position_of};
 use crate::sweep::Summary;
 use crate::units::percent;
@@ -15,11 +16,17 @@ pub const FIXED_USAGE: &str = "Real usage varies, and here every worker uses jus
 
 /// Why a configuration fails a requirement that nobody wrote, if it does.
 pub fn left_undone(requirements: &Requirements, row: &Judged) -> Option<&'static str> {
-    let mut all = requirements.list().iter().zip(&row.findings);
-    all.any(|(requirement, finding)| requirement.is_implied && finding.status != Status::Met).then_some(
-        "No bound is met by leaving work undone. If part of the job is enough, say how much, as in \
-         --require 'coverage_mean >= 90%'.",
-    )
+    let all = requirements.list().iter().zip(&row.findings).rev();
+    let (unmet, _) = all
+        .into_iter()
+        .find(|(requirement, finding)| requirement.is_implied && finding.status != Status::Met)?;
+    Some(match unmet.is_on(&["deadlock"]) {
+        true => "A job that deadlocks meets no bound, unless a requirement on deadlock_prob allows for it.",
+        false => {
+            "No bound is met by leaving work undone. If part of the job is enough, say how much, as in \
+             --require 'coverage_mean >= 90%'."
+        }
+    })
 }
 
 /// `a`, `a and b`, `a, b and c`.
@@ -72,18 +79,20 @@ pub fn widen(axes: &[Axis], skipped: &[usize], cell: usize) -> Vec<String> {
 
 /// What a configuration that meets the requirements still gives up.
 pub fn gives_up(plan_b: Option<&PlanB>, row: &Summary) -> Vec<String> {
+    let runs = if row.traffic.is_some() { "jobs" } else { "runs" };
     let fallback = plan_b.map(|PlanB { phases, models, workers, share }| {
         let verb = if phases.len() == 1 { "falls" } else { "fall" };
         let share = percent(*share);
         let often =
-            if *workers == 1 { format!("in {share} of runs") } else { format!("for {share} of workers") };
+            if *workers == 1 { format!("in {share} of {runs}") } else { format!("for {share} of workers") };
         format!("{} {verb} back to {} {often}", joined(phases), models.join(" or "))
     });
     let undone = (row.complete.value() < 1.0).then(|| {
-        let [runs, share] = [row.complete.value(), row.coverage_mean].map(|whole| percent(1.0 - whole));
-        format!("work is left undone in {runs} of runs: on average {share} of the job")
+        let [often, share] = [row.complete.value(), row.coverage_mean].map(|whole| percent(1.0 - whole));
+        format!("work is left undone in {often} of {runs}: on average {share} of the job")
     });
-    fallback.into_iter().chain(undone).collect()
+    let tokens = over_token_cap(row).map(|by| format!("it goes {by}"));
+    fallback.into_iter().chain(undone).chain(tokens).collect()
 }
 
 /// What the job comes to with nothing to cut it short.

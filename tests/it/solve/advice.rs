@@ -127,3 +127,11 @@ fn plan_b_is_measured_against_the_phase_that_has_it() {
     assert_eq!((best.cell(), plain.cell()), (1, 2));
     assert!((best.plan_b.unwrap().share - 1.0).abs() < 1e-9);
 }
+
+#[test]
+fn the_lowest_tier_can_be_the_goal() {
+    let job = "runs = 1\nplatform.rate_limited = \"wait\"\n[[phases]]\nname = \"w\"\nworkers = 8\nduration = \"1s\"\n\
+        model = \"claude-sonnet-5-5\"\nestimate = { input = 500_000, output = 1 }\n";
+    let words = "--vary claude-sonnet-5-5.tier=scale,start,build --minimize claude-sonnet-5-5.tier --require duration_s_max<=9s";
+    assert_eq!(run_json(job, words).1["best"]["claude-sonnet-5-5.tier"], "build");
+}

@@ -114,3 +114,25 @@ fn what_is_pasted_has_every_setting_that_was_solved_or_set() {
         [&json!("spent"), &json!("2s"), &json!(0.5)]
     );
 }
+
+#[test]
+fn a_setting_that_deadlocks_is_never_picked_or_passed() {
+    let tree = "runs = 1\nrequire = [\"coverage_mean >= 0\", \"duration_s_max <= 1h\"]\n[models.m]\ninput = 1\noutput = 1\n\
+        [[phases]]\nname = \"lead\"\nworkers = 2\nmodel = \"m\"\nagent = { turns = 1, prompt = 10, output = 10 }\n\
+        spawn = { phase = \"child\", count = 1 }\n\
+        [[phases]]\nname = \"child\"\nmodel = \"m\"\nestimate = { input = 10, output = 10 }\n";
+    assert_eq!(run_json(tree, "--vary max_concurrent=1..4").1["best"]["max_concurrent"], 3);
+    let done = check(tree, "--set max_concurrent=2");
+    assert!(done.code == 1 && done.out.contains("deadlocks"), "{}", done.out);
+}
+
+#[test]
+fn jobs_that_share_their_luck_count_for_less() {
+    let service = format!("runs = 8\ntraffic = {{ jobs = 200, every = \"1m\" }}\n{LOGNORMAL}");
+    // Half of all jobs cost under $0.93. With drift they go up and down together.
+    let bounds = "--require spent_usd_p50<=1.05 --require complete_prob>=0.8 --require total_usd_mean<=1000";
+    assert_eq!(check(&service, bounds).code, 0);
+    let done = check(&service, &format!("{bounds} --set work.drift=0.6"));
+    assert!(done.out.contains("undecided  spent_usd_p50"), "{}", done.out);
+    assert!(check(&service, "--require total_usd_p95<=1000").out.contains("it takes at least 72"));
+}
