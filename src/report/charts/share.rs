@@ -19,7 +19,9 @@ pub struct Share {
     /// What stands in place of a number where it has no meaning.
     pub unmeasured: &'static str,
     /// What to say in place of the chart, where every configuration is at the good end.
-    all_well: &'static str,
+    all_well: Option<&'static str>,
+    /// The same for the bad end.
+    all_lost: Option<&'static str>,
     /// What to say where it has no meaning in any configuration.
     no_meaning: &'static str,
     read: fn(&Summary) -> Option<Reading>,
@@ -64,7 +66,8 @@ const USUAL: Share = Share {
     meaning: "",
     is_wanted: false,
     unmeasured: "",
-    all_well: "",
+    all_well: None,
+    all_lost: None,
     no_meaning: "",
     read: |_| None,
     called_for: None,
@@ -81,7 +84,6 @@ impl Share {
             meaning: "Runs that are complete by the deadline",
             is_wanted: true,
             unmeasured: "no deadline",
-            all_well: "Every run is complete by the deadline.",
             read: |summary| summary.deadline.and(Reading::of(summary.on_time)),
             called_for: Some(|summary| summary.deadline.is_some()),
             ..USUAL
@@ -92,7 +94,8 @@ impl Share {
             title: "Probability of a complete result",
             meaning: "Runs in which every worker finishes",
             is_wanted: true,
-            all_well: "Every worker finishes in every run.",
+            all_well: Some("Every worker finishes in every run."),
+            all_lost: Some("No run is complete."),
             read: |summary| Reading::of(summary.complete),
             caveat: |summary| {
                 (summary.on_time.hits < summary.complete.hits).then_some(
@@ -117,7 +120,7 @@ impl Share {
             title: "Probability of overshoot",
             meaning: "Runs that spend more than intended",
             unmeasured: "no cap",
-            all_well: "No run spends more than intended.",
+            all_well: Some("No run spends more than intended."),
             no_meaning: "No dollar cap or intended_usd is set, so there is nothing to overshoot.",
             read: |summary| summary.intended.and(Reading::of(summary.overshot)),
             ..USUAL
@@ -127,7 +130,7 @@ impl Share {
             column: "refusal_rate",
             title: "Refusal rate",
             meaning: "Planned workers that never start",
-            all_well: "No worker is refused.",
+            all_well: Some("No worker is refused."),
             read: |summary| Some(Reading { value: summary.refusal_rate, interval: None }),
             ..USUAL
         },
@@ -140,12 +143,10 @@ impl Share {
 
     /// The sentence that says all that the chart would, if there is one.
     pub fn in_a_sentence(self, rows: &[Summary]) -> Option<&'static str> {
-        let mut readings = rows.iter().filter_map(self.read).peekable();
-        if readings.peek().is_none() {
-            return Some(self.no_meaning);
-        }
-        let good_end = if self.is_wanted { 1.0 } else { 0.0 };
-        readings.all(|reading| reading.value == good_end).then_some(self.all_well)
+        let mut values = rows.iter().filter_map(self.read).map(|reading| reading.value);
+        let Some(first) = values.next() else { return Some(self.no_meaning) };
+        let is_uniform = (first == 0.0 || first == 1.0) && values.all(|value| value == first);
+        if (first == 1.0) == self.is_wanted { self.all_well } else { self.all_lost }.filter(|_| is_uniform)
     }
 
     /// The configuration among these steps where the share is at its worst.

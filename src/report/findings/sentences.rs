@@ -19,16 +19,20 @@ impl Findings<'_> {
     /// The answer, in two or three sentences.
     pub fn verdict(&self) -> String {
         let (settings, cost) = (self.settings(self.focus()), self.cost(self.focus()));
+        // Work that is left undone costs nothing and takes no time.
+        let shortfall = self.shortfall(self.focus()).map(|text| format!(" ({text})")).unwrap_or_default();
         let is_picked = self.recommendation.best.is_some();
         match (self.results.rows.len(), is_picked) {
             (1, true) => format!("This configuration meets the requirements. The job costs {cost}."),
             (1, false) => {
-                format!("This configuration is not shown to meet the requirements. The job costs {cost}.")
+                format!(
+                    "This configuration is not shown to meet the requirements. The job costs {cost}{shortfall}."
+                )
             }
             (_, true) => format!("Use “{settings}”. It is {}. The job costs {cost}.", self.standing()),
             (_, false) => format!(
                 "No configuration is shown to meet the requirements. The closest is “{settings}”, where the job \
-                 costs {cost}."
+                 costs {cost}{shortfall}."
             ),
         }
     }
@@ -37,10 +41,14 @@ impl Findings<'_> {
     pub(super) fn standing(&self) -> String {
         let passes = &self.recommendation.passes;
         let (passing, all) = (passes.iter().filter(|&&passes| passes).count(), grouped(passes.len()));
+        let bill = self.focus_row().spent.mean;
+        let is_lowest =
+            self.results.rows.iter().zip(passes).all(|(row, &passes)| !passes || row.spent.mean >= bill);
+        let tie = if is_lowest { "" } else { " (within 1%, the fastest)" };
         match passing {
             ..=1 => format!("the only one of {all} that is shown to meet the requirements"),
             _ => format!(
-                "the cheapest that is shown to meet the requirements; {} of {all} pass",
+                "the cheapest{tie} that is shown to meet the requirements; {} of {all} pass",
                 grouped(passing)
             ),
         }

@@ -92,6 +92,9 @@ impl Findings<'_> {
                 None => "no cap".to_owned(),
             }));
         }
+        if rows.iter().any(|row| row.tokens_over_max.0 > 0) {
+            columns.push(column("tokens over", &|row| row.tokens_over_max.to_string()));
+        }
         let line = |at: usize| {
             let width = |column: &[String]| column.iter().map(|text| text.chars().count()).max().unwrap_or(0);
             let figures = columns.iter().map(|column| format!("{:>1$}", column[at], width(column)));

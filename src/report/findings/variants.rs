@@ -6,6 +6,7 @@ use crate::report::figures::money;
 use crate::report::words::{count, does_whole_job};
 use crate::scenario::describe;
 use crate::units::{Nanos, Usd};
+use std::cmp::Ordering;
 
 /// The first variant against each of the others.
 pub struct VariantWords<'a> {
@@ -55,26 +56,38 @@ impl<'a> VariantWords<'a> {
         method
     }
 
-    /// How much more or less of the job a variant gets done, where either of the two leaves some undone.
-    pub fn work(&self, pair: &Pair) -> Option<&'static str> {
+    /// Whether a variant gets more or less of the job done than the first, where either leaves some undone.
+    fn work(&self, pair: &Pair) -> Ordering {
         let [own, base] = [pair.cell, self.comparison.baseline].map(|cell| &self.findings.results.rows[cell]);
         match own.coverage_mean - base.coverage_mean {
-            _ if does_whole_job(own) && does_whole_job(base) => None,
-            0.001.. => Some("does more of the job"),
-            ..-0.001 => Some("does less of the job"),
-            _ => None,
+            _ if does_whole_job(own) && does_whole_job(base) => Ordering::Equal,
+            0.001.. => Ordering::Greater,
+            ..-0.001 => Ordering::Less,
+            _ => Ordering::Equal,
+        }
+    }
+
+    /// What to say before a variant's differences, if it does not do as much work as the first.
+    pub fn caveat(&self, pair: &Pair) -> Option<&'static str> {
+        match self.work(pair) {
+            Ordering::Greater => Some("does more of the job"),
+            Ordering::Less => Some("does less of the job"),
+            Ordering::Equal => None,
         }
     }
 
     /// The differences in bill and in time.
     pub fn gaps(&self, pair: &Pair) -> [Gap; 2] {
+        // Doing less is no way to be cheaper or faster.
+        let [cheaper, faster] =
+            if self.work(pair).is_lt() { ["left unspent", "cut short"] } else { ["cheaper", "faster"] };
         [
-            self.gap(pair.spent, |usd| usd.0, |steps| money(Usd(steps)), ["bill", "cheaper", "dearer"]),
+            self.gap(pair.spent, |usd| usd.0, |steps| money(Usd(steps)), ["bill", cheaper, "dearer"]),
             self.gap(
                 pair.duration,
                 |time| time.0,
                 |steps| Nanos(steps).to_string(),
-                ["time", "faster", "slower"],
+                ["time", faster, "slower"],
             ),
         ]
     }
@@ -116,7 +129,7 @@ impl<'a> VariantWords<'a> {
             let gaps = self.gaps(pair).map(|Gap { verdict, interval, .. }| {
                 if interval.is_empty() { verdict } else { format!("{verdict} ({interval})") }
             });
-            let parts: Vec<String> = self.work(pair).map(str::to_owned).into_iter().chain(gaps).collect();
+            let parts: Vec<String> = self.caveat(pair).map(str::to_owned).into_iter().chain(gaps).collect();
             format!(
                 "{}: {}{}",
                 self.name(pair.cell),

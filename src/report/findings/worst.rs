@@ -25,7 +25,8 @@ impl WorstRun {
     pub fn of_sweep(findings: &Findings) -> Self {
         let harm = |&cell: &usize| {
             let row = &findings.results.rows[cell];
-            (-Figure::Share(row.coverage_mean).steps(), late(row), row.overshoot.max, row.spent.max)
+            let undone = -Figure::Share(row.coverage_mean).steps();
+            (row.overshoot.max, row.tokens_over_max, undone, late(row), row.spent.max)
         };
         let cells = (0..findings.results.rows.len()).filter(|_| findings.has_few());
         Self::of(findings, cells.rev().max_by_key(harm).unwrap_or(findings.focus()))

@@ -30,6 +30,7 @@ const HEADLINES: &[(&str, &str, Shown)] = &[
     ("duration_s_p50", "Median time", Shown::InTips),
     ("duration_s_p95", "p95 time", Shown::Always),
     ("complete_prob", "Complete", Shown::Always),
+    ("deadlock_prob", "Deadlock", Shown::UnlessZero),
     ("on_time_prob", "On time", Shown::If(|row| row.deadline.is_some())),
     ("coverage_mean", "Coverage", Shown::If(covers_in_part)),
     ("overshoot_prob", "Overshoot", Shown::If(|row| row.intended.is_some())),
@@ -37,7 +38,16 @@ const HEADLINES: &[(&str, &str, Shown)] = &[
     ("refusal_rate", "Refused", Shown::UnlessZero),
     ("failure_rate", "Failed", Shown::UnlessZero),
     ("stopped_rate", "Stopped", Shown::UnlessZero),
-    ("fallback_rate", "Attempts on plan B", Shown::UnlessZero),
+    ("fallbacks_mean", "Plan B uses a run", Shown::UnlessZero),
+    ("tokens_over_max", "Most tokens over", Shown::UnlessZero),
+];
+
+type Read = fn(&Summary) -> Figure;
+
+/// Figures that `summary.csv` lacks. Its `fallback_rate` makes one merge in every run look like a trifle.
+const DERIVED: [(&str, Read); 2] = [
+    ("fallbacks_mean", |row| Figure::Mean(row.fallback_rate * row.started_mean)),
+    ("tokens_over_max", |row| Figure::Count(row.tokens_over_max.0 as u64)),
 ];
 
 /// The cells that the page has a row for, in grid order.
@@ -87,7 +97,7 @@ pub fn json(findings: &Findings, atlas: &Atlas, gallery: &Gallery, cells: &[usiz
     let named = findings.named.iter().filter(|_| cells.len() > 1);
     let data = json!({
         "axes": (0..results.axes.len()).map(axis).collect::<Vec<_>>(),
-        "columns": Column::all(&results.phases).iter().map(|one| column(one, &rows)).collect::<Vec<_>>(),
+        "columns": columns(findings, &rows),
         "requirements": requirements.collect::<Vec<_>>(),
         "hasChance": findings.has_chance(),
         "passes": flags(&|cell| recommendation.passes[cell]),
@@ -102,17 +112,24 @@ pub fn json(findings: &Findings, atlas: &Atlas, gallery: &Gallery, cells: &[usiz
     data.to_string().replace('<', "\\u003c")
 }
 
+fn columns(findings: &Findings, rows: &[&Summary]) -> Vec<Value> {
+    let own = Column::all(&findings.results.phases);
+    let derived = DERIVED.iter().filter(|(_, read)| rows.iter().any(|row| read(row).as_f64() > 0.0));
+    let own = own.iter().map(|one| column(&one.name, &|row| one.of(row), rows));
+    own.chain(derived.map(|(name, read)| column(name, read, rows))).collect()
+}
+
 /// Its values are the digits of `summary.csv` with commas between, and left out where the one before repeats.
-fn column(column: &Column, rows: &[&Summary]) -> Value {
+fn column(name: &str, read: &dyn Fn(&Summary) -> Figure, rows: &[&Summary]) -> Value {
     let (mut values, mut last) = (Vec::new(), None);
-    for figure in rows.iter().map(|row| column.of(row)) {
+    for figure in rows.iter().map(|row| read(row)) {
         if last.replace(figure) != Some(figure) {
             write_figure(&mut values, figure);
         }
         values.push(b',');
     }
     values.pop();
-    let unit = match column.zero() {
+    let unit = match read(rows[0]) {
         Figure::Usd(_) => "dollars",
         Figure::Time(_) => "seconds",
         Figure::Share(_) => "share",
@@ -120,14 +137,14 @@ fn column(column: &Column, rows: &[&Summary]) -> Value {
     };
     let is_news = |shown: Shown| match shown {
         Shown::Always | Shown::InTips => true,
-        Shown::UnlessZero => rows.iter().any(|row| column.of(row).as_f64() != 0.0),
+        Shown::UnlessZero => rows.iter().any(|row| read(row).as_f64() != 0.0),
         Shown::If(test) => rows.iter().any(|row| test(row)),
     };
-    let place = HEADLINES.iter().position(|&(name, _, shown)| name == column.name && is_news(shown));
+    let place = HEADLINES.iter().position(|&(own, _, shown)| own == name && is_news(shown));
     let headline = place.map(|place| {
         let (_, label, shown) = HEADLINES[place];
         json!({ "place": place, "label": label, "inTable": !matches!(shown, Shown::InTips) })
     });
     let values = String::from_utf8_lossy(&values);
-    json!({ "name": harmless(&column.name), "unit": unit, "headline": headline, "values": values })
+    json!({ "name": harmless(name), "unit": unit, "headline": headline, "values": values })
 }

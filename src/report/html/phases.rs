@@ -2,7 +2,7 @@
 
 use super::markup::badges;
 use crate::report::charts::theme::{self, hex};
-use crate::report::figures::money;
+use crate::report::figures::{money, money_places};
 use crate::report::findings::Findings;
 use crate::sweep::Summary;
 use crate::units::{Usd, percent};
@@ -34,6 +34,7 @@ pub fn section(findings: &Findings) -> Markup {
         @for &cell in &cells {
             @let row = &results.rows[cell];
             @let parts = parts(&results.phases, row);
+            @let even = |usd: Usd| usd.rounded(money_places(row.spent.mean));
             div .spend {
                 p {
                     strong { (money(row.spent.mean)) } " " (findings.settings(cell))
@@ -48,7 +49,7 @@ pub fn section(findings: &Findings) -> Markup {
                 }
                 ul {
                     @for &(name, colour, usd) in &parts {
-                        li { i style=(paint(colour)) {} (name) " " (money(usd)) " (" (percent(share(usd, row.spent.mean))) ")" }
+                        li { i style=(paint(colour)) {} (name) " " (even(usd)) " (" (percent(share(usd, row.spent.mean))) ")" }
                     }
                     @if row.wasted_mean > Usd::ZERO {
                         li { "Of this, " (money(row.wasted_mean)) " pays for attempts that do not finish." }

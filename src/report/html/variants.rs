@@ -10,12 +10,14 @@ use maud::{Markup, html};
 pub fn section(findings: &Findings, words: &VariantWords) -> Markup {
     let (rows, comparison) = (&findings.results.rows, words.comparison);
     let has_gaps = comparison.cells().any(|cell| rows[cell].coverage_mean < 1.0);
+    let has_cap = comparison.cells().any(|cell| rows[cell].intended.is_some());
     let shares = |cell: usize| {
         let row = &rows[cell];
         let shares = [
             Some(("Complete", "complete_prob", row.complete.value())),
             findings.has_deadline().then(|| ("On time", "on_time_prob", row.on_time.value())),
             has_gaps.then_some(("Coverage", "coverage_mean", row.coverage_mean)),
+            has_cap.then(|| ("Overshoot", "overshoot_prob", row.overshot.value())),
         ];
         shares.into_iter().flatten()
     };
@@ -23,7 +25,8 @@ pub fn section(findings: &Findings, words: &VariantWords) -> Markup {
         html! {
             td .text { (words.name(cell)) (badges(findings, cell)) }
             @for (_, column, share) in shares(cell) {
-                td .short[share < MIN_COMPLETE] { (findings.shown(column, Figure::Share(share))) }
+                @let is_wanted = !matches!(column, "overshoot_prob" | "deadlock_prob");
+                td .short[if is_wanted { share } else { 1.0 - share } < MIN_COMPLETE] { (findings.shown(column, Figure::Share(share))) }
             }
             td { (findings.shown("spent_usd_mean", Figure::Usd(rows[cell].spent.mean))) }
             td { (findings.shown("duration_s_mean", Figure::Time(rows[cell].duration.mean))) }
@@ -42,7 +45,7 @@ pub fn section(findings: &Findings, words: &VariantWords) -> Markup {
                 tr { (own(comparison.baseline)) td .quiet { "baseline" } td .quiet { "baseline" } }
                 @for pair in &comparison.pairs {
                     @let wins = [("cheaper", pair.spent.lower), ("faster", pair.duration.lower)];
-                    @let work = words.work(pair);
+                    @let work = words.caveat(pair);
                     tr {
                         (own(pair.cell))
                         @for (gap, (better, wins)) in words.gaps(pair).iter().zip(wins) {
@@ -51,7 +54,7 @@ pub fn section(findings: &Findings, words: &VariantWords) -> Markup {
                                 @if let Some(work) = work { small { "it " (work) } }
                                 @if !gap.interval.is_empty() {
                                     small { (gap.interval) }
-                                    small { (better) " in " (percent(wins as f64 / runs as f64)) " of runs" }
+                                    @if work.is_none() { small { (better) " in " (percent(wins as f64 / runs as f64)) " of runs" } }
                                 }
                             }
                         }

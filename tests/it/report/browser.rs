@@ -386,7 +386,7 @@ fn hostile_names_stay_text_and_fit_a_narrow_screen() {
     let (_sandbox, mut browser) = opened(&job, "--set max_usd=1", 360);
     assert_eq!(browser.texts("h1"), [HOSTILE[0]]);
     assert_eq!(browser.texts("#rows td:nth-child(2)")[..2], HOSTILE[..2]);
-    browser.hover("[data-chart=cost] circle[r='5']", [0.5, 0.5]);
+    browser.hover("[data-chart=cost] polygon", [0.5, 0.5]);
     assert_eq!(browser.texts("#tip strong")[0], format!("variant = {}", HOSTILE[0]));
     let tip_fits = "{ const box = byId('tip').getBoundingClientRect(); box.width > 0 && box.right <= 360 }";
     assert_eq!(browser.eval(tip_fits), true);

@@ -5,6 +5,8 @@ const data = JSON.parse(document.getElementById("data").textContent);
 const wholeNumbers = (text) => (text ? Int32Array.from(text.split(" "), Number) : new Int32Array());
 const grouped = (digits) => String(digits).replace(/^\d+/, (whole) => whole.replace(/\B(?=(\d{3})+$)/g, ","));
 const withoutNoise = (number) => Number(number.toPrecision(15));
+// Halves go up, as in the rest of the page, though binary fractions put some of them just below.
+const fixed = (value, places) => (Math.round(withoutNoise(value * 10 ** places)) / 10 ** places).toFixed(places);
 const SECONDS = { d: 86400, h: 3600, min: 60, m: 60, s: 1, ms: 0.001 };
 
 function clock(value) {
@@ -14,7 +16,7 @@ function clock(value) {
     const millis = value < 0.001 ? withoutNoise(value * 1000) : Math.round(value * 1000);
     return [`${millis}ms`, millis / 1000];
   }
-  if (seconds < 60) return [`${Number(value.toFixed(1))}s`, Number(value.toFixed(1))];
+  if (seconds < 60) return [`${Number(fixed(value, 1))}s`, Number(fixed(value, 1))];
   if (seconds < 3600) return [`${Math.floor(seconds / 60)}m ${two(seconds % 60)}s`, seconds];
   if (hours < 48) return [`${Math.floor(minutes / 60)}h ${two(minutes % 60)}m`, minutes * 60];
   return [`${grouped(Math.floor(hours / 24))}d ${hours % 24}h`, hours * 3600];
@@ -24,7 +26,7 @@ function clock(value) {
 const ROUNDED = {
   dollars(value, extra) {
     const firstDigit = value > 0 ? Math.ceil(-Math.log10(value)) : 0;
-    const digits = value.toFixed(Math.max(data.dollarPlaces, firstDigit) + extra);
+    const digits = fixed(value, Math.max(data.dollarPlaces, firstDigit) + extra);
     return [`$${grouped(digits)}`, Number(digits)];
   },
   share(value, extra) {
