@@ -62,6 +62,18 @@ pub struct Pair {
     pub duration: Difference<Nanos>,
 }
 
+/// Each run's mean job. Under traffic, the jobs of a run share their luck, and variants may differ in their number.
+fn by_run(tally: &Tally) -> Vec<Sample> {
+    let mean = |jobs: &[Sample], of: fn(&Sample) -> i64| {
+        (jobs.iter().map(|job| i128::from(of(job))).sum::<i128>() / jobs.len().max(1) as i128) as i64
+    };
+    let sample = |jobs| Sample {
+        spent: Usd(mean(jobs, |job| job.spent.0)),
+        duration: Nanos(mean(jobs, |job| job.duration.0)),
+    };
+    tally.runs().map(sample).collect()
+}
+
 /// Runs kept from a sweep, so that comparing need not play them again. It never changes an answer.
 #[derive(Clone, Debug, Default)]
 pub struct Kept(BTreeMap<usize, Vec<Sample>>);
@@ -72,14 +84,14 @@ impl Kept {
         let (variants, cells) = (variants(sweep.grid().axes()), sweep.grid().cells());
         let has_room = (self.0.len() as u64 + 1) * sweep.runs() <= BATCH_RUNS;
         if variants > 1 && cells / variants <= MOST_KEPT_PER_VARIANT && has_room {
-            self.0.insert(cell, tally.samples().to_vec());
+            self.0.insert(cell, by_run(tally));
         }
     }
 
     fn samples(&self, sweep: &Sweep, cell: usize) -> Result<Vec<Sample>, SweepError> {
         match self.0.get(&cell) {
             Some(samples) => Ok(samples.clone()),
-            None => Ok(sweep.tally(&[cell], 0..sweep.runs())?.remove(0).samples),
+            None => Ok(by_run(&sweep.tally(&[cell], 0..sweep.runs())?[0])),
         }
     }
 }

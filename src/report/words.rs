@@ -1,6 +1,6 @@
 //! Phrases that several reports share.
 
-use super::figures::amount;
+use super::figures::{amount, money};
 use crate::engine::Bottleneck;
 use crate::scenario::{Axis, describe};
 use crate::sweep::{Proportion, Summary, Warning};
@@ -8,13 +8,28 @@ use crate::units::{Nanos, grouped, percent};
 
 /// Waiting for less than this share of the time is not worth a word.
 const NOTABLE_WAIT: f64 = 0.05;
+/// The same for a part of the bill.
+const NOTABLE_COST: f64 = 0.05;
 
 /// Below this share of complete runs, a configuration's bill and time are not those of the whole job.
 pub const MIN_COMPLETE: f64 = 0.95;
 
 /// Whether its bill and time can be set against another's. One that leaves work undone looks cheap and quick.
 pub fn does_whole_job(row: &Summary) -> bool {
-    row.complete.value() >= MIN_COMPLETE
+    row.complete.value() >= MIN_COMPLETE && row.deadlock.hits == 0
+}
+
+/// What its probabilities and means count: runs or, where a run has many, jobs.
+pub fn counted(row: &Summary) -> &'static str {
+    if row.traffic.is_some() { "job" } else { "run" }
+}
+
+/// What cache entries that expired during waits add to the bill, if that is a notable part of it.
+pub fn expired_cache(row: &Summary) -> Option<String> {
+    let share = row.expired_cache_mean.as_f64() / row.spent.mean.as_f64();
+    let (usd, part) = (money(row.expired_cache_mean), 100.0 * share);
+    (share >= NOTABLE_COST)
+        .then(|| format!("{usd} of the bill ({part:.0}%) is for cache entries that expired during waits"))
 }
 
 /// Whether its coverage says more than its share of complete runs does.
@@ -50,9 +65,15 @@ pub fn listed(items: &[String]) -> String {
 }
 
 /// `12.5% of runs (95% interval 10.6% to 14.7%)`.
-pub fn share_of_runs(proportion: Proportion) -> String {
+fn share_of_runs(row: &Summary, proportion: Proportion) -> String {
     let (low, high) = proportion.interval();
-    format!("{} of runs (95% interval {} to {})", percent(proportion.value()), percent(low), percent(high))
+    format!(
+        "{} of {}s (95% interval {} to {})",
+        percent(proportion.value()),
+        counted(row),
+        percent(low),
+        percent(high)
+    )
 }
 
 /// A warning, with the configurations that it holds for unless that is all of them.
@@ -146,15 +167,15 @@ fn chances(row: &Summary) -> Vec<(&'static str, String)> {
                 duration.p50, duration.p05, duration.p95, duration.max
             ),
         ),
-        ("complete", share_of_runs(row.complete)),
+        ("complete", share_of_runs(row, row.complete)),
     ];
     if let Some(deadline) = row.deadline {
-        lines.push(("on time", format!("complete within {deadline} in {}", share_of_runs(row.on_time))));
+        lines.push(("on time", format!("complete within {deadline} in {}", share_of_runs(row, row.on_time))));
     }
     if let Some(intended) = row.intended {
         let by =
             if row.overshot.hits > 0 { format!(", by at most {}", row.overshoot.max) } else { String::new() };
-        lines.push(("overshoot", format!("above {intended} in {}{by}", share_of_runs(row.overshot))));
+        lines.push(("overshoot", format!("above {intended} in {}{by}", share_of_runs(row, row.overshot))));
     }
     lines.extend(over_token_cap(row).map(|by| ("tokens", by)));
     lines
@@ -164,17 +185,24 @@ fn chances(row: &Summary) -> Vec<(&'static str, String)> {
 pub fn hindrances(row: &Summary) -> Vec<(&'static str, String)> {
     let [refused, failed, stopped] = [row.refusal_rate, row.failure_rate, row.stopped_rate].map(percent);
     let mut lines = vec![("workers", format!("{refused} refused, {failed} failed, {stopped} stopped"))];
+    if row.deadlock.hits > 0 {
+        lines.push(("deadlock", format!("in {} of {}s", percent(row.deadlock.value()), counted(row))));
+    }
+    lines.extend(expired_cache(row).map(|text| ("cache", text)));
     if row.fallback_rate > 0.0 {
         lines.push((
             "plan B",
-            format!("used by {} attempts a run", amount(row.fallback_rate * row.started_mean)),
+            format!("used by {} attempts a {}", amount(row.fallback_rate * row.started_mean), counted(row)),
         ));
     }
     lines.extend(
         held_back(row.waited_mean, row.duration.mean).map(|causes| ("held back", format!("by {causes}"))),
     );
     if row.lost_to_429_mean > 0.0 {
-        lines.push(("429s", lost_to_429(&format!("{} workers a run", amount(row.lost_to_429_mean)))));
+        lines.push((
+            "429s",
+            lost_to_429(&format!("{} workers a {}", amount(row.lost_to_429_mean), counted(row))),
+        ));
     }
     lines
 }

@@ -126,6 +126,34 @@ fn the_terminal_the_page_and_the_json_give_one_recommendation() {
 }
 
 #[test]
+fn a_deadlock_is_charted_and_never_reads_as_cheap_or_quick() {
+    let tree = "runs = 1\n[[phases]]\nname = 'lead'\nworkers = 4\nmodel = 'claude-haiku-5-5'\n\
+        agent = { turns = 1, prompt = 1000, output = 100 }\nspawn = { phase = 'child', count = 2 }\n\
+        [[phases]]\nname = 'child'\nmodel = 'claude-haiku-5-5'\nestimate = { input = 1000, output = 100 }\n\
+        [[variants]]\nname = 'wide'\nset = { max_concurrent = 8 }\n\
+        [[variants]]\nname = 'tight'\nset = { max_concurrent = 4 }\n";
+    let (told, page) = swept(tree, "");
+    assert_has(&told, &["tight: does less of the job", "deadlocks in 100% of runs", "--variant tight"]);
+    assert_has(&page, &["data-chart=\"deadlock\"", "“lead” spawns “child”", "<th>Deadlock</th>"]);
+    assert!(!told.contains("cheaper") && !told.contains("faster") && !page.contains(" cheaper<"));
+}
+
+#[test]
+fn traffic_is_told_by_the_job_with_its_totals_and_budgets() {
+    let traffic =
+        "[traffic]\njobs = 5\nevery = '1m'\ntenants = 2\n[budgets.daily]\nper = 'tenant'\nmax_usd = 0.05\n";
+    let sandbox = Sandbox::with_job(format!("{JOB}{traffic}{VARIANTS}"));
+    let told = sandbox.ok("sweep job.toml --out out");
+    assert_has(&told, &["of jobs", "mean total bill", "daily: requests refused", "(20 runs)"]);
+    let page = read(sandbox.path("out/report.html"));
+    assert_has(&page, &["about 5 jobs of 2 tenants", "“daily” allows each tenant $0.05", "Jobs in which"]);
+    for row in csv_rows(sandbox.path("out/summary.csv")) {
+        let total: f64 = row["total_usd_mean"].parse().unwrap();
+        assert_has(&page, &[&format!("<td>${total:.0$}", if total < 0.1 { 4 } else { 3 })]);
+    }
+}
+
+#[test]
 fn the_difference_is_that_of_the_rows_where_both_variants_finish() {
     let sandbox = Sandbox::with_job(format!("{JOB}{VARIANTS}[sweep]\nmax_usd = [0.04, 0.1]"));
     let told = sandbox.ok("sweep job.toml --out out --per-run --no-charts");

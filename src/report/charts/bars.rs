@@ -36,7 +36,7 @@ pub fn draw(slice: &Slice, share: Share, layout: Layout) -> Chart {
 
     Canvas::laid_out(layout, share.name, share.title, |canvas| {
         let heading = slice.heading(share.title, notes);
-        let frame = Frame::draw(canvas, &heading, &slice.x.slots(), &Ruler::of(scale, share.meaning));
+        let frame = Frame::draw(canvas, &heading, &slice.x.slots(), &Ruler::of(scale, &share.meaning(slice)));
         let y = |value: f64| frame.y(scale.fraction(value));
         let slot_width = frame.plot.width() / cells.len() as i32;
         let labels: Vec<String> = shades::labels(share, slice.marks, &cells).collect();
@@ -71,7 +71,7 @@ pub fn draw(slice: &Slice, share: Share, layout: Layout) -> Chart {
         slice.marks.outline(canvas, &slots);
         star.into_iter().for_each(|at| canvas.star(at));
         let mut legend = Legend::new(canvas, frame.legend);
-        shades::draw_bar(&mut legend, share, cells.iter());
+        shades::draw_bar(&mut legend, slice, share, cells.iter());
         slice.marks.explain(&mut legend, canvas, Highlight::Outline, star.is_some());
     })
 }

@@ -200,7 +200,7 @@ impl<'a> Curves<'a> {
         }
         if self.samples().any(|sample| sample.is_flagged) {
             notes.push(
-                "A run that leaves work undone looks cheap and quick: a hollow point is not the whole job."
+                "A job that leaves work undone looks cheap and quick: a hollow point is not the whole job."
                     .to_owned(),
             );
         }
@@ -246,7 +246,12 @@ impl<'a> Curves<'a> {
             legend.entry(self.quantity.excess, |at| canvas.fill(Rect::around(at, KEY_REACH, 8), red));
         }
         if self.samples().any(|sample| sample.is_flagged) {
-            let label = format!("Under {} of runs complete", percent(MIN_COMPLETE));
+            let deadlocks = self.slice.summaries().any(|summary| summary.deadlock.hits > 0);
+            let label = format!(
+                "Under {} complete{}",
+                percent(MIN_COMPLETE),
+                if deadlocks { ", or deadlocks" } else { "" }
+            );
             legend.entry(&label, |at| draw_key(at, marker, colour, true));
         }
         for alike in guides.chunk_by(|a, b| a.label == b.label) {

@@ -18,6 +18,8 @@ const MAX_ROWS: usize = 160;
 
 /// Cells at least this large each way are parted by lines.
 const MIN_PARTED_SIZE: i32 = 12;
+/// A smaller cell is hidden by its star, and needs no frame.
+const MIN_FRAMED_SIZE: i32 = 20;
 
 pub fn draw(slice: &Slice, share: Share, layout: Layout) -> Chart {
     let (columns, mut rows) = (slice.x.bins(MAX_COLUMNS), slice.y.bins(MAX_ROWS));
@@ -56,11 +58,13 @@ pub fn draw(slice: &Slice, share: Share, layout: Layout) -> Chart {
         });
         if let Some(rect @ Rect { left, top, right, bottom }) = picked {
             let lap = [(left, top), (right, top), (right, bottom), (left, bottom), (left, top), (right, top)];
-            canvas.outline(&lap, theme::PICK, 3);
+            if rect.width().min(rect.height()) >= MIN_FRAMED_SIZE {
+                canvas.outline(&lap, theme::PICK, 3);
+            }
             canvas.star(if has_values { (right, top) } else { rect.centre() });
         }
         let mut legend = Legend::new(canvas, frame.legend);
-        shades::draw_bar(&mut legend, share, cells.iter());
+        shades::draw_bar(&mut legend, slice, share, cells.iter());
         slice.marks.explain(&mut legend, canvas, Highlight::Outline, picked.is_some());
     })
 }

@@ -48,7 +48,7 @@ impl<'a, 'svg> Legend<'a, 'svg> {
             self.room = self.next_column.take().unwrap_or(self.room);
         }
         let left = self.room.left + 2 * KEY_REACH + 10;
-        let lines = LABEL.wrap(label, self.room.right - left, 2);
+        let lines = LABEL.wrap(label, self.room.right - left, 3);
         draw_key((self.room.left + KEY_REACH, self.room.top + LABEL.line_height() / 2));
         self.room.top = self.canvas.paragraph(&lines, (left, self.room.top), LABEL, HPos::Left) + 7;
     }

@@ -26,9 +26,10 @@ impl Ruler {
     pub fn spaced(&self, length: i32, room: i32) -> Vec<&Tick> {
         let are_clear = |a: &Tick, b: &Tick| (a.at - b.at).abs() * f64::from(length) >= f64::from(room);
         let (pinned, free): (Vec<&Tick>, Vec<&Tick>) = self.ticks.iter().partition(|tick| tick.is_pinned);
-        let strides = (0..9).flat_map(|exponent| [1, 2, 4, 5].map(|digit| digit * 10_usize.pow(exponent)));
-        let stride = strides
-            .into_iter()
+        // Every fourth suits a few ticks. Among many, it gives labels that are not round.
+        let digits: &[usize] = if free.len() < 16 { &[1, 2, 4, 5] } else { &[1, 2, 5] };
+        let stride = (0..9)
+            .flat_map(|exponent| digits.iter().map(move |digit| digit * 10_usize.pow(exponent)))
             .find(|&stride| free.iter().zip(free.iter().skip(stride)).all(|(a, b)| are_clear(a, b)))
             .unwrap_or(free.len());
         let from = |first: usize| free.iter().copied().skip(first).step_by(stride);

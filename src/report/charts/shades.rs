@@ -6,6 +6,7 @@
 use super::legend::Legend;
 use super::marks::Marks;
 use super::share::{Cell, Share};
+use super::slice::Slice;
 use crate::report::figures::beside;
 use crate::sweep::Figure;
 use plotters::style::RGBColor;
@@ -56,13 +57,18 @@ pub fn labels<'a>(share: Share, marks: &Marks, cells: &'a [Cell]) -> impl Iterat
 }
 
 /// The colour bar, with 100% at the top.
-pub fn draw_bar<'a>(legend: &mut Legend, share: Share, mut cells: impl Iterator<Item = &'a Cell>) {
+pub fn draw_bar<'a>(
+    legend: &mut Legend,
+    slice: &Slice,
+    share: Share,
+    mut cells: impl Iterator<Item = &'a Cell>,
+) {
     let edge = |index: usize| {
         let trouble = (EDGES[index] * 100.0).round();
         if share.is_wanted { 100.0 - trouble } else { trouble }
     };
     let last = EDGES.len();
-    legend.title(share.meaning);
+    legend.title(&share.meaning(slice));
     for from_top in 0..=last {
         let step = if share.is_wanted { from_top } else { last - from_top };
         let label = if step == 0 || step == last {

@@ -13,7 +13,7 @@ pub struct Share {
     pub column: &'static str,
     pub title: &'static str,
     /// What it is a share of, in a few words.
-    pub meaning: &'static str,
+    meaning: &'static str,
     /// Whether 100% is the good end.
     pub is_wanted: bool,
     /// What stands in place of a number where it has no meaning.
@@ -78,6 +78,16 @@ impl Share {
     /// In the order of the report.
     pub const ALL: &[Self] = &[
         Self {
+            name: "deadlock",
+            column: "deadlock_prob",
+            title: "Probability of deadlock",
+            meaning: "Runs in which parents block their children",
+            all_well: Some("No run deadlocks."),
+            read: |summary| Reading::of(summary.deadlock),
+            called_for: Some(|summary| summary.depth_max > 0 || summary.deadlock.hits > 0),
+            ..USUAL
+        },
+        Self {
             name: "on_time",
             column: "on_time_prob",
             title: "Probability of finishing on time",
@@ -135,6 +145,11 @@ impl Share {
             ..USUAL
         },
     ];
+
+    /// What it is a share of, in the chart of this slice.
+    pub fn meaning(self, slice: &Slice) -> String {
+        self.meaning.replacen("Runs", if slice.counted() == "job" { "Jobs" } else { "Runs" }, 1)
+    }
 
     /// Whether a sweep with these rows has the chart.
     pub fn is_drawn(self, rows: &[Summary]) -> bool {

@@ -5,6 +5,7 @@ use super::frame::Heading;
 use super::marks::Marks;
 use super::theme::SUBTITLE;
 use super::view::Plane;
+use crate::report::words::counted;
 use crate::scenario::{cell_at, position_of};
 use crate::sweep::{Results, Summary};
 use crate::units::grouped;
@@ -63,6 +64,11 @@ impl<'a> Slice<'a> {
     /// The steps of `x` and `y` of the recommended configuration, if it lies in this plane.
     pub fn pick(&self) -> Option<(usize, usize)> {
         self.pick
+    }
+
+    /// `run` or `job`: what its shares count.
+    pub fn counted(&self) -> &'static str {
+        counted(self.summary(self.origin))
     }
 
     /// The index of the row at these steps of `x` and `y`.

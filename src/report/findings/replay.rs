@@ -2,6 +2,7 @@
 
 use crate::report::words::harmless;
 use crate::scenario::{Axis, AxisValue, Grid, Overrides, position_of};
+use crate::sweep::Summary;
 
 /// One word that a shell passes on unchanged.
 fn quoted(word: &str) -> String {
@@ -40,12 +41,30 @@ impl<'a> Replay<'a> {
 
     /// The command for one run of one cell.
     pub fn command(&self, cell: usize, run: u64) -> String {
-        format!("{}{run}{}{}", self.before_run(), self.own_flags(), self.picks(cell))
+        self.command_for(cell, &format!("--run {run}"))
+    }
+
+    /// The command for the dearest run, or job, of a cell that has this summary.
+    pub fn dearest_command(&self, cell: usize, row: &Summary) -> String {
+        self.command_for(cell, &Self::dearest(row))
+    }
+
+    /// The flags that pick the dearest run, or job.
+    pub(crate) fn dearest(row: &Summary) -> String {
+        if row.traffic.is_some() {
+            "--worst spent_usd".to_owned()
+        } else {
+            format!("--run {}", row.dearest_run)
+        }
+    }
+
+    fn command_for(&self, cell: usize, which: &str) -> String {
+        format!("{}{which}{}{}", self.trace(), self.own_flags(), self.picks(cell))
     }
 
     /// The command for the run of one cell that is worst by a column of `runs.csv`.
     pub fn worst_command(&self, cell: usize, column: &str) -> String {
-        format!("fansim trace {} --worst {column}{}{}", self.file(), self.own_flags(), self.picks(cell))
+        self.command_for(cell, &format!("--worst {column}"))
     }
 
     /// The `fansim check` of one cell over so many runs. `require` is as for `--require`.
@@ -66,8 +85,8 @@ impl<'a> Replay<'a> {
         axes.iter().zip(position_of(axes, cell)).map(|(axis, at)| self.pick(axis, &axis.values[at])).collect()
     }
 
-    pub(crate) fn before_run(&self) -> String {
-        format!("fansim trace {} --run ", self.file())
+    pub(crate) fn trace(&self) -> String {
+        format!("fansim trace {} ", self.file())
     }
 
     /// The sweep's own `--set`, which also stands for its `--seed` and `--runs`, and its `--prices`.

@@ -4,7 +4,7 @@ use super::reading::Findings;
 use crate::decide::recommend::Pick;
 use crate::report::assumed;
 use crate::report::figures::{amount, exact_money, money};
-use crate::report::words::{covers_in_part, held_back, lost_to_429, over_token_cap};
+use crate::report::words::{counted, covers_in_part, expired_cache, held_back, lost_to_429, over_token_cap};
 use crate::sweep::{Figure, Summary};
 use crate::units::{grouped, percent};
 
@@ -41,16 +41,20 @@ impl Findings<'_> {
     pub(super) fn standing(&self) -> String {
         let passes = &self.recommendation.passes;
         let (passing, all) = (passes.iter().filter(|&&passes| passes).count(), grouped(passes.len()));
-        let bill = self.focus_row().spent.mean;
-        let is_lowest =
-            self.results.rows.iter().zip(passes).all(|(row, &passes)| !passes || row.spent.mean >= bill);
-        let tie = if is_lowest { "" } else { " (within 1%, the fastest)" };
+        let bill = self.focus_row().spent.mean.as_f64();
+        let bills =
+            self.results.rows.iter().zip(passes).filter(|row| *row.1).map(|row| row.0.spent.mean.as_f64());
+        let lowest = bills.fold(bill, f64::min);
+        let (some, shown) =
+            (format!("{} of {all} pass", grouped(passing)), "that is shown to meet the requirements");
         match passing {
-            ..=1 => format!("the only one of {all} that is shown to meet the requirements"),
-            _ => format!(
-                "the cheapest{tie} that is shown to meet the requirements; {} of {all} pass",
-                grouped(passing)
-            ),
+            ..=1 => format!("the only one of {all} {shown}"),
+            _ if !self.recommendation.guesses.is_empty() => {
+                format!("the cheapest {shown} at every guess; {some}")
+            }
+            _ if lowest == bill => format!("the cheapest {shown}; {some}"),
+            _ if bill <= 1.01 * lowest => format!("the cheapest (within 1%, the fastest) {shown}; {some}"),
+            _ => format!("the cheapest {shown}; {some}, but the cheaper ones may have been lucky"),
         }
     }
 
@@ -76,11 +80,15 @@ impl Findings<'_> {
     pub(crate) fn shortfall(&self, cell: usize) -> Option<String> {
         let row = &self.results.rows[cell];
         let share = |column: &str, value: f64| self.shown(column, Figure::Share(value));
+        let often = |column: &str, value: f64| format!("in {} of {}s", share(column, value), counted(row));
         let mut parts = Vec::new();
+        if row.deadlock.hits > 0 {
+            parts.push(format!("deadlocks {}", often("deadlock_prob", row.deadlock.value())));
+        }
         match row.complete.hits {
             0 => parts.push("never complete".to_owned()),
             hits if hits == row.complete.runs => {}
-            _ => parts.push(format!("complete in {} of runs", share("complete_prob", row.complete.value()))),
+            _ => parts.push(format!("complete {}", often("complete_prob", row.complete.value()))),
         }
         if covers_in_part(row) || row.complete.hits == 0 {
             parts.push(format!("covers {} of the job", share("coverage_mean", row.coverage_mean)));
@@ -88,7 +96,7 @@ impl Findings<'_> {
         match row.on_time.hits {
             hits if hits == row.complete.hits => {}
             0 => parts.push("never on time".to_owned()),
-            _ => parts.push(format!("on time in {} of runs", share("on_time_prob", row.on_time.value()))),
+            _ => parts.push(format!("on time {}", often("on_time_prob", row.on_time.value()))),
         }
         (!parts.is_empty()).then(|| parts.join(", "))
     }
@@ -127,7 +135,7 @@ impl Findings<'_> {
             let (cap, by) = (exact_money(intended), money(row.overshoot.max));
             let often = self.shown("overshoot_prob", Figure::Share(row.overshot.value()));
             match self.has_chance() {
-                true => format!("exceeds the {cap} intended in {often} of runs, by up to {by}"),
+                true => format!("exceeds the {cap} intended in {often} of {}s, by up to {by}", counted(row)),
                 false => format!("exceeds the {cap} intended by {by}"),
             }
         });
@@ -140,10 +148,13 @@ impl Findings<'_> {
             .collect();
         let workers =
             if losses.is_empty() { String::new() } else { format!(" (of workers, {})", losses.join(", ")) };
-        let lost = format!("{} workers a run", amount(row.lost_to_429_mean));
+        // What a pick gives up has the work that it leaves undone.
+        let is_said = self.recommendation.best.is_some() && row.on_time.hits == row.complete.hits;
+        let lost = format!("{} workers a {}", amount(row.lost_to_429_mean), counted(row));
         [
-            self.shortfall(self.focus()).map(|shortfall| shortfall + &workers),
+            self.shortfall(self.focus()).filter(|_| !is_said).map(|shortfall| shortfall + &workers),
             overshoot,
+            expired_cache(row),
             over_token_cap(row).map(|by| format!("goes {by}")),
             (row.lost_to_429_mean > 0.0).then(|| lost_to_429(&lost)),
             held_back(row.waited_mean, row.duration.mean).map(|causes| format!("waits for {causes}")),

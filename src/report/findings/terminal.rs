@@ -80,6 +80,9 @@ impl Findings<'_> {
             column("mean time", &|row| self.shown("duration_s_mean", Figure::Time(row.duration.mean))),
             column("complete", &|row| share("complete_prob", row.complete.value())),
         ];
+        if rows.iter().any(|row| row.deadlock.hits > 0) {
+            columns.push(column("deadlock", &|row| share("deadlock_prob", row.deadlock.value())));
+        }
         if self.has_deadline() {
             columns.push(column("on time", &|row| share("on_time_prob", row.on_time.value())));
         }

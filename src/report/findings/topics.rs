@@ -31,6 +31,7 @@ const ALL: &[Topic] = &[
             ("started_mean", "mean attempts"),
             ("peak_max", "most at once"),
             ("wasted_usd_mean", "mean waste"),
+            ("expired_cache_usd_mean", "expired cache"),
         ],
     },
     Topic {
@@ -108,9 +109,7 @@ fn traffic(scenario: &Scenario) -> Vec<String> {
     };
     vec![
         format!("A run plays about {jobs} jobs of {tenants} on one clock{at_once}."),
-        "Bills and times are those of one job unless they are called totals, and a share of runs is a share of \
-         all their jobs."
-            .to_owned(),
+        "Bills and times are those of one job, unless they are called totals.".to_owned(),
     ]
 }
 

@@ -61,6 +61,7 @@ impl<'a> VariantWords<'a> {
         let [own, base] = [pair.cell, self.comparison.baseline].map(|cell| &self.findings.results.rows[cell]);
         match own.coverage_mean - base.coverage_mean {
             _ if does_whole_job(own) && does_whole_job(base) => Ordering::Equal,
+            _ if own.deadlock.value() > base.deadlock.value() => Ordering::Less,
             0.001.. => Ordering::Greater,
             ..-0.001 => Ordering::Less,
             _ => Ordering::Equal,

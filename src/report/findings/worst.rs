@@ -26,7 +26,7 @@ impl WorstRun {
         let harm = |&cell: &usize| {
             let row = &findings.results.rows[cell];
             let undone = -Figure::Share(row.coverage_mean).steps();
-            (row.overshoot.max, row.tokens_over_max, undone, late(row), row.spent.max)
+            (row.deadlock.hits > 0, row.overshoot.max, row.tokens_over_max, undone, late(row), row.spent.max)
         };
         let cells = (0..findings.results.rows.len()).filter(|_| findings.has_few());
         Self::of(findings, cells.rev().max_by_key(harm).unwrap_or(findings.focus()))
@@ -49,9 +49,10 @@ impl WorstRun {
             }
             _ => (format!("with the highest bill, {}", money(row.spent.max)), None),
         };
-        let command = match column.filter(|_| findings.has_chance() && row.runs > 1) {
+        let command = match column.filter(|_| row.traffic.is_some() || findings.has_chance() && row.runs > 1)
+        {
             Some(column) => findings.replay.worst_command(cell, column),
-            None => findings.replay.command(cell, row.dearest_run),
+            None => findings.replay.dearest_command(cell, row),
         };
         Self { cell, fault, command }
     }

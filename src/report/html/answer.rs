@@ -3,7 +3,7 @@
 use super::markup::{copyable, prose};
 use crate::report::figures::exact_money;
 use crate::report::findings::{Findings, WorstRun};
-use crate::report::words::{self, covers_in_part};
+use crate::report::words::{self, counted, covers_in_part};
 use crate::sweep::Figure;
 use maud::{Markup, html};
 
@@ -47,10 +47,12 @@ pub fn section(findings: &Findings) -> Markup {
 
 fn tiles(findings: &Findings) -> Markup {
     let row = findings.focus_row();
+    let unit = counted(row);
     let share = |column: &str, value: f64| findings.shown(column, Figure::Share(value));
     let tail = |column: &str, p95: Figure| match findings.has_chance() {
         true => format!("mean; p95 {}", findings.shown(column, p95)),
-        false => "in every run".to_owned(),
+        false if row.traffic.is_none() => "in every run".to_owned(),
+        false => "mean".to_owned(),
     };
     let bill = findings.shown("spent_usd_mean", Figure::Usd(row.spent.mean));
     let time = findings.shown("duration_s_mean", Figure::Time(row.duration.mean));
@@ -61,9 +63,9 @@ fn tiles(findings: &Findings) -> Markup {
             Some(by) => (
                 "On time",
                 share("on_time_prob", row.on_time.value()),
-                format!("of runs complete within {by}"),
+                format!("of {unit}s complete within {by}"),
             ),
-            None => ("Complete", share("complete_prob", row.complete.value()), "of runs".to_owned()),
+            None => ("Complete", share("complete_prob", row.complete.value()), format!("of {unit}s")),
         }),
         covers_in_part(row).then(|| {
             ("Coverage", share("coverage_mean", row.coverage_mean), "of the job is done".to_owned())
@@ -72,7 +74,7 @@ fn tiles(findings: &Findings) -> Markup {
             (
                 "Overshoot",
                 share("overshoot_prob", row.overshot.value()),
-                format!("of runs exceed {}", exact_money(cap)),
+                format!("of {unit}s exceed {}", exact_money(cap)),
             )
         }),
     ];
@@ -90,7 +92,7 @@ pub fn worst_runs(findings: &Findings) -> Markup {
         p .quiet { "From the folder where the sweep was run, a command replays exactly that run, with its timeline." }
         @for WorstRun { cell, fault, command } in [worst].into_iter().chain(own) {
             @let settings = findings.settings(cell);
-            p { @if settings.is_empty() { "The run " } @else { "Of “" (settings) "”, the run " } (fault) ":" }
+            p { @if settings.is_empty() { "The " } @else { "Of “" (settings) "”, the " } (counted(&findings.results.rows[cell])) " " (fault) ":" }
             (copyable(&command))
         }
     }

@@ -4,9 +4,9 @@ use super::gallery::{Gallery, MOST_ROWS, spaced};
 use crate::report::charts::atlas::Atlas;
 use crate::report::charts::dimension::Step;
 use crate::report::figures::money_places;
-use crate::report::findings::Findings;
+use crate::report::findings::{Findings, Replay};
 use crate::report::words::{covers_in_part, harmless};
-use crate::sweep::{Column, Figure, Summary, write_figure};
+use crate::sweep::{Figure, Summary, write_figure};
 use serde_json::{Value, json};
 
 /// Where a column is shown under a plain name, besides the whole configuration.
@@ -38,7 +38,7 @@ const HEADLINES: &[(&str, &str, Shown)] = &[
     ("refusal_rate", "Refused", Shown::UnlessZero),
     ("failure_rate", "Failed", Shown::UnlessZero),
     ("stopped_rate", "Stopped", Shown::UnlessZero),
-    ("fallbacks_mean", "Plan B uses a run", Shown::UnlessZero),
+    ("fallbacks_mean", "Plan B uses", Shown::UnlessZero),
     ("tokens_over_max", "Most tokens over", Shown::UnlessZero),
 ];
 
@@ -105,17 +105,16 @@ pub fn json(findings: &Findings, atlas: &Atlas, gallery: &Gallery, cells: &[usiz
         "hasDeadline": flags(&|cell| results.rows[cell].deadline.is_some()),
         "named": named.map(|&(label, cell)| json!([cells.binary_search(&cell).ok(), label])).collect::<Vec<_>>(),
         "dollarPlaces": money_places(findings.focus_row().spent.mean),
-        "dearest": spaced(rows.iter().map(|row| row.dearest_run)),
-        "command": [findings.replay.before_run(), findings.replay.own_flags()],
+        "dearest": rows.iter().map(|row| Replay::dearest(row)).collect::<Vec<_>>().join(","),
+        "command": [findings.replay.trace(), findings.replay.own_flags()],
         "gallery": gallery.json(cells),
     });
     data.to_string().replace('<', "\\u003c")
 }
 
 fn columns(findings: &Findings, rows: &[&Summary]) -> Vec<Value> {
-    let own = Column::all(&findings.results.phases);
     let derived = DERIVED.iter().filter(|(_, read)| rows.iter().any(|row| read(row).as_f64() > 0.0));
-    let own = own.iter().map(|one| column(&one.name, &|row| one.of(row), rows));
+    let own = findings.results.columns.iter().map(|one| column(&one.name, &|row| one.of(row), rows));
     own.chain(derived.map(|(name, read)| column(name, read, rows))).collect()
 }
 

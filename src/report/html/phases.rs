@@ -4,6 +4,7 @@ use super::markup::badges;
 use crate::report::charts::theme::{self, hex};
 use crate::report::figures::{money, money_places};
 use crate::report::findings::Findings;
+use crate::report::words::expired_cache;
 use crate::sweep::Summary;
 use crate::units::{Usd, percent};
 use maud::{Markup, html};
@@ -39,7 +40,7 @@ pub fn section(findings: &Findings) -> Markup {
                 p {
                     strong { (money(row.spent.mean)) } " " (findings.settings(cell))
                     (badges(findings, cell))
-                    @if let Some(shortfall) = findings.shortfall(cell) { " · " span .short { (shortfall) } }
+                    @if let Some(shortfall) = findings.shortfall(cell) { " · " span .short[!findings.recommendation.passes[cell]] { (shortfall) } }
                 }
                 div .bar {
                     @for &(name, colour, usd) in &parts {
@@ -51,6 +52,7 @@ pub fn section(findings: &Findings) -> Markup {
                     @for &(name, colour, usd) in &parts {
                         li { i style=(paint(colour)) {} (name) " " (even(usd)) " (" (percent(share(usd, row.spent.mean))) ")" }
                     }
+                    @if let Some(text) = expired_cache(row) { li { (text) "." } }
                     @if row.wasted_mean > Usd::ZERO {
                         li { "Of this, " (money(row.wasted_mean)) " pays for attempts that do not finish." }
                     }

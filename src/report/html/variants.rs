@@ -10,6 +10,7 @@ use maud::{Markup, html};
 pub fn section(findings: &Findings, words: &VariantWords) -> Markup {
     let (rows, comparison) = (&findings.results.rows, words.comparison);
     let has_gaps = comparison.cells().any(|cell| rows[cell].coverage_mean < 1.0);
+    let has_deadlock = comparison.cells().any(|cell| rows[cell].deadlock.hits > 0);
     let has_cap = comparison.cells().any(|cell| rows[cell].intended.is_some());
     let shares = |cell: usize| {
         let row = &rows[cell];
@@ -17,6 +18,7 @@ pub fn section(findings: &Findings, words: &VariantWords) -> Markup {
             Some(("Complete", "complete_prob", row.complete.value())),
             findings.has_deadline().then(|| ("On time", "on_time_prob", row.on_time.value())),
             has_gaps.then_some(("Coverage", "coverage_mean", row.coverage_mean)),
+            has_deadlock.then(|| ("Deadlock", "deadlock_prob", row.deadlock.value())),
             has_cap.then(|| ("Overshoot", "overshoot_prob", row.overshot.value())),
         ];
         shares.into_iter().flatten()

@@ -1,7 +1,7 @@
 // The chosen configuration, whole, in a panel at the foot of the window.
 
 const detail = byId("detail");
-const dearestRuns = wholeNumbers(data.dearest);
+const dearestRuns = data.dearest.split(",");
 const settingsOf = (row) => axes.map((axis) => `${axis.name} = ${axis.text(row)}`);
 let opener = null;
 
@@ -28,7 +28,7 @@ views.push(() => {
     byId("detail-figures").replaceChildren();
     addFigures(byId("detail-figures"), new Set([...headlines, ...columns]), row, (column) => column.name);
   }
-  document.documentElement.style.setProperty("--detail", `${detail.offsetHeight}px`);
+  document.body.style.marginBottom = document.documentElement.style.scrollPaddingBottom = `${detail.hidden ? 0 : detail.offsetHeight}px`;
 });
 
 // `marked` finds what was chosen. The page moves only if the panel would cover that, and only so far.

@@ -57,7 +57,8 @@ views.push(() => {
   const how = isConfirmed ? ", and the scenario’s with their whole intervals" : ", by their values alone, with no allowance for luck";
   byId("matching").textContent =
     `${grouped(count)} of ${grouped(ROWS)} configurations ${count === 1 ? "meets" : "meet"} these requirements${data.hasChance ? how : ""}`;
-  document.documentElement.style.setProperty("--filter", `${byId("filter").offsetHeight}px`);
+  const isStuck = getComputedStyle(byId("filter")).position === "sticky";
+  document.documentElement.style.scrollPaddingTop = `${isStuck ? byId("filter").offsetHeight + 8 : 0}px`;
 });
 
 byId("add-rule").onclick = () => {

@@ -29,3 +29,5 @@ addEventListener("hashchange", save);
 drawFilter();
 change();
 fitTables();
+// One at a time, so that the first choice of a configuration need not wait for them all.
+for (const column of columns) setTimeout(() => column.values, 200);

@@ -24,12 +24,12 @@ const axes = data.axes.map((axis) => {
 });
 
 const columns = data.columns.map(({ name, unit, headline, values: digits }) => {
-  const hasMeaning = name.startsWith("overshoot_") ? data.hasCap : name.startsWith("on_time_") ? data.hasDeadline : "";
+  const hasMeaning = name.includes(".") ? "" : name.startsWith("overshoot_") ? data.hasCap : name.startsWith("on_time_") ? data.hasDeadline : "";
   let values, last;
   return {
     name, unit, headline,
     label: headline?.label ?? name,
-    // Most columns are never looked at, so each is read when it first is.
+    // The page opens without most columns, so each is read when it is first needed.
     get values() {
       return (values ??= Float64Array.from(digits.split(","), (one) => (last = one ? Number(one) : last)));
     },
