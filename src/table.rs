@@ -66,6 +66,14 @@ pub fn is_sum_label(cell: &str) -> bool {
 /// A cell without the space around it, or the quotes that a space before them kept.
 pub fn text(cell: &[u8]) -> Cow<'_, str> {
     match std::str::from_utf8(cell) {
+        Ok(text)
+            if cell
+                .first()
+                .zip(cell.last())
+                .is_some_and(|(a, z)| a.is_ascii_alphanumeric() && z.is_ascii_alphanumeric()) =>
+        {
+            text.into()
+        }
         Ok(text) => text
             .trim_matches(|c: char| {
                 c.is_whitespace() || matches!(c, '"' | '\u{feff}' | '\u{200b}' | '\u{1a}' | '\0')

@@ -63,7 +63,7 @@ impl Accountant {
             start,
             duration: entry.time(Role::Duration).or(time::between(start, entry.time(Role::End))),
             extras: Extras {
-                special: SPECIAL.map(|role| entry.tokens(role).0 as u32),
+                special: std::array::from_fn(|at| entry.tokens(SPECIAL[at]).0 as u32),
                 requests: if is_sum { requests as u32 } else { 0 },
                 reasoning: entry.tokens(Role::Reasoning).0 as u32,
                 fee: entry.usd(Role::Fee).unwrap_or_default(),
@@ -93,8 +93,11 @@ impl Accountant {
     #[inline]
     fn counts(&mut self, entry: &Entry, known: Known, columns: &Columns) -> (Role, Counts) {
         let says = |role, words| entry.column(role).is_some_and(|id| columns.get(id).words.say(words));
-        let [plain, short, long] =
-            [Role::CacheWrite, Role::CacheWriteShort, Role::CacheWriteLong].map(|role| entry.tokens(role));
+        let (plain, short, long) = (
+            entry.tokens(Role::CacheWrite),
+            entry.tokens(Role::CacheWriteShort),
+            entry.tokens(Role::CacheWriteLong),
+        );
         let plain_has_long = plain >= long
             && long > Tokens::ZERO
             && (entry.has(Role::CacheWriteShort)

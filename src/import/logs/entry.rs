@@ -115,7 +115,7 @@ impl Entry {
         cell: &str,
         notation: &mut Notation,
     ) -> Result<Option<i64>, String> {
-        let is_date = cell.contains([':', '-', '/']);
+        let is_date = cell.bytes().any(|byte| matches!(byte, b':' | b'-' | b'/'));
         let as_number =
             (!is_date).then(|| time::since_zero(number::value(cell, notation.mark).ok()?)).flatten();
         match as_number.or_else(|| notation.calendar.instant(cell)) {

@@ -21,8 +21,10 @@ pub struct Flattener<'a> {
 impl Flattener<'_> {
     /// Takes the values of an object whose path is `path`, and of those in it to `depth` levels down.
     pub fn object(&mut self, path: &str, object: &Object, depth: u32) -> Result<(), Fault> {
-        let mut full = String::with_capacity(if path.is_empty() { 0 } else { 96 });
-        for (key, value) in object.0.iter().filter(|(key, _)| key.0.len() <= LONGEST) {
+        let mut full = String::with_capacity(if path.is_empty() || object.0.is_empty() { 0 } else { 96 });
+        for (key, value) in
+            object.0.iter().filter(|(key, value)| key.0.len() <= LONGEST && value.get() != "null")
+        {
             if path.is_empty() {
                 self.value(&key.0, value, depth)?;
             } else {
@@ -63,6 +65,9 @@ impl Flattener<'_> {
             [first, ..] => {
                 let Some(column) = self.columns.find(path) else { return Ok(()) };
                 let put = self.entry.put(&column, scalar(value).unwrap_or_default().trim(), self.notation);
+                if put.is_ok() {
+                    return Ok(());
+                }
                 // Only what bears on the bill is worth stopping for. A name such as `cache_write` may be a flag's.
                 let is_flag = matches!(first, b't' | b'f') && !path.ends_with("okens");
                 let matters = column.is_named

@@ -42,12 +42,14 @@ pub struct Worker<'a> {
 impl<'a> Worker<'a> {
     /// Its records, in order: at least one. They may differ in model and in kind, as when a `claude -p`
     /// result has a total for each model.
+    #[inline]
     pub fn records(&self) -> impl ExactSizeIterator<Item = Record> + Clone + use<'a> {
         let all = self.all;
         self.own.iter().map(|packed| all.unpack(packed))
     }
 
     /// When its first record began.
+    #[inline]
     pub fn start(&self) -> Option<Nanos> {
         self.own.first()?.start()
     }
@@ -118,12 +120,14 @@ impl Log {
     }
 
     /// Where a worker's records are.
+    #[inline]
     pub(super) fn span(&self, position: usize) -> Range<usize> {
         let from = position.checked_sub(1).map_or(0, |before| self.workers[before].end);
         from as usize..self.workers[position].end as usize
     }
 
     /// The worker at this position.
+    #[inline]
     pub fn worker(&self, position: usize) -> Worker<'_> {
         let Bounds { phase, running, .. } = self.workers[position];
         Worker {

@@ -23,16 +23,19 @@ impl Counts {
     pub const MOST: Tokens = Tokens(u32::MAX as i64);
 
     /// Both kinds of cache write.
+    #[inline]
     pub fn cache_write(self) -> Tokens {
         self.cache_write_short + self.cache_write_long
     }
 
     /// All prompt tokens, cached or not.
+    #[inline]
     pub fn prompt(self) -> Tokens {
         self.input + self.cache_write() + self.cache_read
     }
 
     /// All its tokens.
+    #[inline]
     pub fn all(self) -> Tokens {
         self.prompt() + self.output
     }
@@ -44,22 +47,21 @@ impl Counts {
     }
 
     /// Combines each count with the same one of `other`.
+    #[inline(always)]
     pub fn zip(self, other: Self, combine: impl Fn(Tokens, Tokens) -> Tokens) -> Self {
-        let (ours, theirs) = (self.to_array(), other.to_array());
-        Self::from_array(std::array::from_fn(|at| combine(ours[at], theirs[at])))
-    }
-
-    fn to_array(self) -> [Tokens; 5] {
-        [self.input, self.output, self.cache_write_short, self.cache_write_long, self.cache_read]
-    }
-
-    fn from_array([input, output, cache_write_short, cache_write_long, cache_read]: [Tokens; 5]) -> Self {
-        Self { input, output, cache_write_short, cache_write_long, cache_read }
+        Self {
+            input: combine(self.input, other.input),
+            output: combine(self.output, other.output),
+            cache_write_short: combine(self.cache_write_short, other.cache_write_short),
+            cache_write_long: combine(self.cache_write_long, other.cache_write_long),
+            cache_read: combine(self.cache_read, other.cache_read),
+        }
     }
 }
 
 impl std::ops::Add for Counts {
     type Output = Self;
+    #[inline]
     fn add(self, other: Self) -> Self {
         self.zip(other, |ours, theirs| ours + theirs)
     }
@@ -168,6 +170,7 @@ impl Record {
     }
 
     /// The length of its prompt, or the mean length of a total's. Zero where that is not known.
+    #[inline]
     pub fn prompt_length(&self) -> Tokens {
         match (self.kind, i64::from(self.extras.requests)) {
             (Kind::Request, _) => self.counts.prompt(),

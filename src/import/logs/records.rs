@@ -10,6 +10,9 @@ const KINDS: [Kind; 3] = [Kind::Request, Kind::Total, Kind::CostOnly];
 const OUTPUTS: [Output; 5] =
     [Output::Measured, Output::Placeholder, Output::Missing, Output::Unmetered, Output::Assumed];
 
+static NOTHING_RARE: (u32, Extras) =
+    (0, Extras { special: [0; 6], requests: 0, reasoning: 0, fee: Usd::ZERO, gap: None });
+
 #[derive(Clone, Copy, Debug)]
 pub struct Packed {
     /// Input, output, short cache writes and cache reads.
@@ -26,6 +29,7 @@ pub struct Packed {
 }
 
 impl Packed {
+    #[inline(always)]
     pub fn start(&self) -> Option<Nanos> {
         present(self.start).map(Nanos)
     }
@@ -39,6 +43,7 @@ pub struct Records {
     rare: Vec<(u32, Extras)>,
 }
 
+#[inline(always)]
 fn present(steps: i64) -> Option<i64> {
     (steps != ABSENT).then_some(steps)
 }
@@ -48,16 +53,17 @@ impl Records {
         self.packed.len()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, position: usize) -> Record {
         self.unpack(&self.packed[position])
     }
 
+    #[inline]
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Record> + Clone {
         self.packed.iter().map(|packed| self.unpack(packed))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, record: &Record) {
         let packed = self.pack(record, 0);
         self.packed.push(packed);
@@ -68,6 +74,7 @@ impl Records {
     }
 
     /// Replaces each record for which `change` gives another.
+    #[inline]
     pub fn update(&mut self, mut change: impl FnMut(Record) -> Option<Record>) {
         for position in 0..self.len() {
             if let Some(changed) = change(self.get(position)) {
@@ -76,12 +83,15 @@ impl Records {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn unpack(&self, packed: &Packed) -> Record {
-        let (long, extras) = packed.rare.checked_sub(1).map(|at| self.rare[at as usize]).unwrap_or_default();
-        let [input, output, cache_write_short, cache_read] = packed.counts.map(|count| Tokens(count.into()));
+        // Nothing here can panic, so a pass over all records unpacks only the fields that it reads.
+        let (long, extras) = self.rare.get((packed.rare as usize).wrapping_sub(1)).unwrap_or(&NOTHING_RARE);
+        let (long, extras) = (*long, *extras);
+        let count = |at: usize| Tokens(packed.counts[at].into());
+        let (input, output, cache_write_short, cache_read) = (count(0), count(1), count(2), count(3));
         Record {
-            kind: KINDS[usize::from(packed.flags & 15)],
+            kind: KINDS.get(usize::from(packed.flags & 15)).copied().unwrap_or_default(),
             model: (packed.model != NO_MODEL).then_some(ModelId(packed.model)),
             counts: Counts {
                 input,
@@ -90,7 +100,7 @@ impl Records {
                 cache_write_long: Tokens(long.into()),
                 cache_read,
             },
-            output: OUTPUTS[usize::from(packed.flags >> 4)],
+            output: OUTPUTS.get(usize::from(packed.flags >> 4)).copied().unwrap_or_default(),
             stated: present(packed.stated).map(Usd),
             start: packed.start(),
             duration: present(packed.duration).map(Nanos),
@@ -99,18 +109,23 @@ impl Records {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn pack(&mut self, record: &Record, mut rare: u32) -> Packed {
         let narrow = |count: Tokens| count.0.clamp(0, Counts::MOST.0) as u32;
         let (counts, parts) = (record.counts, (narrow(record.counts.cache_write_long), record.extras));
         if rare > 0 {
             self.rare[rare as usize - 1] = parts;
-        } else if parts != Default::default() {
+        } else if parts != NOTHING_RARE {
             self.rare.push(parts);
             rare = self.rare.len() as u32;
         }
         Packed {
-            counts: [counts.input, counts.output, counts.cache_write_short, counts.cache_read].map(narrow),
+            counts: [
+                narrow(counts.input),
+                narrow(counts.output),
+                narrow(counts.cache_write_short),
+                narrow(counts.cache_read),
+            ],
             rare,
             model: record.model.map_or(NO_MODEL, |model| model.0),
             flags: record.kind as u8 | (record.output as u8) << 4,

@@ -8,6 +8,8 @@ use jiff::tz::Offset;
 
 pub const DAY: Nanos = Nanos::seconds(24 * 3600);
 
+const MINUTE_LENGTH: usize = "2026-01-31 09:30".len();
+
 /// Other ways to write a date that cannot be misread.
 const DATES: [&str; 8] =
     ["%Y/%m/%d", "%Y-%m-%d", "%d.%m.%Y", "%b %d, %Y", "%B %d, %Y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y"];
@@ -29,11 +31,13 @@ pub struct Calendar {
     order: Option<DateOrder>,
     /// The first date that was read month first without proof, and whether there has been another.
     guessed: Option<(Date, bool)>,
+    /// The latest minute that was written as `2026-01-31 09:30`, and its start. Most rows share it with the one before.
+    minute: Option<([u8; MINUTE_LENGTH], Nanos)>,
 }
 
 impl Calendar {
     pub fn new(order: Option<DateOrder>) -> Self {
-        Self { order, guessed: None }
+        Self { order, ..Self::default() }
     }
 
     /// With what the dates so far have proved, to read them again.
@@ -51,7 +55,16 @@ impl Calendar {
     }
 
     /// A date, in UTC if it has no zone, or a number since some zero.
+    #[inline]
     pub fn instant(&mut self, text: &str) -> Option<Nanos> {
+        let Some((minute, seconds)) = split_minute(text.as_bytes()) else { return self.parse(text) };
+        match self.minute {
+            Some((known, start)) if known == minute => Some(start + seconds),
+            _ => self.parse(text).inspect(|&time| self.minute = Some((minute, time - seconds))),
+        }
+    }
+
+    fn parse(&mut self, text: &str) -> Option<Nanos> {
         if let Ok(number) = text.parse::<f64>() {
             let nanos = text.parse().ok().filter(|&nanos| nanos >= 10_i64.pow(17));
             return nanos.map(Nanos).or_else(|| since_zero(number));
@@ -104,6 +117,24 @@ impl Calendar {
     }
 }
 
+/// The minute of a time in UTC such as `2026-01-31T09:30:07.25Z`, and the time since its start.
+#[inline]
+fn split_minute(text: &[u8]) -> Option<([u8; MINUTE_LENGTH], Nanos)> {
+    let (&minute, rest) = text.strip_suffix(b"Z").unwrap_or(text).split_first_chunk::<MINUTE_LENGTH>()?;
+    let (&[b':', tens @ b'0'..=b'5', ones @ b'0'..=b'9'], fraction) = rest.split_first_chunk()? else {
+        return None;
+    };
+    let digits = if fraction.is_empty() {
+        fraction
+    } else {
+        fraction.strip_prefix(b".").filter(|digits| (1..=9).contains(&digits.len()))?
+    };
+    let number = |sum: i64, digit: &u8| digit.is_ascii_digit().then(|| 10 * sum + i64::from(digit - b'0'));
+    let steps = [tens, ones].iter().chain(digits).try_fold(0, number)?;
+    (minute[4] == b'-' && minute[0] == b'2')
+        .then(|| (minute, Nanos(steps * 10_i64.pow(9 - digits.len() as u32))))
+}
+
 fn clock(text: &str) -> Option<Time> {
     let text = text.replace(['\u{202f}', '\u{a0}'], " ");
     CLOCKS.iter().find_map(|layout| Time::strptime(layout, &text).ok())
@@ -123,4 +154,29 @@ pub fn since_zero(number: f64) -> Option<Nanos> {
 /// The time from one instant to a later one.
 pub fn between(start: Option<Nanos>, end: Option<Nanos>) -> Option<Nanos> {
     Some(end? - start?).filter(|span| (Nanos(1)..=Nanos::MAX).contains(span))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_remembered_minute_changes_no_time() {
+        let mut calendar = Calendar::default();
+        for end in [
+            ":07.25Z",
+            ":59.999999999",
+            ":00",
+            ":07+01:00",
+            ":08",
+            ":60",
+            ":07.x",
+            ":07.",
+            "",
+            ":09.0000000001",
+        ] {
+            let text = format!("2026-01-31T09:30{end}");
+            assert_eq!(calendar.instant(&text), Calendar::default().parse(&text), "{text}");
+        }
+    }
 }

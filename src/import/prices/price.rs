@@ -1,7 +1,7 @@
 //! What one model's records cost.
 
 use crate::catalog::{self, Band, Card, Rates};
-use crate::import::logs::{Output, Record, Special};
+use crate::import::logs::{Extras, Output, Record, Special};
 use crate::units::{Rate, Tokens, Usd};
 
 /// A web search at Anthropic and OpenAI.
@@ -45,10 +45,12 @@ pub struct Excess {
     pub ratio: f64,
 }
 
+#[inline]
 fn capped(steps: i128) -> Usd {
     Usd::checked(steps.max(0)).unwrap_or(Usd::MAX)
 }
 
+#[inline]
 fn times(rate: Rate, tokens: Tokens) -> i128 {
     i128::from(rate.0) * i128::from(tokens.0)
 }
@@ -97,6 +99,9 @@ impl Price {
     /// All that the price list asks for a record.
     #[inline]
     pub fn listed(&self, record: &Record) -> Usd {
+        if record.extras == Extras::default() && record.counts.cache_write_long == Tokens::ZERO {
+            return self.tokens(record);
+        }
         let band = self.band(record);
         let dearer_writes = Rate((band.cache_write_1h.0 - long_write_in_samples(band.rates).0).max(0));
         let special = self.special.iter().zip(record.extras.special);
