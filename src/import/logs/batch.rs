@@ -14,15 +14,18 @@ use crate::table::Role;
 pub fn recognise(line: &Object) -> Option<Format> {
     let is_geminis = || {
         let response = line.child("response");
-        response.has("usageMetadata")
-            || response.has("usage_metadata")
-            || line.has("error") && line.0.len() == 2
+        response.has("usageMetadata") || response.has("usage_metadata") || line.has("error")
+    };
+    let is_openais = || {
+        let response = line.child("response");
+        response.has("body") || response.has("status_code") || response.0.is_empty() && line.has("error")
     };
     match line.has("custom_id") {
         true if line.child("result").has("type") => Some(Format::AnthropicBatch),
-        true if line.has("usage") => None,
-        true if line.has("response") || line.has("error") => Some(Format::OpenAiBatch),
-        false if (line.has("key") || line.has("processed_time")) && is_geminis() => Some(Format::GeminiBatch),
+        true if !line.has("usage") && is_openais() => Some(Format::OpenAiBatch),
+        false if (line.has("key") && line.0.len() == 2 || line.has("processed_time")) && is_geminis() => {
+            Some(Format::GeminiBatch)
+        }
         _ => None,
     }
 }

@@ -66,20 +66,20 @@ pub fn other_requests(
         .iter()
         .rfind(|step| step.is("type", "fallback_message"))
         .and_then(|step| step.text("model"));
-    let model = served_by.as_deref().or(entry.text(Role::Model)).map(str::to_owned);
     for iteration in &iterations {
         let mut step = Entry::default();
         collector.flatten(&mut step).object("usage", iteration, DEEPEST)?;
-        let is_own_model =
-            step.text(Role::Model).zip(model.as_deref()).is_none_or(|(named, own)| named == own);
-        if is_own_model
-            && iteration.text("type").is_none_or(|kind| kind == "message" || kind == "fallback_message")
+        // Only a fallback puts messages on two models. Elsewhere another name is another spelling.
+        let is_message =
+            iteration.text("type").is_none_or(|kind| kind == "message" || kind == "fallback_message");
+        if is_message
+            && step.text(Role::Model).zip(served_by.as_deref()).is_none_or(|(named, last)| named == last)
         {
             own.add_counts(&step);
             continue;
         }
         step.take_missing(entry, &[Role::Tier, Role::Region, Role::Start, Role::Job, Role::Tenant]);
-        if is_own_model {
+        if !step.has(Role::Model) {
             step.take_missing(entry, &[Role::Model, Role::Speed]);
         }
         others.push(step);

@@ -57,6 +57,7 @@ fn what_changes_the_price_reaches_the_forecast() {
         usage.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
         usage
     };
+    let step = |kind: &str, model: &str| with(json!({"type": kind, "model": model}));
     let twelve_hours = json!({"input_tokens_details": {"cached_tokens": 0, "cache_write_tokens": 100_000,
         "cache_write_tokens_details": {"ttl_12h_tokens": 100_000, "ttl_30m_tokens": 0}}});
     let audio = json!({"prompt_tokens": 1000, "completion_tokens": 1000,
@@ -79,6 +80,20 @@ fn what_changes_the_price_reaches_the_forecast() {
         (reply(SONNET, with(json!({"cost": 0.9}))), 0.9),
         (reply(SONNET, with(json!({"cost": 0.1}))), 0.3),
         (reply(SONNET, with(advised)), 0.6),
+        (reply(SONNET, with(json!({"iterations": [step("message", "sonnet-5.5")]}))), 0.3),
+        (
+            reply(
+                SONNET,
+                with(
+                    json!({"iterations": [step("message", "claude-opus-5-5"), step("fallback_message", SONNET)]}),
+                ),
+            ),
+            0.9,
+        ),
+        (
+            json!({"custom_id": "mine", "response": {"model": SONNET, "usage": with(json!({}))}}).to_string(),
+            0.3,
+        ),
         (reply("claude-opus-5-5", with(json!({"speed": "fast"}))), 1.2),
         (reply("claude-opus-4-8-fast", with(json!({}))), 1.5),
         (reply("gpt-5-mini", with(json!({"service_tier": "priority"}))), 0.081),
