@@ -6,6 +6,7 @@ mod completions;
 mod estimate;
 mod fit;
 mod folder;
+mod forecast;
 mod init;
 mod input;
 mod logs;
@@ -47,6 +48,7 @@ enum Command {
     Trace(trace::Args),
     Fit(fit::Args),
     Backtest(backtest::Args),
+    Forecast(forecast::Args),
     Plan(plan::Args),
     Prices(prices::Args),
     Merge(merge::Args),
@@ -78,6 +80,7 @@ pub fn main() -> ExitCode {
         Command::Sensitivity(args) => sensitivity::main(&args),
         Command::Trace(args) => trace::main(&args),
         Command::Fit(args) => fit::main(&args),
+        Command::Forecast(args) => forecast::main(&args),
         Command::Backtest(args) => backtest::main(&args),
         Command::Plan(args) => plan::main(&args),
     };

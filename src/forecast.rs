@@ -6,4 +6,6 @@ pub mod backtest;
 pub mod fit;
 pub mod proposal;
 #[cfg(feature = "logs")]
+pub mod underway;
+#[cfg(feature = "logs")]
 mod whole;

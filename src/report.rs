@@ -22,4 +22,6 @@ pub mod story;
 #[cfg(feature = "charts")]
 pub mod timeline;
 pub mod trace;
+#[cfg(feature = "logs")]
+pub mod underway;
 pub mod words;

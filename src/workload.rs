@@ -25,5 +25,5 @@ pub use phase::{Memory, Workload};
 pub use recipe::Recipe;
 pub use request::{Ending, Opening, Request};
 pub use rounding::{round_half_up, round_time};
-pub use sampled::Measured;
+pub use sampled::{Measured, Population};
 pub use script::{Script, Step};

@@ -2,7 +2,7 @@
 
 use super::folder::Folder;
 use super::logs::Logs;
-use super::terminal::{complain, progress_bar, say, say_json};
+use super::terminal::{progress_bar, say, say_json};
 use crate::forecast::backtest::{Backtest, Design};
 use crate::report::backtest::Report;
 use crate::scenario::limit;
@@ -58,18 +58,7 @@ pub struct Args {
 }
 
 pub fn main(args: &Args) -> Result<ExitCode> {
-    let (mut reading, skipped) = args.logs.read()?;
-    if let Some(first) = skipped.first() {
-        complain(
-            "warning",
-            &format!("files that are not logs were skipped: {}, such as {first}", skipped.len()),
-        );
-    }
-    for (reason, records) in &reading.dropped {
-        complain("warning", &format!("{records} dropped: {reason}"));
-    }
-    let prices = args.logs.prices(&reading)?;
-    args.logs.complete(&mut reading)?;
+    let (reading, prices) = args.logs.read_priced()?;
     super::logs::refuse_running(&reading)?;
     let [pilot, workers] = [args.pilot, args.workers].map(|size| size.map(|size| size as usize));
     let design = Design {

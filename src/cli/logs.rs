@@ -46,7 +46,7 @@ pub struct Logs {
     filters: Vec<Filter>,
     /// A worker is still at work if one of its records has this value [default: as its format or `status` says]
     #[arg(long, value_name = "FIELD=VALUE")]
-    running: Vec<Filter>,
+    pub running: Vec<Filter>,
     /// Shorten each longer time between a worker's requests to this, such as 5m
     #[arg(long, value_name = "DURATION", value_parser = duration)]
     max_gap: Option<Nanos>,
@@ -101,6 +101,23 @@ impl Logs {
             bail!("the logs hold no usage{}", dropped.collect::<String>());
         }
         Ok((reading, walk.skipped))
+    }
+
+    /// Reads, prices and completes the logs, and warns of what was left out.
+    pub fn read_priced(&self) -> Result<(Reading, Prices)> {
+        let (mut reading, skipped) = self.read()?;
+        if let Some(first) = skipped.first() {
+            complain(
+                "warning",
+                &format!("files that are not logs were skipped: {}, such as {first}", skipped.len()),
+            );
+        }
+        for (reason, records) in &reading.dropped {
+            complain("warning", &format!("{records} dropped: {reason}"));
+        }
+        let prices = self.prices(&reading)?;
+        self.complete(&mut reading)?;
+        Ok((reading, prices))
     }
 
     /// The price of each of the log's models.

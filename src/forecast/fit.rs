@@ -56,22 +56,17 @@ impl Forecast {
             .iter()
             .map(|traffic| Source { name: ARRIVALS_FILE.into(), text: traffic.arrivals.clone() });
         let files: Vec<Source> = std::iter::once(scenario).chain(samples).chain(arrivals).collect();
-        let grid = read_back(&files, &Overrides::default())?;
+        let grid = read_back(&files)?;
         Ok(Self { files, grid, latencies: fit.latencies, measured, assumed })
-    }
-
-    /// The scenario with these settings laid over it.
-    pub fn grid_with(&self, overrides: &Overrides) -> Result<Grid, ScenarioError> {
-        read_back(&self.files, overrides)
     }
 }
 
-fn read_back(files: &[Source], overrides: &Overrides) -> Result<Grid, ScenarioError> {
+fn read_back(files: &[Source]) -> Result<Grid, ScenarioError> {
     let mut open = |path: &str| match files.iter().find(|file| file.name == path) {
         Some(file) if file.text.len() as u64 > limit::SAMPLES_BYTES => {
             Err(format!("{path} would pass the limit of {} MiB", limit::SAMPLES_BYTES >> 20))
         }
         file => file.cloned().ok_or_else(|| format!("the forecast has no {path}")),
     };
-    Grid::parse_with(files[0].clone(), overrides, &mut open)
+    Grid::parse_with(files[0].clone(), &Overrides::default(), &mut open)
 }

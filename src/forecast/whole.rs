@@ -1,6 +1,6 @@
 //! Logged workers as wholes, each a cost and a time, and how such workers take turns at slots.
 
-use crate::import::logs::Worker;
+use crate::import::logs::{Kind, Record, Worker};
 use crate::import::prices::Prices;
 use crate::sweep::Spread;
 use crate::units::{Nanos, Usd};
@@ -25,12 +25,26 @@ pub fn end(worker: Worker) -> Option<Nanos> {
     ends.max()
 }
 
-/// From a worker's start to its end, or else the sum of its records' times.
+/// From a worker's start to its end, or else the sum of its records' times and gaps.
 pub fn time(worker: Worker) -> Option<Nanos> {
+    let sum = |times: &mut dyn Iterator<Item = Nanos>| times.reduce(|sum, time| (sum + time).min(Nanos::MAX));
     let span = worker.start().zip(end(worker)).map(|(start, end)| Nanos(end.0.saturating_sub(start.0)));
-    let durations = worker.records().filter_map(|record| record.duration);
-    let sum = durations.reduce(|sum, time| (sum + time).min(Nanos::MAX));
-    span.filter(|&span| span > Nanos::ZERO).max(sum).map(|time| time.min(Nanos::MAX))
+    let span = span.filter(|&span| span > Nanos::ZERO).map(|span| span.min(Nanos::MAX));
+    let timed = || worker.records().filter_map(|record| record.duration);
+    // A request with no time takes the mean of the others.
+    let usual = sum(&mut timed()).map(|all| Nanos(all.0 / timed().count() as i64));
+    let own = |record: &Record| record.duration.or(usual.filter(|_| record.kind == Kind::Request));
+    if span.is_some() && worker.records().all(|record| record.extras.gap.is_none()) {
+        return span;
+    }
+    let gaps = worker.records().zip(worker.records().skip(1)).filter_map(|(earlier, later)| {
+        let between = || {
+            Some(Nanos(later.start?.0.saturating_sub(earlier.start?.0)) - own(&earlier).unwrap_or_default())
+        };
+        Some(later.extras.gap.or_else(between)?.clamp(Nanos::ZERO, Nanos::MAX))
+    });
+    let parts = sum(&mut worker.records().filter_map(|record| own(&record)).chain(gaps));
+    parts.into_iter().chain(span).min()
 }
 
 /// The spread of an amount over at least one run.

@@ -49,7 +49,7 @@ fn fit(log: &Log) -> Forecast {
 
 fn uncapped(fitted: &Forecast) -> Plan {
     let set = vec!["work.sample_uncertainty=false".into()];
-    plan(&fitted.grid_with(&Overrides { set, ignore_sweep: true, ..Overrides::default() }).unwrap(), 0)
+    plan(&fitted.grid.with(&Overrides { set, ignore_sweep: true, ..Overrides::default() }).unwrap(), 0)
         .unwrap()
 }
 

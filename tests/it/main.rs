@@ -5,6 +5,7 @@ mod cases;
 mod check;
 mod cli;
 mod docs;
+mod forecast;
 mod fuzzed;
 mod golden;
 mod incidents;

@@ -1,0 +1,77 @@
+//! `fansim forecast`
+
+use super::logs::Logs;
+use super::terminal::{progress_bar, say, say_json};
+use crate::forecast::underway::{Outlook, Question};
+use crate::import::logs::Reading;
+use crate::report::underway;
+use crate::scenario::limit;
+use crate::scenario::scalar::{Dollars, Scalar};
+use crate::units::Usd;
+use anyhow::{Result, bail};
+use clap::value_parser;
+use std::process::ExitCode;
+
+/// Runs are cut down from the usual number, to no fewer than the least, to draw about this many workers in all.
+const USUAL_RUNS: u64 = 2000;
+const LEAST_RUNS: u64 = 200;
+const USUAL_DRAWS: u64 = 20_000_000;
+
+/// Forecast the final bill and the time left of a job that is under way, from its logs so far
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  fansim forecast usage.csv --workers 300 --running status=running --max-usd 500"
+)]
+pub struct Args {
+    /// All the job's workers: finished, running and not yet started
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..=limit::WORKERS))]
+    workers: u64,
+    /// A cap on the whole bill: gives the chance of hitting it, and the work that would be lost
+    #[arg(long, value_name = "USD", value_parser = |text: &str| Dollars::parse(text).map(|dollars| dollars.0))]
+    max_usd: Option<Usd>,
+    /// How many workers run at once [default: the most that the logs show]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
+    max_concurrent: Option<u64>,
+    /// Every worker in the logs has finished
+    #[arg(long, conflicts_with = "running")]
+    none_running: bool,
+    /// The job takes its items in random order, which narrows the intervals
+    #[arg(long)]
+    random_pilot: bool,
+    /// How many ends to draw for the job [default: 2000, or fewer for over 10,000 workers]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(20..=limit::RUNS))]
+    runs: Option<u64>,
+    /// The root of their luck
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten, next_help_heading = "Reading the logs")]
+    logs: Logs,
+}
+
+pub fn main(args: &Args) -> Result<ExitCode> {
+    let (Reading { log, assumed, .. }, prices) = args.logs.read_priced()?;
+    let has_turns = log.workers().any(|worker| worker.records().len() > 1);
+    let is_told =
+        args.none_running || !args.logs.running.is_empty() || log.workers().any(|worker| worker.running);
+    if has_turns && !is_told {
+        bail!(
+            "nothing in the logs marks a worker as running, and one taken for finished would lower the forecast; \
+             say which are with --running FIELD=VALUE, or give --none-running"
+        );
+    }
+    let runs = args.runs.unwrap_or((USUAL_DRAWS / args.workers).clamp(LEAST_RUNS, USUAL_RUNS));
+    let &Args { workers, max_concurrent, max_usd, random_pilot, seed, .. } = args;
+    let question = Question { workers, max_concurrent, max_usd, random_pilot, runs, seed };
+    let bar = progress_bar(runs);
+    let outlook = Outlook::of(&log, &prices, &question, || bar.inc(1))?;
+    bar.finish_and_clear();
+    if args.json {
+        say_json(&underway::json(&outlook, &assumed).into())
+    } else {
+        say(&underway::words(&outlook, &assumed))
+    }?;
+    Ok(ExitCode::SUCCESS)
+}
