@@ -9,7 +9,7 @@ mod rest;
 
 pub use progress::Progress;
 
-use super::whole::{self, Slots};
+use super::whole::Slots;
 use crate::import::logs::Log;
 use crate::import::prices::Prices;
 use crate::random::{BLOCK, Luck, Quantity, mean_one_lognormal, standard_normal};
@@ -107,7 +107,7 @@ impl Outlook {
             ends.push(End { bill, time_left: rest.time(), loss });
             done();
         }
-        let time_left = whole::spread(ends.iter().map(|end| end.time_left.0)).map(Nanos);
+        let time_left = Spread::of_all(ends.iter().map(|end| end.time_left.0).collect()).map(Nanos);
         let summary = summarise(&ends, &progress, question, time_left);
         Ok(Self { time_left: progress.elapsed.map(|_| time_left), progress, summary })
     }
@@ -128,15 +128,18 @@ fn summarise(ends: &[End], progress: &Progress, question: &Question, time_left: 
     let (stopped, unstarted) = (mean(|loss| loss.stopped as f64), mean(|loss| loss.unstarted as f64));
     let over = Proportion::of(losses().count() as u64, runs);
     let complete = Proportion::of(runs - over.hits, runs);
-    let spent = whole::spread(ends.iter().map(|end| end.bill.0)).map(Usd);
+    let spent = Spread::of_all(ends.iter().map(|end| end.bill.0).collect()).map(Usd);
     let excess = |end: &End| question.max_usd.map_or(0, |cap| (end.bill - cap).0.max(0));
-    let growth = if progress.spent > Usd::ZERO { spent.mean.as_f64() / progress.spent.as_f64() } else { 1.0 };
+    let tokens_at = |bill: Usd| match progress.spent {
+        Usd::ZERO => progress.tokens.0 as f64,
+        so_far => (progress.tokens.0 as f64 * bill.as_f64() / so_far.as_f64()).round(),
+    };
     Summary {
         runs,
         intended: question.max_usd,
         spent,
         duration: time_left.map(|left| left + progress.elapsed.unwrap_or_default()),
-        overshoot: whole::spread(ends.iter().map(excess)).map(Usd),
+        overshoot: Spread::of_all(ends.iter().map(excess).collect()).map(Usd),
         overshot: over,
         halted: over,
         complete,
@@ -145,7 +148,9 @@ fn summarise(ends: &[End], progress: &Progress, question: &Question, time_left: 
         stopped_rate: stopped / workers,
         coverage_mean: 1.0 - (stopped + unstarted) / workers,
         wasted_mean: Usd((mean(|loss| loss.wasted) * Usd::DOLLAR.0 as f64).round() as i64),
-        tokens_mean: (progress.tokens.0 as f64 * growth).round(),
+        tokens_mean: tokens_at(spent.mean),
+        tokens_max: tokens_at(spent.max) as u64,
+        deadlock: Proportion::of(0, runs),
         started_mean: workers - unstarted,
         peak_max: progress.max_concurrent,
         phase_spent_mean: vec![spent.mean],

@@ -2,7 +2,6 @@
 
 use crate::import::logs::{Kind, Record, Worker};
 use crate::import::prices::Prices;
-use crate::sweep::Spread;
 use crate::units::{Nanos, Usd};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -45,13 +44,6 @@ pub fn time(worker: Worker) -> Option<Nanos> {
     });
     let parts = sum(&mut worker.records().filter_map(|record| own(&record)).chain(gaps));
     parts.into_iter().chain(span).min()
-}
-
-/// The spread of an amount over at least one run.
-pub fn spread(steps: impl IntoIterator<Item = i64>) -> Spread<i64> {
-    let steps: Vec<i64> = steps.into_iter().collect();
-    let (sum, runs) = (steps.iter().map(|&step| i128::from(step)).sum::<i128>(), steps.len() as i128);
-    Spread::of(((sum + runs / 2) / runs) as i64, steps)
 }
 
 /// Slots that workers take in order, each as soon as one is free.

@@ -1,7 +1,6 @@
 //! Playing a trial's scenario for its bill and duration alone.
 
 use crate::engine::Plan;
-use crate::forecast::whole;
 use crate::scenario::{Grid, SampledRequest, Scenario, Work};
 use crate::sweep::{Spread, SweepError};
 use crate::units::{Nanos, Usd};
@@ -46,5 +45,5 @@ pub fn spreads(grid: &Grid, scenario: Scenario) -> Result<(Spread<Usd>, Spread<N
     };
     let (bills, durations): (Vec<_>, Vec<_>) =
         (0..plan.scenario().runs).map(play).collect::<Result<_, SweepError>>()?;
-    Ok((whole::spread(bills).map(Usd), whole::spread(durations).map(Nanos)))
+    Ok((Spread::of_all(bills).map(Usd), Spread::of_all(durations).map(Nanos)))
 }
