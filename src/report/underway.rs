@@ -2,10 +2,10 @@
 
 use super::assumed::briefly;
 use super::json::{self, Object};
-use super::words::{count, labelled, share_of_runs};
+use super::words::{count, labelled};
 use crate::forecast::underway::Outlook;
 use crate::sweep::{Column, Spread};
-use crate::units::{Usd, grouped};
+use crate::units::{Usd, grouped, percent};
 use serde_json::Value;
 use std::fmt::Display;
 
@@ -32,8 +32,8 @@ pub fn words(outlook: &Outlook, assumed: &[String]) -> String {
         ),
     ];
     if let Some(cap) = summary.intended {
-        lines.push(("cap", format!("{cap} is hit in {}", share_of_runs(summary.overshot))));
         let chance = summary.overshot.value();
+        lines.push(("cap", format!("{cap} is hit in {} of {}", percent(chance), count(summary.runs, "run"))));
         if chance > 0.0 {
             let [stopped, unstarted] = [summary.stopped_rate, summary.refusal_rate]
                 .map(|rate| (rate * workers as f64 / chance).round() as u64);
