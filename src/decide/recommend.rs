@@ -15,6 +15,8 @@ use std::collections::BTreeMap;
 const FRESH_TRIES: usize = 5;
 /// Bills this close count as equal: a few cents are no reason to wait an hour.
 const SAME_BILL: f64 = 1.01;
+/// After a setting with no bad run in the sweep fails on fresh ones, the next has this much more budget.
+const ROOMIER: f64 = 1.1;
 /// Times this close are not worth fresh runs to tell apart.
 const SAME_TIME: f64 = 1.02;
 
@@ -226,9 +228,12 @@ impl<'a> Judge<'a> {
             if self.confirm(first)? {
                 return Ok(Some(first));
             }
-            // Others that ran as close under the same budget had the same luck, and would use up the tries.
+            // Its neighbours had the same luck, and would use up the tries. The next must be clearly safer.
             let slips = |choice| self.rows(choice).map(slips).sum::<f64>();
-            open.retain(|&other| self.budget(other) != self.budget(first) || slips(other) < slips(first));
+            let is_roomier = |other| self.budget(other).as_f64() > ROOMIER * self.budget(first).as_f64();
+            open.retain(|&other| {
+                if slips(first) > 0.0 { slips(other) <= slips(first) / 2.0 } else { is_roomier(other) }
+            });
         }
         Ok(sure)
     }
