@@ -132,7 +132,7 @@ fn jobs_that_share_their_luck_count_for_less() {
     // Half of all jobs cost under $0.93. With drift they go up and down together.
     let bounds = "--require spent_usd_p50<=1.05 --require complete_prob>=0.8 --require total_usd_mean<=1000";
     assert_eq!(check(&service, bounds).code, 0);
-    let done = check(&service, &format!("{bounds} --set work.drift=0.6"));
+    let done = check(&service, "--require spent_usd_p50<=0.7 --set work.drift=0.6");
     assert!(done.out.contains("undecided  spent_usd_p50"), "{}", done.out);
     assert!(check(&service, "--require total_usd_p95<=1000").out.contains("it takes at least 72"));
 }
