@@ -124,3 +124,10 @@ impl Proportion {
         (low, if self.hits == self.runs { 1.0 } else { centre + half })
     }
 }
+
+/// Whether somebody has sorted a table by these amounts, so that its order says nothing about the job's.
+pub(crate) fn is_sorted(amounts: &[f64]) -> bool {
+    // A few steps from one level to another are drift, not sorting.
+    let steps = amounts.windows(2).filter(|pair| pair[0] != pair[1]).count();
+    steps >= 10 && (amounts.is_sorted() || amounts.iter().rev().is_sorted())
+}

@@ -4,6 +4,7 @@
 
 use super::digits::significant;
 use crate::import::logs::{Record, Worker};
+use crate::stats::is_sorted;
 
 /// The log is cut into this many stretches, each in turn, as drift may be slow or quick.
 const CUTS: [usize; 4] = [4, 8, 16, 32];
@@ -25,11 +26,6 @@ pub fn of(workers: &[Worker], costs: &[f64]) -> Option<f64> {
 
 /// A table that somebody has sorted by one of its amounts says nothing about time.
 fn is_sorted_by_size(workers: &[Worker], costs: &[f64]) -> bool {
-    let is_sorted = |amounts: &[f64]| {
-        // One step from a level to another is drift, not sorting.
-        let steps = amounts.windows(2).filter(|pair| pair[0] != pair[1]).count();
-        steps >= 10 && (amounts.is_sorted() || amounts.iter().rev().is_sorted())
-    };
     let sizes: [fn(Record) -> i64; 3] = [
         |record| record.counts.prompt().0,
         |record| record.counts.output.0,

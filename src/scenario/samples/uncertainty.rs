@@ -3,6 +3,7 @@
 //! `docs/samples.md` states these rules, and `docs/validation.md` how their constants were chosen.
 
 use super::request::SampledRequest;
+use crate::stats::is_sorted;
 
 /// The sigma of a job's level about that of one measured worker, before any spread has been seen.
 const PRIOR_SIGMA: f64 = 1.4;
@@ -76,13 +77,6 @@ impl Uncertainty {
             output_share,
         }
     }
-}
-
-/// Whether somebody has sorted a table by these amounts, so that its order says nothing about the job's.
-pub(crate) fn is_sorted(amounts: &[f64]) -> bool {
-    // A few steps from one level to another are drift, not sorting.
-    let steps = amounts.windows(2).filter(|pair| pair[0] != pair[1]).count();
-    steps >= 10 && (amounts.is_sorted() || amounts.iter().rev().is_sorted())
 }
 
 /// The ways in which a sample's mean is off, each as a variance in log space.
