@@ -64,13 +64,7 @@ impl Recommendation {
         let requirements = Requirements::for_choosing(grid, &[], &choices)?;
         let mut judge = Judge::new(sweep, &requirements, &choices, &results.rows)?;
 
-        // No column says how often the token cap is passed, so the defaults cannot require it to hold.
-        let keeps_to_tokens = |row: &Summary| row.tokens_over_max.0 == 0;
-        let mut best =
-            if requirements.are_defaults() { judge.pick(Judge::cheapest, keeps_to_tokens)? } else { None };
-        if best.is_none() {
-            best = judge.pick(Judge::cheapest, |_| true)?;
-        }
+        let best = judge.pick(Judge::cheapest, |_| true)?;
         let is_plain = |row: &Summary| row.fallback_rate == 0.0;
         let without_plan_b = match best {
             Some(best) if !judge.rows(best).all(is_plain) => judge.pick(Judge::cheapest, is_plain)?,
@@ -158,7 +152,9 @@ impl<'a> Judge<'a> {
                 }
                 all
             };
-            let is_met = all_met(Z_95);
+            // No column says how often the token cap is passed, so the defaults ask that it never was.
+            let passes_token_cap = requirements.are_defaults() && summary.tokens_over_max.0 > 0;
+            let is_met = if passes_token_cap { Some(false) } else { all_met(Z_95) };
             close_calls.extend(is_met.is_none().then_some(cell));
             passes.push(is_met == Some(true));
             is_sure.push(is_met == Some(true) && all_met(z_sure) == Some(true));

@@ -277,7 +277,15 @@ impl Requirements {
         let leaves_too_much = self.list.iter().any(|one| one.is_on(&COMPLETION) && shortfall(one) > 0.0);
         let lost = summary.refusal_rate + summary.stopped_rate + summary.failure_rate;
         let weight = if leaves_too_much { self.list.len() as f64 } else { 1e-6 };
-        self.list.iter().map(shortfall).sum::<f64>() + weight * (1.0 - summary.coverage_mean + lost)
+        // Of those that are never on time, the less late is the nearer.
+        let is_late = self.list.iter().any(|one| one.is_on(&["on_time_prob"]) && shortfall(one) > 0.0);
+        let in_time = summary
+            .deadline
+            .filter(|_| is_late)
+            .map_or(1.0, |deadline| deadline.as_f64() / summary.duration.p95.as_f64());
+        self.list.iter().map(shortfall).sum::<f64>()
+            + (1.0 - in_time).max(0.0) / 2.0
+            + weight * (1.0 - summary.coverage_mean + lost)
     }
 
     /// Orders the cells of one choice by how hard their guesses press it.

@@ -16,6 +16,8 @@ use plotters::style::text_anchor::HPos;
 
 const MOST_BARS: usize = 10;
 const LONGEST_LINE: usize = 26;
+/// A threshold is drawn within so many lengths of the longest bar.
+const NEAR: f64 = 3.0;
 const THICKEST_BAR: i32 = 20;
 /// The room beyond the bars for their labels, as a share of the range of values.
 const MARGIN: f64 = 0.16;
@@ -30,8 +32,13 @@ pub fn tornado(found: &Sensitivity, column: &Column) -> Chart {
     let base = column.of(&found.base.summary);
     let bounds: Vec<_> =
         found.requirements.list().iter().filter(|one| one.column.name == column.name).collect();
-    let marks = bounds.iter().map(|one| one.threshold).chain([base]);
-    let scale = scale_over(base, effects.iter().flat_map(|effect| ends(effect)).chain(marks));
+    let figures = || effects.iter().flat_map(|effect| ends(effect)).chain([base]);
+    // A distant threshold would squeeze the bars.
+    let off = |figure: Figure| (figure.as_f64() - base.as_f64()).abs();
+    let reach = NEAR * figures().map(off).fold(0.0, f64::max);
+    let near: Vec<Figure> =
+        bounds.iter().map(|one| one.threshold).filter(|&threshold| off(threshold) <= reach).collect();
+    let scale = scale_over(base, figures().chain(near.iter().copied()));
 
     let title = format!("What each guess does to {}", subject(column));
     let runs = count(found.base.summary.runs, "run");
@@ -56,7 +63,7 @@ pub fn tornado(found: &Sensitivity, column: &Column) -> Chart {
         let frame = Frame::draw(canvas, &heading, &values, &names);
         let x = |figure: Figure| frame.x(scale.fraction(figure.as_f64()));
         let upright = |figure: Figure| [(x(figure), frame.plot.top), (x(figure), frame.plot.bottom)];
-        bounds.iter().for_each(|one| canvas.dashes(&upright(one.threshold), theme::EXCESS, 6));
+        near.iter().for_each(|&threshold| canvas.dashes(&upright(threshold), theme::EXCESS, 6));
         let thickness = (frame.plot.height() / effects.len().max(1) as i32 * 2 / 5).min(THICKEST_BAR);
         for (row, effect) in effects.iter().enumerate() {
             // Both ways can move a column to the same side, so each has half the row.
@@ -84,7 +91,8 @@ pub fn tornado(found: &Sensitivity, column: &Column) -> Chart {
             canvas.vertical(x, y - 9, y + 9, theme::INK)
         });
         for one in &bounds {
-            let label = format!("required: {} {}", one.sign(), shown(one.threshold));
+            let place = if near.contains(&one.threshold) { "" } else { ", off the chart" };
+            let label = format!("must be {} {}{place}", one.sign(), shown(one.threshold));
             legend.entry(&label, |(x, y)| canvas.dashes(&[(x, y - 9), (x, y + 9)], theme::EXCESS, 6));
         }
     })

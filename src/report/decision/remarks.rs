@@ -3,6 +3,7 @@
 use crate::decide::choices::{AtEnd, at_ends};
 use crate::decide::plan_b::PlanB;
 use crate::decide::require::{Judged, Requirements, Status};
+use crate::report::figures::money;
 use crate::report::words::over_token_cap;
 use crate::scenario::{Axis, position_of};
 use crate::sweep::Summary;
@@ -99,8 +100,8 @@ pub fn gives_up(plan_b: Option<&PlanB>, row: &Summary) -> Vec<String> {
 pub fn uncapped(row: &Summary) -> String {
     let (spent, time) = (row.spent, row.duration.mean);
     let cost = match spent.mean == spent.max {
-        true => format!("{} and takes {time}", spent.mean),
-        false => format!("{} on average, {} at p95, and takes {time}", spent.mean, spent.p95),
+        true => format!("{} and takes {time}", money(spent.mean)),
+        false => format!("{} on average, {} at p95, and takes {time}", money(spent.mean), money(spent.p95)),
     };
     let failures = match row.complete.value() {
         0.99.. => String::new(),

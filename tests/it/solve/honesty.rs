@@ -91,10 +91,15 @@ fn the_nearest_miss_does_the_job_and_says_what_it_costs() {
     assert_eq!((code, &found["nearest_miss"]["maxUsd"]), (1, &json!(1.2)));
     let (_, out) = run(EXACT, "--require spent_usd_max<=0.2 --vary maxUsd=0,0.2,0.6 --set max_concurrent=5");
     for text in
-        ["Nearest miss: max_concurrent = 5, maxUsd = 0.6", "the job costs $1.000", "widen the range upwards"]
+        ["Nearest miss: max_concurrent = 5, maxUsd = 0.6", "the job costs $1.00 ", "widen the range upwards"]
     {
         assert!(out.contains(text), "{text}: {out}");
     }
+}
+
+#[test]
+fn of_settings_that_are_all_late_the_quickest_is_the_nearest() {
+    assert_eq!(run_json(EXACT, "--set deadline=0.5s").1["nearest_miss"]["max_concurrent"], 10);
 }
 
 #[test]
