@@ -108,7 +108,12 @@ impl<'a> Curves<'a> {
         };
         let mut groups: Vec<Vec<Series>> = Vec::new();
         for series in self.series.drain(..) {
-            let is_alike = |other: &Series| series.samples.iter().zip(&other.samples).all(coincide);
+            let is_alike = |other: &Series| {
+                let pairs = || series.samples.iter().zip(&other.samples);
+                // Where work starts to be left undone may differ a little.
+                let flagged_apart = pairs().filter(|(a, b)| a.is_flagged != b.is_flagged).count();
+                pairs().all(coincide) && flagged_apart * 10 <= series.samples.len()
+            };
             match groups.iter_mut().find(|group| has_lines && group.iter().all(is_alike)) {
                 Some(group) => group.push(series),
                 None => groups.push(vec![series]),

@@ -61,7 +61,9 @@ pub fn draw(slice: &Slice, share: Share, layout: Layout) -> Chart {
             if rect.width().min(rect.height()) >= MIN_FRAMED_SIZE {
                 canvas.outline(&lap, theme::PICK, 3);
             }
-            canvas.star(if has_values { (right, top) } else { rect.centre() });
+            // Clear of the cell's value, and inside the cell where there is room.
+            let inset = if rect.width() >= 90 { 14 } else { 0 };
+            canvas.star(if has_values { (right - inset, top + inset) } else { rect.centre() });
         }
         let mut legend = Legend::new(canvas, frame.legend);
         shades::draw_bar(&mut legend, slice, share, cells.iter());

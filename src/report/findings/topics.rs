@@ -43,7 +43,7 @@ const ALL: &[Topic] = &[
             ("total_usd_mean", "mean total bill"),
             ("total_usd_p95", "p95 total bill"),
             ("total_usd_max", "highest total bill"),
-            ("worst_tenant_complete_rate", "complete, for the worst-served tenant"),
+            ("worst_tenant_complete_rate", "worst tenant complete"),
         ],
     },
     Topic {
@@ -52,7 +52,7 @@ const ALL: &[Topic] = &[
         setup: |scenario| scenario.budgets.iter().map(budget).collect(),
         columns: &[
             (".refusals_mean", "requests refused in a run"),
-            (".overshoot_prob", "runs that pass it"),
+            (".overshoot_prob", "runs that exceed it"),
             (".overshoot_usd_max", "most over"),
         ],
     },

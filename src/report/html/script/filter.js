@@ -54,7 +54,7 @@ function drawFilter() {
 
 views.push(() => {
   const count = matches.reduce((sum, one) => sum + one, 0);
-  const how = isConfirmed ? ", and the scenario’s with their whole intervals" : ", by their values alone, with no allowance for luck";
+  const how = isConfirmed ? " (the scenario’s own with their whole intervals)" : ", by their values alone, with no allowance for luck";
   byId("matching").textContent =
     `${grouped(count)} of ${grouped(ROWS)} configurations ${count === 1 ? "meets" : "meet"} these requirements${data.hasChance ? how : ""}`;
   const isStuck = getComputedStyle(byId("filter")).position === "sticky";
