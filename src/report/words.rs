@@ -2,7 +2,7 @@
 
 use super::figures::{amount, money};
 use crate::engine::Bottleneck;
-use crate::scenario::{Axis, describe};
+use crate::scenario::{Axis, Scenario, describe};
 use crate::sweep::{Proportion, Summary, Warning};
 use crate::units::{Nanos, grouped, percent};
 
@@ -129,7 +129,41 @@ pub fn lost_to_429(workers: &str) -> String {
 
 /// A configuration's spread over its runs, as labelled lines. Without chance there is none, and no interval.
 pub fn spread(row: &Summary, has_chance: bool) -> Vec<(&'static str, String)> {
-    [if has_chance { chances(row) } else { certainties(row) }, hindrances(row)].concat()
+    // The jobs of a run differ even where the runs do not.
+    let own = if has_chance || row.traffic.is_some() { chances(row) } else { certainties(row) };
+    [own, hindrances(row)].concat()
+}
+
+/// What all the jobs of a run come to, if it has traffic, and what each of the scenario's budgets does.
+pub fn totals(row: &Summary, scenario: &Scenario) -> Vec<(&'static str, String)> {
+    let mut lines = Vec::new();
+    if let Some((summary, traffic)) = row.traffic.as_ref().zip(scenario.traffic.as_ref()) {
+        let [mean, p05, p95, max] =
+            [summary.total.mean, summary.total.p05, summary.total.p95, summary.total.max].map(money);
+        let jobs = amount(summary.jobs_mean);
+        lines.push((
+            "total",
+            format!("{jobs} jobs a run cost {mean} on average, p05–p95 {p05} to {p95}, worst {max}"),
+        ));
+        if traffic.tenants.count() > 1 {
+            let (name, share) =
+                (traffic.tenants.name(summary.worst_tenant), percent(summary.worst_tenant_complete_rate));
+            lines.push(("tenants", format!("“{name}” fares worst, with {share} of its jobs complete")));
+        }
+    }
+    for (summary, budget) in row.budgets.iter().zip(&scenario.budgets) {
+        let exceeded = match summary.overshot.hits {
+            0 => "was never exceeded".to_owned(),
+            _ => format!(
+                "is exceeded in {} of runs, by up to {}",
+                percent(summary.overshot.value()),
+                money(summary.overshoot_max)
+            ),
+        };
+        let refused = amount(summary.refusals_mean);
+        lines.push(("budget", format!("“{}” refuses {refused} requests a run, and {exceeded}", budget.name)));
+    }
+    lines
 }
 
 fn certainties(row: &Summary) -> Vec<(&'static str, String)> {

@@ -144,7 +144,7 @@ fn traffic_is_told_by_the_job_with_its_totals_and_budgets() {
         "[traffic]\njobs = 5\nevery = '1m'\ntenants = 2\n[budgets.daily]\nper = 'tenant'\nmax_usd = 0.05\n";
     let sandbox = Sandbox::with_job(format!("{JOB}{traffic}{VARIANTS}"));
     let told = sandbox.ok("sweep job.toml --out out");
-    assert_has(&told, &["of jobs", "mean total bill", "daily: requests refused", "(20 runs)"]);
+    assert_has(&told, &["of jobs", "5 jobs a run cost", "fares worst", "“daily” refuses", "(20 runs)"]);
     let page = read(sandbox.path("out/report.html"));
     assert_has(&page, &["about 5 jobs of 2 tenants", "“daily” allows each tenant $0.05", "Jobs in which"]);
     for row in csv_rows(sandbox.path("out/summary.csv")) {

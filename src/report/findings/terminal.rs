@@ -2,11 +2,10 @@
 
 use super::reading::Findings;
 use super::sentences::Fact;
-use super::topics::Topic;
 use super::variants::VariantWords;
 use super::worst::WorstRun;
 use crate::report::figures::money_places;
-use crate::report::words::{covers_in_part, harmless, labelled, spread};
+use crate::report::words::{covers_in_part, harmless, labelled, spread, totals};
 use crate::sweep::{Figure, Summary};
 
 impl Findings<'_> {
@@ -17,12 +16,9 @@ impl Findings<'_> {
         facts.extend(variants.clone().filter(|_| self.has_only_variants()));
         facts.extend(self.answer());
         facts.extend(variants.filter(|_| !self.has_only_variants()));
-        for (topic, _) in Topic::of(self) {
-            facts.push((
-                topic.name,
-                labelled("", &topic.figures(self, self.focus())).lines().map(str::to_owned).collect(),
-            ));
-        }
+        facts.extend(
+            totals(self.focus_row(), &self.scenarios[0]).into_iter().map(|(label, text)| (label, vec![text])),
+        );
         facts.extend(self.caveats());
         facts.push(("worst run", vec![WorstRun::of_sweep(self).command]));
         let lines = facts.into_iter().flat_map(|(label, texts)| {

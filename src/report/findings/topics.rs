@@ -8,9 +8,9 @@ use crate::scenario::{Budget, Nesting, Per, Scenario};
 use crate::sweep::Column;
 use crate::units::grouped;
 
-/// A part of the report, and a few lines in the terminal.
+/// A section of the report.
 pub struct Topic {
-    /// Its label in the terminal, and its anchor in the page.
+    /// Its anchor in the page.
     pub name: &'static str,
     /// Its heading.
     pub title: &'static str,
