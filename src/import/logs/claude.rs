@@ -191,7 +191,10 @@ impl Sessions {
         entry: &mut Entry,
         collector: &mut Collector,
     ) -> Result<(), Fault> {
-        let result = line.child("toolUseResult");
+        // Most results are long, and of other tools.
+        let result =
+            line.raw("toolUseResult").map(|result| result.get()).filter(|text| text.contains("agentId"));
+        let result = result.map(Object::parse).unwrap_or_default();
         if let Some(id) = result.text("agentId") {
             let agent = self.agent(parent.session, &id);
             collector.flatten(entry).object("usage", &result.child("usage"), 0)?;

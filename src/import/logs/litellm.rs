@@ -39,6 +39,7 @@ pub fn read(row: &Object, entry: &mut Entry, collector: &mut Collector) -> Resul
         entry.forget(Role::Cost);
     }
     let call = row.text("call_type").unwrap_or_default();
+    let call = call.strip_suffix("_stream").unwrap_or(&call);
     let is_batch = call.ends_with("batch");
     let known = Known {
         habits: Habits::Inclusive,
@@ -46,10 +47,10 @@ pub fn read(row: &Object, entry: &mut Entry, collector: &mut Collector) -> Resul
         is_batch,
         is_call: ["completion", "responses", "messages", "generate_content"]
             .iter()
-            .any(|kind| call.trim_end_matches("_stream").ends_with(kind)),
+            .any(|kind| call.ends_with(kind)),
         may_lack_output: ["embedding", "rerank", "moderation", "speech"]
             .iter()
-            .any(|kind| call.trim_end_matches("_stream").ends_with(kind)),
+            .any(|kind| call.ends_with(kind)),
     };
     // A batch is logged again each time that it is fetched. The logging callbacks have other names than the table.
     let start = entry.start().filter(|_| !is_batch).map(|start| start.0);
