@@ -30,6 +30,7 @@ function drawHeadings(shownColumns) {
     add(line, "th", "Meets", { className: "mark" });
     for (const column of shownColumns) {
       const heading = add(line, "th", "", { className: column.isText ? "text" : "", onclick: () => sortBy(column) });
+      heading.classList.toggle("axis", axes.includes(column));
       add(heading, "button", column.label, { type: "button", title: column.name });
     }
   }
