@@ -7,7 +7,7 @@ use fansim::forecast::fit::{Forecast, Job, Traffic};
 use fansim::import::logs::{Options, Reader};
 use fansim::import::planner::Proposal;
 use fansim::import::prices::Prices;
-use fansim::report::story::Story;
+use fansim::report::story::{self, Story};
 use fansim::scenario::{Grid, Overrides, Source};
 use fansim::sweep::{Sweep, plan};
 
@@ -36,8 +36,10 @@ fn play(grid: Grid) -> bool {
     let Ok(plan) = plan(&grid, grid.cells() - 1) else { return false };
     if grid.cells() < 20 && (0..plan.scenario().phases.len()).all(|phase| plan.outline(phase).workers < 200) {
         let _ = Sweep::new(&grid);
+        let source: &story::Source = &|events, jobs| plan.run_jobs(0, events, jobs).map(drop);
+        let told = |story: Option<Story>| story.filter(|story| !story.to_string().is_empty()).map(|story| story.result);
         assert_eq!(
-            Story::of(&plan, 0).map(|story| (!story.to_string().is_empty()).then_some(story.result)).ok(),
+            Story::of(plan.scenario(), source, 0).map(told).ok(),
             plan.run(0).map(Some).ok()
         );
     }

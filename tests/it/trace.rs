@@ -4,7 +4,9 @@ use crate::golden::compare;
 use crate::random_scenario::{Features, scenarios};
 use crate::support::{JOB, Row, Sandbox, csv_rows, grid, read, repo};
 use fansim::report::timeline;
-use fansim::report::trace::Trace;
+use fansim::engine::Plan;
+use fansim::report::story::Source;
+use fansim::report::trace::{Trace, write_job_events, write_job_perfetto};
 use fansim::sweep::plan;
 use serde_json::Value;
 use std::collections::BTreeMap;
@@ -159,15 +161,20 @@ fn names_stay_text() {
 fn for_random_runs(mut check: impl FnMut(&Trace, &str)) {
     for text in scenarios(Features::All) {
         let grid = grid(&text);
-        check(&Trace::of(&plan(&grid, grid.cells() - 1).unwrap(), 0).unwrap(), &text);
+        with_first_job(&plan(&grid, grid.cells() - 1).unwrap(), |trace| check(trace, &text));
     }
+}
+
+fn with_first_job<T>(plan: &Plan, look: impl FnOnce(&Trace) -> T) -> T {
+    let source: &Source = &|events, jobs| plan.run_jobs(0, events, jobs).map(drop);
+    look(&Trace::of(plan.scenario(), source, 0).unwrap().unwrap())
 }
 
 #[test]
 fn the_events_add_up_to_the_run_and_give_every_reason() {
     for_random_runs(|trace, text| {
         let (result, mut bytes) = (trace.result(), Vec::new());
-        trace.write_events(&mut bytes).unwrap();
+        write_job_events(trace, &mut bytes).unwrap();
         let rows: Vec<Row> = csv::Reader::from_reader(&bytes[..]).deserialize().map(Result::unwrap).collect();
         let sum = |event: &str, column: &str| -> f64 {
             rows.iter().filter(|row| row["event"] == event).map(|row| number(row, column)).sum()
@@ -191,7 +198,7 @@ fn the_events_add_up_to_the_run_and_give_every_reason() {
 fn slices_nest_and_the_gate_waits_as_long_as_the_run_says() {
     for_random_runs(|trace, text| {
         let (result, mut bytes) = (trace.result(), Vec::new());
-        trace.write_perfetto(&mut bytes).unwrap();
+        write_job_perfetto(trace, "Run 0", &mut bytes).unwrap();
         let file: Value = serde_json::from_slice(&bytes).unwrap();
         // For each thread: its time, and when its open slices began.
         let mut threads: BTreeMap<u64, (i64, Vec<i64>)> = BTreeMap::new();
@@ -224,7 +231,7 @@ fn slices_nest_and_the_gate_waits_as_long_as_the_run_says() {
 #[test]
 fn any_run_is_drawn_with_its_refusals_and_losses() {
     for_random_runs(|trace, text| {
-        let (result, svg) = (trace.result(), timeline::draw(trace, "Run 0").svg);
+        let (result, svg) = (trace.result(), timeline::draw_job(trace, "Run 0").svg);
         let says = |label: &str| svg.lines().any(|line| line == label);
         assert_eq!(says("slot 0"), result.started > 0, "{text}");
         assert_eq!(says("refused") || says("to plan B"), result.refusals() > 0, "{text}");
@@ -237,7 +244,7 @@ fn a_crowded_timeline_stays_small() {
     for slots in [1, 80, 3000] {
         let job = JOB.replace("workers = 30", "workers = 60000");
         let grid = grid(&format!("{job}failure_rate = 0.5\n[limits]\nmax_concurrent = {slots}\n"));
-        let svg = timeline::draw(&Trace::of(&plan(&grid, 0).unwrap(), 0).unwrap(), "Run 0").svg;
+        let svg = with_first_job(&plan(&grid, 0).unwrap(), |trace| timeline::draw_job(trace, "Run 0").svg);
         assert!(svg.len() < 600_000, "{slots} slots: {} bytes", svg.len());
     }
 }

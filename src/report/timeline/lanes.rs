@@ -1,37 +1,40 @@
-//! A lane for each slot, with its attempts side by side.
+//! The lanes, with their attempts side by side.
 
-use super::Band;
+use super::panel::{Band, Keys};
 use super::coverage::{Clock, Coverage, STEPS, stretches};
-use crate::engine::{Fate, RunResult, Who};
+use crate::engine::{Event, Fate, RunResult, What, Who};
 use crate::report::charts::canvas::{Canvas, Rect};
 use crate::report::charts::font::Font;
 use crate::report::charts::ruler::Tick;
-use crate::report::charts::theme::{self, SERIES, VALUE};
+use crate::report::charts::theme::{self, MUTED, PHASES, VALUE};
 use crate::report::trace::Trace;
+use crate::report::trace::layout::Layout;
 use crate::report::trace::spans::{Activity, Span};
 use crate::units::grouped;
 use plotters::style::text_anchor::HPos;
 use plotters::style::{Color, RGBColor};
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 pub const FAILED: RGBColor = RGBColor(200, 40, 30);
 pub const STOPPED: RGBColor = RGBColor(70, 76, 86);
 pub const WAITING: RGBColor = RGBColor(245, 190, 70);
+pub const ESCALATED: RGBColor = RGBColor(232, 120, 40);
 
-/// Phases take these in turn. Warm colours are kept for trouble.
-const PHASES: [RGBColor; 4] = [SERIES[0].0, SERIES[2].0, SERIES[3].0, SERIES[5].0];
 /// The layers after those of the phases: first other fates, then what an attempt does besides requests.
-const OTHERS: [(&str, RGBColor); 5] = [
+const OTHERS: [(&str, RGBColor); 7] = [
     ("failed", FAILED),
     ("timed out", RGBColor(110, 20, 50)),
     ("stopped", STOPPED),
+    ("escalated", ESCALATED),
     ("waiting to send", WAITING),
     ("between requests", RGBColor(205, 214, 224)),
+    ("waiting for children", RGBColor(244, 234, 208)),
 ];
-const FATES: usize = PHASES.len() + 3;
+const FATES: usize = PHASES.len() + 4;
 const LAYERS: usize = PHASES.len() + OTHERS.len();
 
-/// More slots than this share rows.
+/// More lanes than this share rows.
 const MAX_ROWS: u64 = 80;
 /// Columns are merged until the lanes take no more rectangles than this.
 const MAX_RECTS: usize = 5000;
@@ -39,35 +42,36 @@ const MAX_RECTS: usize = 5000;
 const PARTED: i32 = 5;
 /// From this height, a wait leaves the attempt's colour showing above it.
 const SPLIT_HEIGHT: i32 = 6;
+/// With this many children, the lines to their parents would hide the lanes.
+const MAX_TWIGS: usize = 400;
 const PALE: f64 = 0.35;
 const LABEL_HEIGHT: i32 = 22;
 const LABEL_WIDTH: i32 = 30;
-/// The least room between two slots' labels, as a share of the plot's height.
+/// The least room between two lanes' labels, as a share of the plot's height.
 const TICK_ROOM: f64 = 0.04;
 
-fn slots_a_row(peak: u64) -> u64 {
-    peak.div_ceil(MAX_ROWS).max(1)
+fn lanes_a_row(lanes: u64) -> u64 {
+    lanes.div_ceil(MAX_ROWS).max(1)
 }
 
-pub fn ticks(peak: u64, band: &Band) -> impl Iterator<Item = Tick> {
-    let (top, lane) = (band.end, (band.end - band.start) / peak.next_multiple_of(slots_a_row(peak)) as f64);
+pub fn ticks(layout: &Layout, band: &Band) -> impl Iterator<Item = Tick> {
+    let (lanes, noun) = (layout.lanes, layout.noun());
+    let (top, lane) = (band.end, (band.end - band.start) / lanes.next_multiple_of(lanes_a_row(lanes)) as f64);
     let mut strides = (0..9).flat_map(|exponent| [1, 2, 5].map(|digit| digit * 10_usize.pow(exponent)));
     let stride = strides.find(|&stride| stride as f64 * lane >= TICK_ROOM).unwrap_or(usize::MAX);
-    let tick = move |slot| Tick::new(top - (slot as f64 + 0.5) * lane, format!("slot {}", grouped(slot)));
-    (0..peak).step_by(stride).map(tick)
+    let tick = move |slot| Tick::new(top - (slot as f64 + 0.5) * lane, format!("{noun} {}", grouped(slot)));
+    (0..lanes).step_by(stride).map(tick)
 }
 
-pub fn note(result: &RunResult) -> Option<String> {
-    let shared = match slots_a_row(u64::from(result.totals.peak)) {
-        1 => String::new(),
-        slots => format!("Each row stands for {} slots, and is pale where most are free. ", grouped(slots)),
-    };
-    (result.totals.requests.max(result.started) > 100 * u64::from(result.totals.peak) || !shared.is_empty())
-        .then(|| {
-            format!(
-                "{shared}Where a lane is too crowded to show everything, it shows what took the most time."
-            )
-        })
+pub fn note(layout: &Layout, result: &RunResult) -> Option<String> {
+    let (lanes, noun) = (lanes_a_row(layout.lanes), layout.noun());
+    let is_crowded = lanes > 1 || result.totals.requests.max(result.started) > 100 * layout.lanes;
+    let notes = [
+        (result.totals.depth > 0).then(|| "Children are below their parents.".to_owned()),
+        (lanes > 1).then(|| format!("Each row stands for {} {noun}s, and is pale where most are free.", grouped(lanes))),
+        is_crowded.then(|| "Where a lane is too crowded to show everything, it shows what took the most time.".to_owned()),
+    ];
+    notes.into_iter().flatten().reduce(|all, note| format!("{all} {note}"))
 }
 
 fn colour(layer: usize) -> RGBColor {
@@ -125,27 +129,36 @@ pub struct Lanes<'a> {
     trace: &'a Trace<'a>,
     clock: Clock,
     panel: Rect,
-    slots_a_row: usize,
+    lanes_a_row: usize,
     rows: Vec<Row>,
     /// The attempts that may have room for their names.
     wide: Vec<(Bar, Who)>,
     /// For each phase, its wide attempts less its narrow ones.
     roominess: Vec<i64>,
+    /// For each family: the parent's lane, the column at which it began to wait, and its lowest child's lane.
+    stems: BTreeMap<(usize, usize), usize>,
+    /// For each child: that column, its own lane, and the column at which it started.
+    twigs: Vec<(usize, usize, usize)>,
+    /// By lane, the column at which its latest round began.
+    rounds: Vec<usize>,
 }
 
 impl<'a> Lanes<'a> {
-    pub fn new(trace: &'a Trace<'a>, clock: Clock, panel: Rect) -> Self {
-        let peak = u64::from(trace.result().totals.peak);
-        let rows = vec![Row::default(); peak.div_ceil(slots_a_row(peak)) as usize];
+    pub fn new(trace: &'a Trace<'a>, layout: &Layout, clock: Clock, panel: Rect) -> Self {
+        let lanes = layout.lanes;
+        let rows = vec![Row::default(); lanes.div_ceil(lanes_a_row(lanes)) as usize];
         let roominess = vec![0; trace.scenario().phases.len()];
         Self {
             trace,
             clock,
             panel,
-            slots_a_row: slots_a_row(peak) as usize,
+            lanes_a_row: lanes_a_row(lanes) as usize,
             rows,
             wide: Vec::new(),
             roominess,
+            stems: BTreeMap::new(),
+            twigs: Vec::new(),
+            rounds: vec![0; MAX_ROWS as usize],
         }
     }
 
@@ -156,16 +169,18 @@ impl<'a> Lanes<'a> {
             Activity::Attempt(Fate::Finished) => who.phase % PHASES.len(),
             Activity::Attempt(Fate::TimedOut) => PHASES.len() + 1,
             Activity::Attempt(Fate::Stopped) => PHASES.len() + 2,
+            Activity::Attempt(Fate::Escalated) => PHASES.len() + 3,
             Activity::Attempt(_) => PHASES.len(),
             Activity::Delayed(_) | Activity::Held(_) => FATES,
             Activity::Between => FATES + 1,
+            Activity::Children => FATES + 2,
         };
         let (is_tall, Some(slot)) = (self.height() >= LABEL_HEIGHT, who.slot) else { return };
-        let row = &mut self.rows[slot / self.slots_a_row];
+        let row = &mut self.rows[slot / self.lanes_a_row];
         row.layers[layer].add(self.clock, from, to);
         let columns = self.clock.column(from) as i32..self.clock.column(to) as i32;
         let width = columns.end - columns.start;
-        if layer >= FATES || self.slots_a_row > 1 {
+        if layer >= FATES || self.lanes_a_row > 1 {
             return;
         }
         self.roominess[who.phase] += if width >= PARTED { 1 } else { -1 };
@@ -174,6 +189,33 @@ impl<'a> Lanes<'a> {
         }
         if is_tall && width >= LABEL_WIDTH {
             self.wide.push((Bar { columns, layer, is_pale: false }, who));
+        }
+    }
+
+    /// Notes who spawned whom, while there is room to show it.
+    #[inline]
+    pub fn hear(&mut self, &Event { at, who, what, .. }: &Event) {
+        match (what, who.slot, who.parent) {
+            _ if self.lanes_a_row > 1 || self.twigs.len() >= MAX_TWIGS => {}
+            (What::Spawned(_), Some(lane), _) => self.rounds[lane] = self.clock.column(at),
+            (What::Started(_), Some(lane), Some(parent)) => {
+                let lowest = self.stems.entry((parent, self.rounds[parent])).or_default();
+                *lowest = lane.max(*lowest);
+                self.twigs.push((self.rounds[parent], lane, self.clock.column(at)));
+            }
+            _ => {}
+        }
+    }
+
+    /// Joins each child to the instant at which its parent called for it.
+    fn draw_families(&self, canvas: &Canvas) {
+        let x = |column: usize| self.panel.left + column as i32;
+        let y = |lane: usize| self.place(lane, &Bar { columns: 0..0, layer: 0, is_pale: false }).centre().1;
+        for (&(parent, column), &lowest) in &self.stems {
+            canvas.vertical(x(column), y(parent), y(lowest) + 1, MUTED);
+        }
+        for &(from, lane, to) in self.twigs.iter().filter(|(from, _, to)| from < to) {
+            canvas.horizontal(y(lane), x(from), x(to), MUTED);
         }
     }
 
@@ -197,7 +239,10 @@ impl<'a> Lanes<'a> {
         for row in &mut self.rows {
             row.partings.retain(|&(_, phase)| self.roominess[phase] > 0);
         }
-        let solid = if self.slots_a_row > 1 { STEPS * self.slots_a_row as i64 / 2 } else { 0 };
+        if self.twigs.len() < MAX_TWIGS {
+            self.draw_families(canvas);
+        }
+        let solid = if self.lanes_a_row > 1 { STEPS * self.lanes_a_row as i64 / 2 } else { 0 };
         let at_grain =
             |grain| self.rows.iter().map(|row| row.bars(self.clock.columns, grain, solid)).collect();
         let fits = |rows: &Vec<Vec<Bar>>| rows.iter().map(Vec::len).sum::<usize>() <= MAX_RECTS;
@@ -210,7 +255,7 @@ impl<'a> Lanes<'a> {
         }
         self.wide.iter().for_each(|(bar, who)| self.name(canvas, bar, *who));
         let is_used = |&layer: &usize| self.rows.iter().any(|row| !row.layers[layer].is_empty());
-        let mut keys = super::Keys::new(canvas, Rect { top: self.panel.top, ..legend });
+        let mut keys = Keys::new(canvas, Rect { top: self.panel.top, ..legend });
         (0..LAYERS).filter(is_used).for_each(|layer| keys.swatch(&self.label(layer), colour(layer)));
     }
 

@@ -2,8 +2,8 @@
 
 use super::coverage::Clock;
 use super::lanes::FAILED;
-use super::{Keys, MONEY, panel};
-use crate::engine::{Event, Money};
+use super::panel::{Band, Keys, panel};
+use crate::engine::{Bottleneck, Event, Money};
 use crate::report::charts::canvas::{Canvas, Point, Rect};
 use crate::report::charts::font::Font;
 use crate::report::charts::frame::Frame;
@@ -12,12 +12,13 @@ use crate::report::charts::scale::{Scale, Unit};
 use crate::report::charts::theme::{GRID, INK, VALUE};
 use crate::report::trace::Trace;
 use crate::scenario::Caps;
-use crate::units::Usd;
+use crate::units::{Nanos, Usd};
 use plotters::style::RGBColor;
 use plotters::style::text_anchor::HPos;
 
-const RECORDED: RGBColor = RGBColor(176, 205, 230);
-const HELD: RGBColor = RGBColor(250, 222, 160);
+const MONEY: Band = 0.0..0.3;
+pub const RECORDED: RGBColor = RGBColor(176, 205, 230);
+pub const HELD: RGBColor = RGBColor(250, 222, 160);
 /// A cap of more than this many times the money would flatten the curves, and is only noted.
 const CAP_REACH: f64 = 8.0;
 const MAX_TICKS: usize = 6;
@@ -66,15 +67,21 @@ struct Column {
     committed: Usd,
 }
 
-pub struct Ledger<'a> {
+pub struct Amounts<'a> {
     trace: &'a Trace<'a>,
     clock: Clock,
     columns: Vec<Column>,
 }
 
-impl<'a> Ledger<'a> {
+impl<'a> Amounts<'a> {
     pub fn new(trace: &'a Trace<'a>, clock: Clock) -> Self {
         Self { trace, clock, columns: vec![Column::default()] }
+    }
+
+    /// Time costs nothing until the job starts.
+    fn running_cost(&self, at: Nanos) -> Usd {
+        let started = self.trace.result().totals.waited[Bottleneck::Jobs.index()];
+        self.trace.scenario().platform.running_cost(at.max(started) - started)
     }
 
     /// A column in which nothing more has happened.
@@ -87,14 +94,14 @@ impl<'a> Ledger<'a> {
     pub fn hear(&mut self, &Event { at, money, .. }: &Event) {
         let index = self.clock.column(at);
         self.columns.resize(index + 1, self.latest());
-        let billed = money.billed - self.trace.scenario().platform.running_cost(at);
+        let billed = money.billed - self.running_cost(at);
         let column = &mut self.columns[index];
         column.last = Money { billed, ..money };
         column.committed = column.committed.max(money.recorded + money.held);
     }
 
     pub fn draw(&self, canvas: &Canvas, frame: Frame, axis: &Axis) {
-        let (room, platform) = (panel(frame, &MONEY), &self.trace.scenario().platform);
+        let room = panel(frame, &MONEY);
         let y = |usd: Usd| frame.y(axis.scale.fraction(usd.as_f64()) * MONEY.end);
         // The final amounts run on to the edge, where they can be read.
         let end = self.latest();
@@ -112,7 +119,7 @@ impl<'a> Ledger<'a> {
         canvas.band(&floor, &steps(&|_, column| column.committed), HELD);
         canvas.band(&floor, &steps(&|_, column| column.last.recorded), RECORDED);
         let running =
-            |index| platform.running_cost(self.clock.time(index + 1).min(self.trace.result().duration));
+            |index| self.running_cost(self.clock.time(index + 1).min(self.trace.result().duration));
         canvas.line(&steps(&|index, column| column.last.billed + running(index)), INK, 2);
 
         // Each cap is named just above its line, and to the right of a name that is in the way.

@@ -3,7 +3,7 @@
 //! A mark shows however rare its event is, which a crowded lane cannot promise.
 
 use super::coverage::{Clock, Coverage, stretches};
-use super::lanes::{FAILED, STOPPED, WAITING};
+use super::lanes::{ESCALATED, FAILED, STOPPED, WAITING};
 use crate::budget::Obstacle;
 use crate::engine::{Delay, Event, Fate, What};
 use crate::report::charts::canvas::{Canvas, Rect};
@@ -30,10 +30,13 @@ enum Strip {
     TurnedAway,
     Failed,
     Stopped,
+    OverBudget,
+    Escalated,
+    Breaker,
 }
 
 /// Each strip's label, what it counts, and its colour.
-const LOOKS: [(&str, &str, RGBColor); 8] = [
+const LOOKS: [(&str, &str, RGBColor); 11] = [
     ("no free slot", "wait", RULE),
     ("budget held", "wait", WAITING),
     ("to plan B", "refusal", INK),
@@ -42,6 +45,9 @@ const LOOKS: [(&str, &str, RGBColor); 8] = [
     ("429 or outage", "request", WAITING),
     ("failed", "attempt", FAILED),
     ("stopped", "worker", STOPPED),
+    ("budget refused", "request", INK),
+    ("escalated", "worker", ESCALATED),
+    ("breaker opened", "time", FAILED),
 ];
 
 impl Strip {
@@ -55,6 +61,9 @@ impl Strip {
             What::Waits { obstacle, .. } => (Self::of_wait(obstacle), 1),
             What::Refused { workers, fallback: Some(_), .. } => (Self::PlanB, workers),
             What::Refused { workers, .. } => (Self::Refused, workers),
+            What::BudgetRefused { .. } => (Self::OverBudget, 1),
+            What::Ended(Fate::Escalated) => (Self::Escalated, 1),
+            What::BreakerOpened => (Self::Breaker, 1),
             What::Delayed(Delay::RateLimited(_) | Delay::Outage) => (Self::TurnedAway, 1),
             What::Delayed(Delay::Paced(_)) => (Self::Paced, 1),
             What::Ended(Fate::Stopped) => (Self::Stopped, 1),

@@ -1,6 +1,8 @@
 //! `events.csv`: a row for each thing that happened.
 
-use super::{Trace, reasons};
+use super::job::Trace;
+use crate::report::story::source::again;
+use crate::report::story::{Period, Source, reasons};
 use crate::engine::{Event, What};
 use crate::report::csv::{inert, write_figure};
 use crate::scenario::Scenario;
@@ -11,7 +13,8 @@ use std::borrow::Cow;
 use std::io::{self, Write};
 
 const HEADER: &str = "time_s,event,phase,worker,attempt,slot,model,workers,cause,reason,fallback,usd,tokens,\
-    turn,prompt_tokens,cache_read_tokens,cache_write_tokens,output_tokens,billed_usd,recorded_usd,held_usd\n";
+    turn,prompt_tokens,cache_read_tokens,cache_write_tokens,output_tokens,billed_usd,recorded_usd,held_usd,\
+    job,parent,depth,tenant,budget\n";
 
 /// The fields that depend on the kind of event.
 #[derive(Default)]
@@ -22,8 +25,10 @@ struct Details {
     reason: Cow<'static, str>,
     fallback: Option<usize>,
     usage: Option<Usage>,
+    fee: Option<crate::units::Usd>,
     /// The turn, and the request's tokens.
     request: Option<[i64; 5]>,
+    budget: Option<usize>,
 }
 
 impl Details {
@@ -46,13 +51,17 @@ impl Details {
             },
             What::Started(need) => Self { usage: Some(need), ..plain("started") },
             What::Delayed(delay) => because("delayed", reasons::of_delay(delay)),
-            What::Sent { turn, prompt, output, truncated, .. } => {
+            What::Sent { turn, prompt, output, truncated, compacts, fee } => {
                 let whole = prompt.uncached + prompt.read + prompt.written;
-                let (cause, reason) =
-                    if truncated { ("truncated", "max_output cuts the response") } else { ("", "") };
+                let (cause, reason) = match (truncated, compacts) {
+                    (true, _) => ("truncated", "max_output cuts the response"),
+                    (false, true) => ("compaction", "it sums up the history"),
+                    (false, false) => ("", ""),
+                };
                 Self {
                     cause,
                     reason: reason.into(),
+                    fee: Some(fee).filter(|fee| fee.0 > 0),
                     request: Some([turn.into(), whole.0, prompt.read.0, prompt.written.0, output.0]),
                     ..plain("sent")
                 }
@@ -65,16 +74,17 @@ impl Details {
             What::Cancelled(workers) => Self { workers: Some(workers), ..plain("cancelled") },
             What::Spawned(workers) => Self { workers: Some(workers), ..plain("spawned") },
             What::Resumed => plain("resumed"),
-            What::BudgetRefused { refusal, .. } => Self {
+            What::BudgetRefused { refusal, budget } => Self {
+                budget: Some(budget),
                 cause: "budget",
                 reason: refusal.to_string().into(),
                 usage: Some(refusal.need),
                 ..plain("refused")
             },
             What::BreakerOpened => Self { workers: None, ..plain("breaker") },
-            What::JobStarted
-            | What::JobEnded
-            | What::Passed(_)
+            What::JobStarted => Self { workers: None, ..plain("job_started") },
+            What::JobEnded => Self { workers: None, ..plain("job_ended") },
+            What::Passed(_)
             | What::BudgetsHeld(_)
             | What::BudgetsSettled { .. } => Self::default(),
             What::Halted(stop) => Self { workers: None, ..because("halted", reasons::of_stop(stop)) },
@@ -84,6 +94,7 @@ impl Details {
 
 /// A row in the making, and the names that it draws on.
 struct Row<'a> {
+    scenario: &'a Scenario,
     phases: Vec<Cow<'a, str>>,
     models: Vec<Cow<'a, str>>,
     record: ByteRecord,
@@ -93,6 +104,7 @@ struct Row<'a> {
 impl<'a> Row<'a> {
     fn new(scenario: &'a Scenario) -> Self {
         Self {
+            scenario,
             phases: scenario.phases.iter().map(|phase| inert(&phase.name)).collect(),
             models: scenario.models.iter().map(|model| inert(&model.name)).collect(),
             record: ByteRecord::new(),
@@ -126,7 +138,7 @@ impl<'a> Row<'a> {
         self.record.push_field(details.cause.as_bytes());
         self.record.push_field(details.reason.as_bytes());
         self.model(details.fallback);
-        self.number(details.usage.map(|usage| Usd(usage.usd)));
+        self.number(details.usage.map(|usage| usage.usd).or(details.fee).map(Usd));
         self.number(details.usage.map(|usage| Count(usage.tokens.0 as u64)));
         for index in 0..5 {
             self.number(details.request.map(|request| Count(request[index] as u64)));
@@ -134,14 +146,37 @@ impl<'a> Row<'a> {
         for amount in [event.money.billed, event.money.recorded, event.money.held] {
             self.number(Usd(amount));
         }
+        self.number(Count(event.who.job.into()));
+        self.number(event.who.parent.map(|slot| Count(slot as u64)));
+        self.number(who.map(|who| Count(who.depth.into())));
+        let tenant = self.scenario.traffic.as_ref().map(|traffic| traffic.tenants.name(event.who.tenant));
+        for name in [tenant.as_deref(), details.budget.map(|budget| &self.scenario.budgets[budget].name[..])] {
+            self.record.push_field(inert(name.unwrap_or_default()).as_bytes());
+        }
         &self.record
     }
 }
 
-pub fn write(trace: &Trace, out: &mut dyn Write) -> io::Result<()> {
+/// Streams one job's `events.csv`.
+pub fn write_job_events(trace: &Trace, out: &mut dyn Write) -> io::Result<()> {
+    write(trace.scenario(), out, |each| trace.replay(each))
+}
+
+/// Streams the `events.csv` of all of a run's jobs.
+pub fn write_period_events(period: &Period, source: &Source, out: &mut dyn Write) -> io::Result<()> {
+    write(period.scenario, out, |each| again(source, Some(each), &mut |_| {}))
+}
+
+fn write(scenario: &Scenario, out: &mut dyn Write, replay: impl FnOnce(&mut dyn FnMut(Event))) -> io::Result<()> {
     out.write_all(HEADER.as_bytes())?;
     let mut writer = WriterBuilder::new().buffer_capacity(1 << 16).from_writer(out);
-    let mut row = Row::new(trace.scenario());
-    trace.try_replay(|event| Ok(writer.write_byte_record(row.fill(event, Details::of(event.what)))?))?;
+    let (mut row, mut written) = (Row::new(scenario), Ok(()));
+    replay(&mut |event| {
+        let marks_a_job = scenario.traffic.is_some() && matches!(event.what, What::JobStarted | What::JobEnded);
+        if written.is_ok() && (reasons::is_told(event.what) || marks_a_job) {
+            written = writer.write_byte_record(row.fill(event, Details::of(event.what)));
+        }
+    });
+    written?;
     writer.flush()
 }

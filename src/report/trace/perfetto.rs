@@ -1,11 +1,15 @@
-//! `trace.json`, in the Trace Event format: two threads for the gate, one for each slot, and counters.
+//! `trace.json`, in the Trace Event format: two threads for the gate, one for each lane, and counters.
 //!
 //! Slices are `B` and `E` pairs rather than `X` events. Their order then says how they nest, even where
 //! a request is exactly as long as its attempt, and no viewer has to add up rounded times.
 
 use super::spans::{Activity, Span, Spans};
-use super::{Trace, reasons};
-use crate::engine::{Event, Fate, Money, What};
+use super::job::Trace;
+use super::layout::Layout;
+use crate::report::story::source::again;
+use crate::report::story::{Period, Source, reasons};
+use std::collections::BTreeSet;
+use crate::engine::{Event, Fate, Money, RunResult, Stop, What};
 use crate::units::{Nanos, Usd, write_decimal};
 use serde_json::Value;
 use std::io::{self, Write};
@@ -15,6 +19,8 @@ const GATE: usize = 1;
 const REFUSALS: usize = 2;
 /// Times are in microseconds.
 const TIME_PLACES: u32 = 3;
+/// In a tree of no more attempts than this, each has a thread to itself.
+const MAX_OWN_THREADS: u64 = 2000;
 const FLUSH_BYTES: usize = 1 << 16;
 
 fn thread(slot: Option<usize>) -> usize {
@@ -34,6 +40,28 @@ use Arg::{Count, Dollars, Text};
 struct Lines(Vec<u8>);
 
 impl Lines {
+    fn begin(name: &str) -> Self {
+        let (mut lines, name) = (Self(Vec::new()), Value::from(name));
+        lines.push("{\"traceEvents\":[\n");
+        lines.push(&format!(r#"{{"ph":"M","pid":1,"tid":1,"ts":0,"name":"process_name","args":{{"name":{name}}}}}"#));
+        lines
+    }
+
+    /// Writes out what has gathered, unless an earlier write failed.
+    fn flush(&mut self, out: &mut dyn Write, written: &mut io::Result<()>) {
+        if self.0.len() >= FLUSH_BYTES {
+            if written.is_ok() {
+                *written = out.write_all(&self.0);
+            }
+            self.0.clear();
+        }
+    }
+
+    fn end(mut self, out: &mut dyn Write) -> io::Result<()> {
+        self.push("\n]}\n");
+        out.write_all(&self.0)
+    }
+
     fn push(&mut self, text: &str) {
         self.0.extend_from_slice(text.as_bytes());
     }
@@ -96,7 +124,7 @@ impl Lines {
                 }
                 return self.event("E", track, to, "", &[("fate", Text(reason.cause))]);
             }
-            (Activity::Request(What::Sent { turn, prompt, output, .. }), Some(What::Billed(bill))) => {
+            (Activity::Request(What::Sent { turn, prompt, output, compacts, .. }), Some(What::Billed(bill))) => {
                 let args = [
                     ("turn", Count(turn.into())),
                     ("usd", Dollars(bill.usd)),
@@ -105,7 +133,7 @@ impl Lines {
                     ("cache_read", Count(prompt.read.0)),
                     ("cache_write", Count(prompt.written.0)),
                 ];
-                begin("request", if prompt.read.0 + prompt.written.0 > 0 { &args } else { &args[..4] });
+                begin(if compacts { "compaction" } else { "request" }, if prompt.read.0 + prompt.written.0 > 0 { &args } else { &args[..4] });
             }
             (Activity::Queue(obstacle) | Activity::Held(obstacle), _) => {
                 begin(&format!("waits: {}", reasons::of_obstacle(obstacle).words), &[]);
@@ -113,6 +141,8 @@ impl Lines {
             (Activity::Delayed(delay), _) => {
                 begin(&format!("waits: {}", reasons::of_delay(delay).words), &[])
             }
+            (Activity::Children, _) => begin("waits: for its children", &[]),
+            (_, Some(What::Ended(Fate::Expired))) => begin("waits: for its batch", &[]),
             (_, Some(What::Ended(Fate::Finished | Fate::Failed))) => begin("until the next poll", &[]),
             _ => begin("between requests", &[]),
         }
@@ -130,7 +160,9 @@ impl Lines {
         match what {
             What::Started(need) => {
                 let attempt = ("attempt", Count(who.attempt.into()));
-                self.event("B", track, at, phase, &[worker, attempt, model, ("need_usd", Dollars(need.usd))]);
+                let (need, depth) = (("need_usd", Dollars(need.usd)), ("depth", Count(who.depth.into())));
+                let args = [worker, attempt, model, need, depth, ("parent_tid", Count(thread(who.parent) as i64))];
+                self.event("B", track, at, phase, if who.parent.is_some() { &args } else { &args[..4] });
             }
             What::Refused { refusal, workers, fallback } => {
                 let mut args = group(workers).to_vec();
@@ -140,20 +172,21 @@ impl Lines {
             What::Dropped { workers, .. } | What::Cancelled(workers) => {
                 self.mark(track, at, "stopped in the queue", &group(workers))
             }
+            What::BudgetRefused { budget, refusal } => {
+                self.mark(track, at, &format!("refused by budget {}: {refusal}", scenario.budgets[budget].name), &[])
+            }
+            What::BreakerOpened => self.mark(track, at, reasons::of_stop(Stop::Breaker).words, &[]),
             What::Halted(stop) => self.mark(track, at, reasons::of_stop(stop).words, &[]),
             _ => {}
         }
     }
 }
 
-pub fn write(trace: &Trace, out: &mut dyn Write) -> io::Result<()> {
-    let (scenario, result) = (trace.scenario(), trace.result());
-    let name = Value::from(format!("{}, run {} of seed {}", scenario.name, trace.run, scenario.seed));
-    let mut lines = Lines(Vec::new());
-    lines.push("{\"traceEvents\":[\n");
-    lines.push(&format!(
-        r#"{{"ph":"M","pid":1,"tid":1,"ts":0,"name":"process_name","args":{{"name":{name}}}}}"#
-    ));
+/// Streams one job's `trace.json`, under this title.
+pub fn write_job_perfetto(trace: &Trace, title: &str, out: &mut dyn Write) -> io::Result<()> {
+    let (scenario, result, mut lines) = (trace.scenario(), trace.result(), Lines::begin(title));
+    let has_own_threads = result.totals.depth > 0 && result.started <= MAX_OWN_THREADS;
+    let layout = Layout::of(trace, !has_own_threads);
     lines.name_thread(GATE, "gate: waits");
     lines.name_thread(REFUSALS, "gate: refusals");
     let caps = [("max_usd", scenario.caps.limits.max_usd), ("session_usd", scenario.caps.session_usd)];
@@ -163,30 +196,57 @@ pub fn write(trace: &Trace, out: &mut dyn Write) -> io::Result<()> {
         }
     }
 
-    let (mut spans, mut named_slots) = (Spans::default(), 0);
+    let (mut spans, mut is_named, mut written) = (Spans::default(), vec![false; layout.lanes as usize], Ok(()));
     let (mut now, mut money, mut shown) = (Nanos::ZERO, Money::default(), None);
-    trace.try_replay(|event| {
+    layout.replay(trace, |event| {
+        if !reasons::is_told(event.what) {
+            return;
+        }
         // A counter has one value at each instant: the last.
         if event.at > now && shown.replace(money) != Some(money) {
             lines.money(now, money);
         }
         (now, money) = (event.at, event.money);
-        if event.who.slot == Some(named_slots) {
-            lines.name_thread(thread(event.who.slot), &format!("slot {named_slots}"));
-            named_slots += 1;
+        let who = event.who;
+        if let Some(lane) = who.slot.filter(|&lane| !std::mem::replace(&mut is_named[lane], true)) {
+            let name = match has_own_threads {
+                true => format!("{}{} {}", "· ".repeat(who.depth as usize), scenario.phases[who.phase].name, who.worker),
+                false => format!("{} {lane}", layout.noun()),
+            };
+            lines.name_thread(thread(who.slot), &name);
         }
         spans.hear(&event, |span| lines.span(span, Some(event.what)));
         lines.moment(event, trace);
-        if lines.0.len() >= FLUSH_BYTES {
-            out.write_all(&lines.0)?;
-            lines.0.clear();
-        }
-        Ok(())
-    })?;
+        lines.flush(out, &mut written);
+    });
+    written?;
     if let Some(span) = spans.finish() {
         lines.span(span, None);
     }
     lines.money(now, money);
-    lines.push("\n]}\n");
-    out.write_all(&lines.0)
+    lines.end(out)
+}
+
+/// Streams the `trace.json` of a run with traffic: a slice for each job, named by its outcome.
+pub fn write_period_perfetto(period: &Period, source: &Source, title: &str, out: &mut dyn Write) -> io::Result<()> {
+    let (mut lines, mut written) = (Lines::begin(title), Ok(()));
+    // When each lane's latest job ended. Jobs come as they end, so the lane that was freed last fits best.
+    let mut lanes = BTreeSet::new();
+    again(source, None, &mut |job: &RunResult| {
+        let free = lanes.range(..=(job.arrived, usize::MAX)).next_back().copied();
+        let lane = free.and_then(|free| lanes.take(&free)).map_or(lanes.len(), |(_, lane)| lane);
+        let (track, ends) = (thread(Some(lane)), job.arrived + job.duration);
+        if free.is_none() {
+            lines.name_thread(track, &format!("lane {lane}"));
+        }
+        lanes.insert((ends, lane));
+        let tenant = period.scenario.traffic.as_ref().map(|traffic| traffic.tenants.name(job.tenant));
+        let name = if job.totals.stop == Stop::Deadlock { "deadlock" } else { job.outcome().name() };
+        let args = [("job", Count(job.job.into())), ("tenant", Text(&tenant.unwrap_or_default())), ("usd", Dollars(job.spent))];
+        lines.event("B", track, job.arrived, name, &args);
+        lines.event("E", track, ends, "", &[]);
+        lines.flush(out, &mut written);
+    });
+    written?;
+    lines.end(out)
 }

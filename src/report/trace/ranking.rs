@@ -1,7 +1,7 @@
 //! What makes one run worse than another.
 
-use crate::engine::RunResult;
-use crate::report::run_columns::{self, Field};
+use crate::engine::{RunResult, Stop};
+use crate::report::run_columns::{self, Entry};
 use crate::scenario::{Caps, Scenario, unknown};
 use crate::sweep::Figure;
 
@@ -63,20 +63,22 @@ impl Ranking {
 
     /// A number that is higher for a worse run.
     pub fn badness(&self, scenario: &Scenario, result: &RunResult, caps: &Caps) -> i64 {
-        let (mut index, mut amount) = (0, 0);
-        run_columns::fields(scenario, 0, result, caps, |field| {
+        let (mut index, mut amount, hangs) = (0, 0, result.totals.stop == Stop::Deadlock);
+        run_columns::fields(scenario, 0, result, caps, |entry| {
             if index == self.index {
-                amount = match field {
-                    Field::Word(_) if self.column == "outcome" => result.outcome() as i64,
-                    Field::Word(_) | Field::Name(_) => {
-                        i64::from(result.totals.stop != Default::default())
+                amount = match entry {
+                    // A job that hangs is worse than any that ends, and takes longer.
+                    _ if hangs && ["outcome", "duration_s"].contains(&&self.column[..]) => i64::MAX,
+                    Entry::Word(_) if self.column == "outcome" => result.outcome() as i64,
+                    Entry::Word(_) | Entry::Name(_) => {
+                        i64::from(result.totals.stop != Stop::Done)
                             + 2 * i64::from(result.totals.stalled.is_some())
                     }
-                    Field::Number(Figure::Usd(usd)) => usd.0,
-                    Field::Number(Figure::Time(time)) => time.0,
-                    Field::Number(Figure::Count(count)) => count as i64,
+                    Entry::Number(Figure::Usd(usd)) => usd.0,
+                    Entry::Number(Figure::Time(time)) => time.0,
+                    Entry::Number(Figure::Count(count)) => count as i64,
                     // To the places that `runs.csv` has, so that shares that read the same there are equal.
-                    Field::Number(Figure::Share(share) | Figure::Mean(share)) => (share * 1e12 + 0.5) as i64,
+                    Entry::Number(Figure::Share(share) | Figure::Mean(share)) => (share * 1e12 + 0.5) as i64,
                 };
             }
             index += 1;

@@ -2,6 +2,7 @@
 
 use crate::budget::Obstacle;
 use crate::engine::{Delay, Event, Fate, What, Who};
+use crate::report::story::reasons::is_told;
 use crate::units::Nanos;
 
 /// What went on for a stretch of time.
@@ -17,6 +18,8 @@ pub enum Activity {
     Delayed(Delay),
     /// A later request waited at the gate.
     Held(Obstacle),
+    /// A parent waited for its children, or then for a slot.
+    Children,
     /// Tools ran, the next request stood in line for the gate, or the end was not noticed yet.
     Between,
 }
@@ -48,7 +51,7 @@ impl Spans {
     /// Shows `each` the spans that an event ends.
     #[inline]
     pub fn hear(&mut self, event: &Event, mut each: impl FnMut(Span)) {
-        if !super::is_told(event.what) {
+        if !is_told(event.what) {
             return;
         }
         self.follow_queue(event, &mut each);
@@ -56,10 +59,9 @@ impl Spans {
         let Some(slot) = who.slot else { return };
         if let What::Started(_) = what {
             let fresh = Slot { started: at, since: at, doing: Activity::Between };
-            return match self.slots.get_mut(slot) {
-                Some(place) => *place = fresh,
-                None => self.slots.push(fresh),
-            };
+            self.slots.resize(self.slots.len().max(slot + 1), fresh);
+            self.slots[slot] = fresh;
+            return;
         }
         let slot = &mut self.slots[slot];
         if at > slot.since || matches!(slot.doing, Activity::Request(_)) {
@@ -70,6 +72,7 @@ impl Spans {
             What::Sent { .. } => Activity::Request(what),
             What::Delayed(delay) => Activity::Delayed(delay),
             What::Waits { obstacle, .. } => Activity::Held(obstacle),
+            What::Spawned(_) => Activity::Children,
             _ => Activity::Between,
         };
         if let What::Ended(fate) = what {
@@ -83,10 +86,14 @@ impl Spans {
     }
 
     fn follow_queue(&mut self, &Event { at, who, what, .. }: &Event, each: &mut impl FnMut(Span)) {
-        let attempt = |who: Who| (who.phase, who.worker, who.attempt);
+        let attempt = |who: Who| (who.phase, who.worker, who.attempt, who.parent);
         if let Some((span, is_open @ true)) = &mut self.queue {
             span.to = at;
-            *is_open = attempt(span.who) != attempt(who) || matches!(what, What::Halted(_));
+            *is_open = match what {
+                What::Halted(_) | What::BreakerOpened => true,
+                What::Cancelled(_) => span.who.parent != who.parent,
+                _ => attempt(span.who) != attempt(who),
+            };
         }
         let What::Waits { obstacle, .. } = what else { return };
         let activity = Activity::Queue(obstacle);

@@ -1,7 +1,7 @@
 //! Why things happened: a short name to filter on, and words to read.
 
 use crate::budget::Obstacle;
-use crate::engine::{Delay, Fate, Stop};
+use crate::engine::{Delay, Fate, Stop, What};
 use crate::provider::Quota;
 
 #[derive(Clone, Copy)]
@@ -70,4 +70,13 @@ pub fn of_stop(stop: Stop) -> Reason {
         Stop::Deadlock => "all its workers waited for one another: a deadlock",
     };
     Reason { cause: stop.name(), words }
+}
+
+/// Whether an event is more than bookkeeping.
+#[inline]
+pub fn is_told(what: What) -> bool {
+    !matches!(
+        what,
+        What::JobStarted | What::JobEnded | What::Passed(_) | What::BudgetsHeld(_) | What::BudgetsSettled { .. }
+    )
 }
