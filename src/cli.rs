@@ -13,6 +13,7 @@ mod logs;
 mod merge;
 mod plan;
 mod prices;
+mod replay;
 mod run;
 mod schema;
 mod sensitivity;

@@ -2,6 +2,7 @@
 
 pub mod check;
 pub(crate) mod choices;
+pub mod deadlock;
 pub mod estimate;
 pub mod paired;
 pub mod plan_b;

@@ -1,6 +1,6 @@
 //! `summary.csv` and `runs.csv`.
 
-use super::run_columns::{self, Field};
+use super::run_columns::{self, Entry};
 use crate::scenario::{Axis, position_of};
 use crate::sweep::{Played, Results, Sweep};
 use std::borrow::Cow;
@@ -91,12 +91,12 @@ impl RunRows {
         out.extend_from_slice(&self.cells[played.cell]);
         run_columns::fields(played.scenario, played.run, played.result, played.caps, |field| {
             match field {
-                Field::Word(word) => out.extend_from_slice(word.as_bytes()),
-                Field::Name(name) => {
+                Entry::Word(word) => out.extend_from_slice(word.as_bytes()),
+                Entry::Name(name) => {
                     out.extend(leading_fields([name]));
                     out.pop();
                 }
-                Field::Number(figure) => write_figure(out, figure),
+                Entry::Number(figure) => write_figure(out, figure),
             }
             out.push(b',');
         });

@@ -1,6 +1,6 @@
 //! Rows as JSON objects, under the names that the CSV files use.
 
-use super::run_columns::{self, Field};
+use super::run_columns::{self, Entry};
 use crate::engine::RunResult;
 use crate::scenario::{Axis, Scenario, position_of};
 use crate::sweep::{Column, Figure, Summary};
@@ -40,9 +40,9 @@ pub fn run(scenario: &Scenario, run: u64, result: &RunResult) -> Object {
     let mut values = Vec::new();
     run_columns::fields(scenario, run, result, &scenario.caps, |field| {
         values.push(match field {
-            Field::Word(word) => word.into(),
-            Field::Name(name) => name.into(),
-            Field::Number(number) => figure(number),
+            Entry::Word(word) => word.into(),
+            Entry::Name(name) => name.into(),
+            Entry::Number(number) => figure(number),
         });
     });
     run_columns::names(scenario).zip(values).collect()

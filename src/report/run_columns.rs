@@ -6,7 +6,7 @@ use crate::sweep::Figure::{self, Count, Share, Time, Usd};
 
 /// One value of a run's row.
 #[derive(Clone, Copy)]
-pub enum Field<'a> {
+pub enum Entry<'a> {
     Word(&'static str),
     /// A user's own text.
     Name(&'a str),
@@ -20,11 +20,11 @@ macro_rules! columns {
 
         /// Shows `each` a run's values, in the order of [`names`].
         #[inline]
-        pub fn fields(scenario: &Scenario, run: u64, $result: &RunResult, $caps: &Caps, mut each: impl FnMut(Field)) {
+        pub fn fields(scenario: &Scenario, run: u64, $result: &RunResult, $caps: &Caps, mut each: impl FnMut(Entry)) {
             each(Count(run).into());
             if let Some(traffic) = &scenario.traffic {
                 each(Count($result.job.into()).into());
-                each(Field::Name(&traffic.tenants.name($result.tenant)));
+                each(Entry::Name(&traffic.tenants.name($result.tenant)));
                 each(Time($result.arrived).into());
             }
             $(each($field.into());)*
@@ -79,13 +79,13 @@ pub fn names(scenario: &Scenario) -> impl Iterator<Item = String> {
     which.iter().chain(NAMES).map(|&name| name.to_owned()).chain(of_phases)
 }
 
-impl From<Figure> for Field<'_> {
+impl From<Figure> for Entry<'_> {
     fn from(figure: Figure) -> Self {
         Self::Number(figure)
     }
 }
 
-impl From<&'static str> for Field<'_> {
+impl From<&'static str> for Entry<'_> {
     fn from(word: &'static str) -> Self {
         Self::Word(word)
     }

@@ -108,7 +108,9 @@ impl Refusals {
                 let is_new = refused.in_progress.insert(event.who.job);
                 refused.tenants.entry(event.who.tenant).or_insert((0, event.at)).0 += u64::from(is_new);
             }
-            What::JobEnded => self.0.iter_mut().for_each(|refused| drop(refused.in_progress.remove(&event.who.job))),
+            What::JobEnded => {
+ for refused in &mut self.0 { refused.in_progress.remove(&event.who.job); }
+ }
             _ => {}
         }
     }

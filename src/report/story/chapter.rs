@@ -97,7 +97,7 @@ impl Chapter {
             tell(self.escalations, "worker", &format!("gave no result and escalated to {}", name(escalate.to)));
         }
         tell(self.dropped, "worker", "stopped in the queue");
-        tell(self.cancelled, "worker", "cancelled in the queue, as the parent had ended");
+        tell(self.cancelled, "worker", "stopped in the queue, along with the parent");
         tell(self.compactions, "request", "compacted a history");
         tell(self.fees.0, "tool call", &format!("cost {} in fees", self.fees.1));
         let on = match &self.starts.iter().collect::<Vec<_>>()[..] {
