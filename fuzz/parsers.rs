@@ -37,11 +37,10 @@ fn play(grid: Grid) -> bool {
     if grid.cells() < 20 && (0..plan.scenario().phases.len()).all(|phase| plan.outline(phase).workers < 200) {
         let _ = Sweep::new(&grid);
         let source: &story::Source = &|events, jobs| plan.run_jobs(0, events, jobs).map(drop);
-        let told = |story: Option<Story>| story.filter(|story| !story.to_string().is_empty()).map(|story| story.result);
-        assert_eq!(
-            Story::of(plan.scenario(), source, 0).map(told).ok(),
-            plan.run(0).map(Some).ok()
-        );
+        let told = |story: Option<Story>| {
+            story.filter(|story| !story.to_string().is_empty()).map(|story| story.result)
+        };
+        assert_eq!(Story::of(plan.scenario(), source, 0).map(told).ok(), plan.run(0).map(Some).ok());
     }
     true
 }

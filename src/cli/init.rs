@@ -20,6 +20,9 @@ shipped! {
     "" "article" "One job three ways, with nothing left to chance",
     "" "contracts" "The same job with variance, over 2,040 configurations",
     "" "nightly" "5,000 documents, a merge tree, a shared quota and a deadline",
+    "" "research" "A lead, researchers that spawn researchers, and a citation pass",
+    "" "extraction" "40,000 documents, in real time or by batch, with a cascade",
+    "" "service" "A month of jobs for 50 tenants, on one quota and two budgets",
     "incidents/" "shared-balance" "Children that all see the same balance",
     "incidents/" "worst-case-holds" "Holds that refuse affordable work",
     "incidents/" "all-cut-off" "Agents that share a cap and are all cut off",
@@ -29,6 +32,11 @@ shipped! {
     "incidents/" "cold-first-wave" "A first wave that all writes the same prefix",
     "incidents/" "session-overshoot" "Threads that pass a session budget",
     "incidents/" "verify-too-wide" "A verify phase that runs into the agent limit",
+    "incidents/" "parents-hold-slots" "Parents that hold every slot while they wait",
+    "incidents/" "runaway-recursion" "Subagents that spawn subagents without end",
+    "incidents/" "retry-storm" "Failing agents that are retried a thousand times",
+    "incidents/" "leaked-holds" "A gateway's holds that are never released",
+    "incidents/" "one-tenant-spends-all" "One tenant that spends everyone's budget",
 }
 
 /// Write a commented scenario to start from

@@ -25,7 +25,8 @@ impl<'a> Replayed<'a> {
     }
 
     pub fn story(&self, job: u32) -> Result<Story<'_>> {
-        let story = Story::of(self.plan.scenario(), &self.source(), job).map_err(|limit| self.too_large(limit))?;
+        let story =
+            Story::of(self.plan.scenario(), &self.source(), job).map_err(|limit| self.too_large(limit))?;
         story.ok_or_else(|| self.no_such_job(job))
     }
 

@@ -1,8 +1,8 @@
 //! `fansim run`
 
 use super::input::{Shared, read_grid};
-use super::terminal::{progress_bar, say, say_json};
 use super::replay::{Replayed, explain_deadlock};
+use super::terminal::{progress_bar, say, say_json};
 use crate::decide::deadlock::Deadlocks;
 use crate::report::findings::Replay;
 use crate::report::story::{Period, spread_apart_from_deadlocks};
@@ -48,17 +48,22 @@ pub fn main(args: &Args) -> Result<ExitCode> {
             let stuck = Replayed::new(&grid, cell, run)?;
             let mut told = stuck.story(job)?;
             explain_deadlock(&mut told, scenario, run, if plan.has_chance() { row.runs } else { 1 });
-            object.insert("deadlock".into(), serde_json::json!({ "run": run, "job": job, "remedies": told.remedies }));
+            object.insert(
+                "deadlock".into(),
+                serde_json::json!({ "run": run, "job": job, "remedies": told.remedies }),
+            );
             if run == 0 && scenario.traffic.is_none() {
                 story.remedies = told.remedies;
             } else {
-                let (mut which, mut command) = (format!("run {run}"), Replay::new(&grid, grid.overrides()).command(cell, run));
+                let (mut which, mut command) =
+                    (format!("run {run}"), Replay::new(&grid, grid.overrides()).command(cell, run));
                 if scenario.traffic.is_some() {
                     which += &format!(", job {job}");
                     command += &format!(" --job {job}");
                 }
                 let lines = [told.deadlock_lines(), vec![("replay".to_owned(), command)]].concat();
-                other_deadlock = format!("\n  The first deadlock: {which}\n{}", words::labelled("    ", &lines));
+                other_deadlock =
+                    format!("\n  The first deadlock: {which}\n{}", words::labelled("    ", &lines));
             }
         }
         let told = match scenario.traffic {
@@ -84,7 +89,8 @@ pub fn main(args: &Args) -> Result<ExitCode> {
                 Some(deadlocks) => spread_apart_from_deadlocks(row, deadlocks.others()),
                 None => words::spread(row, true),
             };
-            text += &format!("\n  Over {}\n{}", words::count(row.runs, "run"), words::labelled("    ", &spread));
+            text +=
+                &format!("\n  Over {}\n{}", words::count(row.runs, "run"), words::labelled("    ", &spread));
         }
         text += &other_deadlock;
     }

@@ -2,12 +2,12 @@
 
 use super::folder::Folder;
 use super::input::{Shared, parse_grid, read_grid};
+use super::replay::{Replayed, explain_deadlock};
 use super::sweep::default_folder;
 use super::terminal::{progress_bar, say, say_json};
 use crate::decide::worst::{Worst, worst};
-use crate::report::findings::Replay;
-use super::replay::{Replayed, explain_deadlock};
 use crate::report::charts::Chart;
+use crate::report::findings::Replay;
 use crate::report::story::Period;
 use crate::report::trace::{self, Ranking, Trace};
 use crate::report::words::{count, labelled};
@@ -226,7 +226,8 @@ fn tell_period(replayed: &Replayed, which: &str, args: &Args, folder: &mut Folde
     let mut notes = vec![("one job", "--job N shows it, and --worst COLUMN finds it".to_owned())];
     let mut writes = |file: &str, size: u64, noun: &str, most: u64| {
         let is_left_out = size > most && !args.all_events && !args.timeline_only;
-        let note = || ("note", format!("{file} is left out, for its {}; --all-events writes it", count(size, noun)));
+        let note =
+            || ("note", format!("{file} is left out, for its {}; --all-events writes it", count(size, noun)));
         notes.extend(is_left_out.then(note));
         !is_left_out && !args.timeline_only
     };
@@ -235,7 +236,9 @@ fn tell_period(replayed: &Replayed, which: &str, args: &Args, folder: &mut Folde
         folder.stream("events.csv", |out| Ok(trace::write_period_events(&period, &source, out)?))?;
     }
     if writes("trace.json", period.jobs(), "job", PERIOD_JOBS) {
-        folder.stream("trace.json", |out| Ok(trace::write_period_perfetto(&period, &source, &title(replayed), out)?))?;
+        folder.stream("trace.json", |out| {
+            Ok(trace::write_period_perfetto(&period, &source, &title(replayed), out)?)
+        })?;
     }
     Ok(Told {
         text: period.to_string(),
@@ -274,7 +277,12 @@ fn limits(caps: &Caps) -> String {
     if set.is_empty() { "none".to_owned() } else { set.join(", ") }
 }
 
-fn how_bad(ranking: &Ranking, value: &str, equals: u64, (searched, cells, has_traffic): (u64, usize, bool)) -> String {
+fn how_bad(
+    ranking: &Ranking,
+    value: &str,
+    equals: u64,
+    (searched, cells, has_traffic): (u64, usize, bool),
+) -> String {
     let mut among = format!("{}{}", if has_traffic { "the jobs of " } else { "" }, count(searched, "run"));
     if cells > 1 {
         among += &format!(" in {}", count(cells as u64, "configuration"));

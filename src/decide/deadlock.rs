@@ -51,7 +51,8 @@ impl Deadlocks {
 
     /// The bills and times of the jobs that do not deadlock, if there are any.
     pub fn others(self) -> Option<(Spread<Usd>, Spread<Nanos>)> {
-        (!self.bills.is_empty()).then(|| (Spread::of_all(self.bills).map(Usd), Spread::of_all(self.times).map(Nanos)))
+        (!self.bills.is_empty())
+            .then(|| (Spread::of_all(self.bills).map(Usd), Spread::of_all(self.times).map(Nanos)))
     }
 }
 
@@ -80,18 +81,27 @@ impl Remedies {
                 by_request(changed);
             });
         }
-        search.raise(limits.max_concurrent, 1, |slots| format!("max_concurrent={slots}"), |changed, slots| {
-            changed.caps.limits.max_concurrent = slots
-        });
-        search.raise(scenario.platform.max_threads, 1, |threads| format!("max_threads={threads}"), |changed, threads| {
-            changed.platform.max_threads = threads
-        });
+        search.raise(
+            limits.max_concurrent,
+            1,
+            |slots| format!("max_concurrent={slots}"),
+            |changed, slots| changed.caps.limits.max_concurrent = slots,
+        );
+        search.raise(
+            scenario.platform.max_threads,
+            1,
+            |threads| format!("max_threads={threads}"),
+            |changed, threads| changed.platform.max_threads = threads,
+        );
         let cent = Usd::cents(1).0;
         let dollars = |usd: i64| format!("max_usd={}.{:02}", usd / cent / 100, usd / cent % 100);
         search.raise(limits.max_usd.0, cent, dollars, |changed, usd| changed.caps.limits.max_usd = Usd(usd));
-        search.raise(limits.max_tokens.0, 1000, |tokens| format!("max_tokens={tokens}"), |changed, tokens| {
-            changed.caps.limits.max_tokens = Tokens(tokens)
-        });
+        search.raise(
+            limits.max_tokens.0,
+            1000,
+            |tokens| format!("max_tokens={tokens}"),
+            |changed, tokens| changed.caps.limits.max_tokens = Tokens(tokens),
+        );
         search.lower_depth();
         if search.found.choices.is_empty() { Self::default() } else { search.found }
     }
@@ -134,10 +144,18 @@ impl Search<'_> {
     }
 
     /// Looks for a higher value of a cap, in whole steps.
-    fn raise(&mut self, cap: i64, step: i64, setting: impl Fn(i64) -> String, set: impl Fn(&mut Scenario, i64)) {
+    fn raise(
+        &mut self,
+        cap: i64,
+        step: i64,
+        setting: impl Fn(i64) -> String,
+        set: impl Fn(&mut Scenario, i64),
+    ) {
         let works = |steps: i64| self.runs_without_deadlock(&|changed| set(changed, steps * step)).is_some();
         let mut low = cap / step;
-        let Some(ceiling) = low.max(1).checked_mul(1 << DOUBLINGS).filter(|_| cap < Usd::MAX.0) else { return };
+        let Some(ceiling) = low.max(1).checked_mul(1 << DOUBLINGS).filter(|_| cap < Usd::MAX.0) else {
+            return;
+        };
         let ceiling = ceiling.min(Usd::MAX.0 / step);
         // One try tells whether this cap is to blame at all.
         if !works(ceiling) {

@@ -6,12 +6,20 @@ use fansim::sweep::plan;
 use fansim::units::{Tokens, Usd};
 
 fn broken_and_fixed(name: &str) -> [RunResult; 2] {
+    all_jobs(name).map(|mut jobs| jobs.remove(0))
+}
+
+fn all_jobs(name: &str) -> [Vec<RunResult>; 2] {
     let grid = grid(&read(repo(&format!("scenarios/incidents/{name}.toml"))));
     assert_eq!(
         grid.axes()[0].values.iter().map(|value| &value.label).collect::<Vec<_>>(),
         ["broken", "fixed"]
     );
-    [0, 1].map(|cell| plan(&grid, cell).unwrap().run(0).unwrap())
+    [0, 1].map(|cell| {
+        let mut jobs = Vec::new();
+        plan(&grid, cell).unwrap().run_jobs(0, None, |job| jobs.push(job.clone())).unwrap();
+        jobs
+    })
 }
 
 #[test]
@@ -86,4 +94,46 @@ fn a_verifier_for_each_finding_runs_into_the_agent_limit() {
         (Stop::MaxAgents, 1000, Outcome::Unmerged)
     );
     assert_eq!(fixed.outcome(), Outcome::Complete);
+}
+
+#[test]
+fn parents_that_hold_every_slot_deadlock() {
+    let [broken, fixed] = broken_and_fixed("parents-hold-slots");
+    assert_eq!((broken.totals.stop, broken.started), (Stop::Deadlock, 3));
+    assert_eq!((fixed.outcome(), fixed.totals.peak), (Outcome::Complete, 3));
+}
+
+#[test]
+fn recursion_without_a_depth_spends_everything_on_nothing() {
+    let [broken, fixed] = broken_and_fixed("runaway-recursion");
+    assert!(broken.started == 364 && broken.finished() == 0 && broken.spent > Usd::cents(1400));
+    assert!(fixed.started == 13 && fixed.outcome() == Outcome::Complete && fixed.spent < Usd::cents(70));
+}
+
+#[test]
+fn a_breaker_ends_a_retry_storm() {
+    assert_eq!(
+        broken_and_fixed("retry-storm").map(|run| (run.totals.stop, run.started, run.spent)),
+        [(Stop::MaxAgents, 1000, Usd::cents(2200)), (Stop::Breaker, 25, Usd::cents(55))]
+    );
+}
+
+fn complete<'a>(jobs: impl IntoIterator<Item = &'a RunResult>) -> usize {
+    jobs.into_iter().filter(|job| job.outcome() == Outcome::Complete).count()
+}
+
+#[test]
+fn leaked_holds_refuse_calls_while_little_is_spent() {
+    let bill = |jobs: &[RunResult]| Usd(jobs.iter().map(|job| job.spent.0).sum());
+    assert_eq!(
+        all_jobs("leaked-holds").map(|jobs| (complete(&jobs), bill(&jobs))),
+        [(34, Usd::cents(320)), (144, Usd::cents(576))]
+    );
+}
+
+#[test]
+fn a_cap_for_each_tenant_keeps_the_others_working() {
+    // Tenants are numbered by their first jobs, and the script comes third.
+    let of_others = |jobs: Vec<RunResult>| complete(jobs.iter().filter(|job| job.tenant != 2));
+    assert_eq!(all_jobs("one-tenant-spends-all").map(of_others), [2, 6]);
 }

@@ -21,6 +21,7 @@ mod samples;
 mod scenario;
 mod shards;
 mod solve;
+mod story;
 mod support;
 mod trace;
 mod updates;

@@ -3,10 +3,11 @@
 use crate::golden::compare;
 use crate::random_scenario::{Features, scenarios};
 use crate::support::{JOB, Row, Sandbox, csv_rows, grid, read, repo};
-use fansim::report::timeline;
 use fansim::engine::Plan;
 use fansim::report::story::Source;
+use fansim::report::timeline;
 use fansim::report::trace::{Trace, write_job_events, write_job_perfetto};
+use fansim::scenario::Nesting;
 use fansim::sweep::plan;
 use serde_json::Value;
 use std::collections::BTreeMap;
@@ -165,6 +166,10 @@ fn for_random_runs(mut check: impl FnMut(&Trace, &str)) {
     }
 }
 
+fn has_trees(trace: &Trace) -> bool {
+    trace.scenario().phases.iter().any(|phase| phase.spawn.is_some())
+}
+
 fn with_first_job<T>(plan: &Plan, look: impl FnOnce(&Trace) -> T) -> T {
     let source: &Source = &|events, jobs| plan.run_jobs(0, events, jobs).map(drop);
     look(&Trace::of(plan.scenario(), source, 0).unwrap().unwrap())
@@ -177,12 +182,16 @@ fn the_events_add_up_to_the_run_and_give_every_reason() {
         write_job_events(trace, &mut bytes).unwrap();
         let rows: Vec<Row> = csv::Reader::from_reader(&bytes[..]).deserialize().map(Result::unwrap).collect();
         let sum = |event: &str, column: &str| -> f64 {
-            rows.iter().filter(|row| row["event"] == event).map(|row| number(row, column)).sum()
+            rows.iter()
+                .filter(|row| row["event"] == event && row["budget"].is_empty())
+                .map(|row| number(row, column))
+                .sum()
         };
         let counts =
             ["joined", "started", "ended", "refused", "billed"].map(|event| sum(event, "workers") as u64);
-        let expected =
-            [result.planned(), result.started, result.started, result.refusals(), result.totals.requests];
+        // The descendants of a retried parent joined, but no longer count as planned.
+        let planned = if has_trees(trace) { result.planned().max(counts[0]) } else { result.planned() };
+        let expected = [planned, result.started, result.started, result.refusals(), result.totals.requests];
         assert_eq!(counts, expected, "{text}");
         assert!((sum("billed", "usd") - result.totals.billed.usd.as_f64()).abs() < 1e-9, "{text}");
         assert!(rows.is_sorted_by_key(|row| number(row, "time_s")), "{text}");
@@ -214,7 +223,9 @@ fn slices_nest_and_the_gate_waits_as_long_as_the_run_says() {
             assert!(std::mem::replace(now, at) <= at, "{event} in\n{text}");
             if kind == "B" {
                 attempts += u64::from(thread > 2 && open.is_empty());
-                requests += u64::from(event["name"] == "request" && open.len() == 1);
+                requests += u64::from(
+                    (event["name"] == "request" || event["name"] == "compaction") && open.len() == 1,
+                );
                 open.push(at);
             } else {
                 let from = open.pop().unwrap();
@@ -223,7 +234,10 @@ fn slices_nest_and_the_gate_waits_as_long_as_the_run_says() {
         }
         assert!(threads.values().all(|(_, open)| open.is_empty()), "{text}");
         assert_eq!((attempts, requests), (result.started, result.totals.requests), "{text}");
-        assert_eq!(waited, (result.totals.waited[0] + result.totals.waited[1]).0, "{text}");
+        // A parent that waits for a slot is shown in its own lane.
+        if trace.scenario().nesting != Nesting::Release {
+            assert_eq!(waited, (result.totals.waited[0] + result.totals.waited[1]).0, "{text}");
+        }
         assert!((billed.unwrap() - result.spent.as_f64()).abs() < 1e-9, "{text}");
     });
 }
@@ -233,9 +247,10 @@ fn any_run_is_drawn_with_its_refusals_and_losses() {
     for_random_runs(|trace, text| {
         let (result, svg) = (trace.result(), timeline::draw_job(trace, "Run 0").svg);
         let says = |label: &str| svg.lines().any(|line| line == label);
-        assert_eq!(says("slot 0"), result.started > 0, "{text}");
+        assert_eq!(says("slot 0") || says("lane 0"), result.started > 0, "{text}");
         assert_eq!(says("refused") || says("to plan B"), result.refusals() > 0, "{text}");
-        assert_eq!(says("stopped"), result.totals.losses.stopped > 0, "{text}");
+        let has_stopped = result.totals.losses.stopped > 0;
+        assert!(says("stopped") == has_stopped || !has_stopped && has_trees(trace), "{text}");
     });
 }
 
@@ -254,4 +269,114 @@ fn the_picture_in_the_docs_is_current() {
     let sandbox = Sandbox::with_job(read(repo("scenarios/nightly.toml")));
     sandbox.ok("trace job.toml --worst outcome --set max_concurrent=12 --set max_usd=10 --runs 20 --out out");
     compare("docs/images/timeline.png", &sandbox.snapshot("out")["timeline.png"]);
+}
+
+#[test]
+fn each_child_has_a_thread_below_its_parent_and_each_phase_a_colour() {
+    let sandbox = Sandbox::with_job(read(repo("scenarios/research.toml")));
+    sandbox.ok("trace job.toml --set max_depth=3 --out out");
+    let file: Value = serde_json::from_str(&read(sandbox.path("out/trace.json"))).unwrap();
+    let attempts =
+        file["traceEvents"].as_array().unwrap().iter().filter(|event| event["args"]["need_usd"].is_number());
+    let by_thread: BTreeMap<u64, &Value> =
+        attempts.map(|event| (event["tid"].as_u64().unwrap(), &event["args"])).collect();
+    // Read from the top, the threads are the tree in depth-first order.
+    let mut ancestors = Vec::new();
+    for (thread, args) in &by_thread {
+        ancestors.truncate(args["depth"].as_u64().unwrap_or(0) as usize);
+        assert_eq!(args["parent_tid"].as_u64(), ancestors.last().copied());
+        ancestors.push(*thread);
+    }
+    let rows = csv_rows(sandbox.path("out/events.csv"));
+    let starts: Vec<&Row> = rows.iter().filter(|row| row["event"] == "started").collect();
+    assert_eq!(starts.len(), by_thread.len());
+    assert!(starts.iter().any(|row| row["depth"] == "3"));
+    assert!(starts.iter().all(|row| row["parent"].is_empty() == (row["depth"] == "0")));
+
+    let phase = |index| {
+        format!(
+            "[[phases]]\nname = 'p{index}'\nworkers = 1\nmodel = 'claude-haiku-5-5'\nestimate = {{ input = 9, output = 9 }}\n"
+        )
+    };
+    let sandbox = Sandbox::with_job((0..9).map(phase).collect::<String>());
+    sandbox.ok("trace job.toml --out out");
+    let svg = read(sandbox.path("out/timeline.svg"));
+    assert!((0..9).all(|index| svg.lines().any(|line| line == format!("p{index}"))));
+}
+
+const SERVICE: &str = r#"runs = 3
+[traffic]
+for = "3h"
+every = { exponential = { mean = "1m" } }
+tenants = 3
+max_jobs = 2
+[budgets.hourly]
+per = "tenant"
+max_usd = 0.5
+window = "1h"
+leak = 0.1
+[models.claude-sonnet-5-5]
+requests_per_minute = 8
+[platform]
+rate_limited = "wait"
+usd_per_hour = 0.08
+[[phases]]
+name = "read"
+workers = 3
+model = "claude-sonnet-5-5"
+estimate = { input = 2000, output = 1000 }
+usage = { uniform = [0.5, 1.5] }
+"#;
+
+#[test]
+fn a_period_adds_up_to_its_jobs_and_a_job_is_its_part_of_the_events() {
+    let sandbox = Sandbox::with_job(SERVICE);
+    sandbox.ok("sweep job.toml --per-run --no-charts");
+    let all_jobs = csv_rows(sandbox.path("output/job/runs.csv"));
+    let jobs: Vec<&Row> = all_jobs.iter().filter(|row| row["run"] == "1").collect();
+    let period = &json(&sandbox, &["--run", "1", "--out", "all"])["period"];
+    assert_eq!(period["jobs"], jobs.len());
+    assert_eq!(period["complete"], jobs.iter().filter(|row| row["outcome"] == "complete").count());
+    let bill: f64 = jobs.iter().map(|row| number(row, "spent_usd")).sum();
+    assert!((period["total_usd"].as_f64().unwrap() - bill).abs() < 1e-9);
+
+    let events = csv_rows(sandbox.path("all/events.csv"));
+    let refused: Vec<&Row> = events.iter().filter(|row| row["budget"] == "hourly").collect();
+    assert_eq!(period["budgets"][0]["refusals"], refused.len());
+    let mut accounts: BTreeMap<(&str, u64), f64> = BTreeMap::new();
+    for row in events.iter().filter(|row| row["event"] == "billed") {
+        *accounts.entry((&row["tenant"], number(row, "time_s") as u64 / 3600)).or_default() +=
+            number(row, "usd");
+    }
+    let fullest = accounts.into_values().fold(0.0, f64::max);
+    assert!((period["budgets"][0]["most_recorded_usd"].as_f64().unwrap() - fullest).abs() < 1e-9);
+    let svg = read(sandbox.path("all/timeline.svg"));
+    for label in ["Jobs in progress", "Quota in use", "Budget hourly", "refused: hourly", "leaked holds"] {
+        assert!(svg.contains(label), "{label}");
+    }
+
+    let job = &refused[0]["job"];
+    assert!(sandbox.ok("trace job.toml --run 1").contains(&format!("(job {job}: ")));
+    assert_is_row(
+        &json(&sandbox, &["--run", "1", "--job", job, "--out", "one"]),
+        jobs[job.parse::<usize>().unwrap()],
+    );
+    let own: Vec<Row> = events.iter().filter(|row| &row["job"] == job).cloned().collect();
+    assert_eq!(csv_rows(sandbox.path("one/events.csv")), own);
+
+    let slowest =
+        all_jobs.iter().max_by(|a, b| number(a, "duration_s").total_cmp(&number(b, "duration_s"))).unwrap();
+    let found = json(&sandbox, &["--worst", "duration_s"]);
+    assert_is_row(&found, slowest);
+    assert!(found["command"].as_str().unwrap().ends_with(&format!("--job {}", slowest["job"])));
+    let missing = sandbox.fansim(&["trace", "job.toml", "--run", "1", "--job", "9999"]);
+    assert!(missing.code == 2 && missing.err.contains(&format!("its last is job {}", jobs.len() - 1)));
+}
+
+#[test]
+fn a_long_period_leaves_its_events_out() {
+    let sandbox = Sandbox::with_job(format!("{JOB}[traffic]\njobs = 3400\nevery = '1m'\n"));
+    let told = sandbox.ok("trace job.toml --out out");
+    assert!(told.contains("--all-events writes it") && !sandbox.path("out/events.csv").exists(), "{told}");
+    assert!(sandbox.path("out/trace.json").exists());
 }

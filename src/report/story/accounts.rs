@@ -2,6 +2,7 @@
 
 use crate::budget::{Account, Hold, Obstacle};
 use crate::engine::{Event, What};
+use crate::report::figures::money;
 use crate::report::words::count;
 use crate::scenario::{Budget, Per, Scenario};
 use crate::units::{Nanos, Tokens, Usage, Usd, grouped};
@@ -41,11 +42,14 @@ impl<'a> Accounts<'a> {
     /// Shows `each` the budgets whose accounts an event changes, and those accounts' balances.
     #[inline]
     pub fn hear(&mut self, &Event { at, who, what, .. }: &Event, mut each: impl FnMut(usize, Balance)) {
-        let (What::BudgetsHeld(_) | What::BudgetsSettled { .. }, Some(slot)) = (what, who.slot) else { return };
+        let (What::BudgetsHeld(_) | What::BudgetsSettled { .. }, Some(slot)) = (what, who.slot) else {
+            return;
+        };
         let budgets = self.budgets.len();
         for (index, budget) in self.budgets.iter().enumerate() {
             let tenant = if budget.per == Per::Tenant { who.tenant as usize } else { 0 };
-            let (cap, window) = (Usage { usd: budget.max_usd, tokens: budget.max_tokens }, at.0 / budget.window.0);
+            let (cap, window) =
+                (Usage { usd: budget.max_usd, tokens: budget.max_tokens }, at.0 / budget.window.0);
             let entry = place(&mut self.entries, tenant * budgets + index).get_or_insert_with(|| Entry {
                 account: Account::new(cap, budget.policy),
                 leaked: Usage::ZERO,
@@ -109,8 +113,10 @@ impl Refusals {
                 refused.tenants.entry(event.who.tenant).or_insert((0, event.at)).0 += u64::from(is_new);
             }
             What::JobEnded => {
- for refused in &mut self.0 { refused.in_progress.remove(&event.who.job); }
- }
+                for refused in &mut self.0 {
+                    refused.in_progress.remove(&event.who.job);
+                }
+            }
             _ => {}
         }
     }
@@ -119,7 +125,12 @@ impl Refusals {
     pub fn of_job(&self, budget: usize, arrived: Nanos) -> Option<String> {
         let Refused { first, requests, .. } = self.0[budget];
         let first = first?;
-        Some(format!("refused {}, the first after {} ({})", count(requests, "request"), first.at - arrived, why(first)))
+        Some(format!(
+            "refused {}, the first after {} ({})",
+            count(requests, "request"),
+            first.at - arrived,
+            why(first)
+        ))
     }
 
     /// The same for many jobs, and whose they were.
@@ -129,7 +140,8 @@ impl Refusals {
         };
         let jobs = count(tenants.values().map(|(jobs, _)| jobs).sum(), "job");
         let (requests, job) = (count(*requests, "request"), first.who.job);
-        let mut lines = vec![format!("refused {requests} of {jobs}, from {} (job {job}: {})", first.at, why(*first))];
+        let mut lines =
+            vec![format!("refused {requests} of {jobs}, from {} (job {job}: {})", first.at, why(*first))];
         let Some(traffic) = scenario.traffic.as_ref().filter(|traffic| traffic.tenants.count() > 1) else {
             return lines;
         };
@@ -155,7 +167,9 @@ fn why(event: Event) -> String {
     let What::BudgetRefused { refusal, .. } = event.what else { return String::new() };
     match refusal.obstacle {
         Obstacle::HeldUsd if refusal.left.usd <= Usd::ZERO => "its dollars are all spent or held".to_owned(),
-        Obstacle::HeldTokens if refusal.left.tokens <= Tokens::ZERO => "its tokens are all spent or held".to_owned(),
+        Obstacle::HeldTokens if refusal.left.tokens <= Tokens::ZERO => {
+            "its tokens are all spent or held".to_owned()
+        }
         _ => refusal.to_string(),
     }
 }
@@ -163,8 +177,11 @@ fn why(event: Event) -> String {
 /// `$200.00 for each tenant every 24h 00m`.
 pub fn terms(budget: &Budget) -> String {
     let tokens = budget.max_tokens.limited().map(|tokens| format!("{} tokens", grouped(tokens.0)));
-    let caps: Vec<String> = budget.max_usd.limited().map(|usd| usd.to_string()).into_iter().chain(tokens).collect();
+    let caps: Vec<String> = budget.max_usd.limited().map(money).into_iter().chain(tokens).collect();
     let caps = if caps.is_empty() { "no cap".to_owned() } else { caps.join(" and ") };
     let whose = if budget.per == Per::Tenant { " for each tenant" } else { "" };
-    format!("{caps}{whose}{}", budget.window.limited().map_or(String::new(), |window| format!(" every {window}")))
+    format!(
+        "{caps}{whose}{}",
+        budget.window.limited().map_or(String::new(), |window| format!(" every {window}"))
+    )
 }

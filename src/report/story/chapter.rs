@@ -94,7 +94,11 @@ impl Chapter {
         }
         self.losses.iter().for_each(|(how, &attempts)| tell(attempts, "attempt", how));
         if let Some(escalate) = &phase.escalate {
-            tell(self.escalations, "worker", &format!("gave no result and escalated to {}", name(escalate.to)));
+            tell(
+                self.escalations,
+                "worker",
+                &format!("gave no result and escalated to {}", name(escalate.to)),
+            );
         }
         tell(self.dropped, "worker", "stopped in the queue");
         tell(self.cancelled, "worker", "stopped in the queue, along with the parent");

@@ -73,7 +73,10 @@ impl Deadlock {
                 let free = (limits.max_usd - money.recorded - money.held).max(Usd::ZERO);
                 let kept = if free >= need.usd { ", but set aside for later phases" } else { "" };
                 (
-                    format!("{} of max_usd {}, of which {} was spent", money.held, limits.max_usd, money.recorded),
+                    format!(
+                        "{} of max_usd {}, of which {} was spent",
+                        money.held, limits.max_usd, money.recorded
+                    ),
                     format!("{}, and only {free} was free{kept}", need.usd),
                 )
             }
@@ -83,11 +86,15 @@ impl Deadlock {
             ),
             Obstacle::Slots | Obstacle::Workers => {
                 let threads = scenario.platform.max_threads;
-                let (key, slots) = match threads < limits.max_concurrent || scenario.nesting == Nesting::PerParent {
-                    true => ("max_threads", threads),
-                    false => ("max_concurrent", limits.max_concurrent),
-                };
-                (format!("every slot of {key} {}", grouped(slots)), "a slot, which only a parent's end would free".to_owned())
+                let (key, slots) =
+                    match threads < limits.max_concurrent || scenario.nesting == Nesting::PerParent {
+                        true => ("max_threads", threads),
+                        false => ("max_concurrent", limits.max_concurrent),
+                    };
+                (
+                    format!("every slot of {key} {}", grouped(slots)),
+                    "a slot, which only a parent's end would free".to_owned(),
+                )
             }
         };
         let (whom, parents) = (count(all, "waiting parent"), by_phase(scenario, parents));

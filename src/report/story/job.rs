@@ -118,7 +118,9 @@ impl<'a> Story<'a> {
     fn bill(&self) -> String {
         let (result, caps) = (&self.result, &self.scenario.caps);
         let mut text = match (caps.intended().limited(), caps.overshoot(result.spent)) {
-            _ if self.hangs() => format!("{} before it hung, which is not the price of the job", result.spent),
+            _ if self.hangs() => {
+                format!("{} before it hung, which is not the price of the job", result.spent)
+            }
             (None, _) => result.spent.to_string(),
             (Some(intended), Usd::ZERO) => {
                 format!("{} against {intended} intended: within budget", result.spent)
@@ -139,14 +141,19 @@ impl<'a> Story<'a> {
 
     fn unmerged(&self) -> String {
         let (results, order) = (&self.result.phases, || self.scenario.order());
-        let broken = order().find(|&phase| results[phase].finished == 0 && results[phase].planned > 0).unwrap_or(1);
+        let broken =
+            order().find(|&phase| results[phase].finished == 0 && results[phase].planned > 0).unwrap_or(1);
         let phase = &self.scenario.phases[broken];
         let role = if matches!(phase.width, Width::PerResult(_)) { "the phase" } else { "the merge" };
         let how = if self.chapters[broken].has_started() { "gave no result" } else { "was skipped" };
         let earlier = order().take_while(|&phase| phase < broken).map(|phase| results[phase].finished);
         let findings = earlier.filter(|&finished| finished > 0).last().unwrap_or(0);
         let verb = if findings == 1 { "is" } else { "are" };
-        format!("unmerged: {role} {how} ({}), and {} {verb} returned", phase.name, count(findings, "raw finding"))
+        format!(
+            "unmerged: {role} {how} ({}), and {} {verb} returned",
+            phase.name,
+            count(findings, "raw finding")
+        )
     }
 
     /// What came of the job, and why it ended if it did not end by itself.
@@ -167,7 +174,9 @@ impl<'a> Story<'a> {
         };
         match result.totals.stop {
             Stop::Done => ending,
-            Stop::BudgetReached => format!("{ending}; the session budget of {} was reached", caps.session_usd),
+            Stop::BudgetReached => {
+                format!("{ending}; the session budget of {} was reached", caps.session_usd)
+            }
             Stop::MaxAgents => {
                 format!("{ending}; the platform ended the run at {} agents", grouped(platform.max_agents))
             }
@@ -181,13 +190,18 @@ impl<'a> Story<'a> {
         let (result, totals) = (&self.result, &self.result.totals);
         let starts_again: u64 = self.chapters.iter().map(Chapter::starts_again).sum();
         let retries: u64 = self.chapters.iter().map(|chapter| chapter.retries).sum();
-        let again = if retries > 0 { format!(" and retried {}", count(retries, "time")) } else { String::new() };
-        let (started, refusals) = (count(result.started - starts_again, "worker"), count(result.refusals(), "refusal"));
+        let again =
+            if retries > 0 { format!(" and retried {}", count(retries, "time")) } else { String::new() };
+        let (started, refusals) =
+            (count(result.started - starts_again, "worker"), count(result.refusals(), "refusal"));
         let (peak, hung) = (grouped(totals.peak), if self.hangs() { "hung after " } else { "" });
         let [refused, failed, stopped] =
             [totals.losses.refused, totals.losses.failed, totals.losses.stopped].map(grouped);
         [
-            format!("{started} started{again}, peak {peak}, {} tokens, {hung}{}", totals.billed.tokens, result.duration),
+            format!(
+                "{started} started{again}, peak {peak}, {} tokens, {hung}{}",
+                totals.billed.tokens, result.duration
+            ),
             format!("{refusals}; {refused} never started, {failed} failed, {stopped} stopped"),
         ]
     }
@@ -203,7 +217,10 @@ pub fn requests(totals: &Totals) -> Vec<String> {
     parts.extend((totals.rate_limited > 0).then(|| format!("{} got a 429", grouped(totals.rate_limited))));
     parts.extend((totals.truncated > 0).then(|| format!("{} cut at max_output", grouped(totals.truncated))));
     if totals.cache_read + totals.cache_write > Tokens::ZERO {
-        parts.push(format!("{} tokens read from the cache and {} written", totals.cache_read, totals.cache_write));
+        parts.push(format!(
+            "{} tokens read from the cache and {} written",
+            totals.cache_read, totals.cache_write
+        ));
     }
     parts
 }
@@ -230,20 +247,35 @@ impl fmt::Display for Story<'_> {
         tell(lines, "tree", self.tree.lines(scenario));
         tell(lines, "in all", self.in_all());
         let requests = requests(totals);
-        tell(lines, "requests", (requests.len() > 1 || totals.requests != result.started).then(|| requests.join(", ")));
-        tell(lines, "held back", held_back(totals.waited, result.duration).map(|causes| format!("by {causes}")));
+        tell(
+            lines,
+            "requests",
+            (requests.len() > 1 || totals.requests != result.started).then(|| requests.join(", ")),
+        );
+        tell(
+            lines,
+            "held back",
+            held_back(totals.waited, result.duration).map(|causes| format!("by {causes}")),
+        );
         let lost = u64::from(totals.losses.lost_to_429);
         tell(lines, "429s", (lost > 0).then(|| lost_to_429(&count(lost, "worker"))));
         let opened = |at: Nanos| {
             let failures = count(scenario.max_failures as u64, "failed attempt");
-            format!("opened after {}, at {failures} in a row; no worker started after that", at - result.arrived)
+            format!(
+                "opened after {}, at {failures} in a row; no worker started after that",
+                at - result.arrived
+            )
         };
         tell(lines, "breaker", self.breaker.map(opened));
         for (index, budget) in scenario.budgets.iter().enumerate() {
             tell(lines, &format!("budget {}", budget.name), self.budgets.of_job(index, result.arrived));
         }
         let (used, allowed) = (totals.billed.tokens, scenario.caps.limits.max_tokens);
-        tell(lines, "tokens", (used > allowed).then(|| format!("{used} against {allowed} allowed: over by {}", used - allowed)));
+        tell(
+            lines,
+            "tokens",
+            (used > allowed).then(|| format!("{used} against {allowed} allowed: over by {}", used - allowed)),
+        );
         tell(lines, "bill", [self.bill()]);
         tell(lines, "cache", expired_cache(totals.expired_cache, result.spent));
         tell(lines, "outcome", [self.outcome()]);

@@ -8,6 +8,7 @@ use super::source::Source;
 use crate::decide::deadlock::deadlocked;
 use crate::engine::{Bottleneck, Event, Outcome, RunResult, Stop, TooLarge, Totals, What};
 use crate::provider::Quota;
+use crate::report::figures::money;
 use crate::report::words::{count, held_back, labelled, lost_to_429};
 use crate::scenario::{Per, Scenario};
 use crate::stats::Spread;
@@ -31,7 +32,13 @@ impl Figures {
 
     fn words<T: fmt::Display>(self, unit: impl Fn(i64) -> T) -> Option<String> {
         let Spread { p50, p95, max, .. } = (!self.all.is_empty()).then(|| Spread::of_all(self.all))?;
-        Some(format!("median {}, p95 {}, worst {} (job {})", unit(p50), unit(p95), unit(max), self.highest.1.0))
+        Some(format!(
+            "median {}, p95 {}, worst {} (job {})",
+            unit(p50),
+            unit(p95),
+            unit(max),
+            self.highest.1.0
+        ))
     }
 }
 
@@ -108,19 +115,24 @@ impl Jobs {
     fn outcomes(&self) -> String {
         let all = [Outcome::Complete, Outcome::Partial, Outcome::Unmerged, Outcome::Empty];
         let others = all[1..].iter().map(|&outcome| (self.outcomes[outcome as usize], outcome.name()));
-        let others = others.filter(|(jobs, _)| *jobs > 0).map(|(jobs, name)| format!(", {} {name}", grouped(jobs)));
+        let others =
+            others.filter(|(jobs, _)| *jobs > 0).map(|(jobs, name)| format!(", {} {name}", grouped(jobs)));
         let complete = self.outcomes[Outcome::Complete as usize];
         format!("{} complete ({}){}", grouped(complete), self.share(complete), others.collect::<String>())
     }
 
     fn tenant_lines(&self, scenario: &Scenario) -> Vec<String> {
-        let Some(traffic) = scenario.traffic.as_ref().filter(|_| self.tenants.len() > 1) else { return Vec::new() };
+        let Some(traffic) = scenario.traffic.as_ref().filter(|_| self.tenants.len() > 1) else {
+            return Vec::new();
+        };
         let rate = |&(jobs, complete, _): &(u64, u64, Usd)| complete as f64 / jobs as f64;
         let mut lines = Vec::new();
-        lines.extend(self.tenants.iter().max_by_key(|(_, tenant)| tenant.2).map(|(&tenant, &(jobs, _, spent))| {
-            let (name, jobs) = (traffic.tenants.name(tenant), count(jobs, "job"));
-            format!("tenant {name} spent the most: {spent} on {jobs}")
-        }));
+        lines.extend(self.tenants.iter().max_by_key(|(_, tenant)| tenant.2).map(
+            |(&tenant, &(jobs, _, spent))| {
+                let (name, jobs) = (traffic.tenants.name(tenant), count(jobs, "job"));
+                format!("tenant {name} spent the most: {} on {jobs}", money(spent))
+            },
+        ));
         let worst = self.tenants.iter().min_by(|a, b| rate(a.1).total_cmp(&rate(b.1)));
         lines.extend(worst.filter(|(_, tenant)| tenant.1 < tenant.0).map(|(&number, tenant)| {
             let (name, jobs) = (traffic.tenants.name(number), count(tenant.0, "job"));
@@ -154,7 +166,8 @@ pub struct Period<'a> {
 impl<'a> Period<'a> {
     /// Goes through a run once. It keeps 16 bytes of each job.
     pub fn of(scenario: &'a Scenario, source: &Source) -> Result<Self, TooLarge> {
-        let (mut jobs, mut accounts, mut quotas) = (Jobs::default(), Accounts::new(scenario), QuotaUse::new(scenario));
+        let (mut jobs, mut accounts, mut quotas) =
+            (Jobs::default(), Accounts::new(scenario), QuotaUse::new(scenario));
         let mut gauges = Gauges {
             in_progress: 0,
             most_jobs: 0,
@@ -176,7 +189,8 @@ impl<'a> Period<'a> {
             gauges.refusals.hear(&event);
             accounts.hear(&event, |budget, now| {
                 let most = &mut gauges.fullest[budget];
-                (most.recorded, most.leaked) = (greater(most.recorded, now.recorded), greater(most.leaked, now.leaked));
+                (most.recorded, most.leaked) =
+                    (greater(most.recorded, now.recorded), greater(most.leaked, now.leaked));
             });
             if let Some((model, _, amounts)) = quotas.hear(&event) {
                 gauges.busiest[model].iter_mut().zip(amounts).for_each(|(most, now)| *most = now.max(*most));
@@ -186,7 +200,8 @@ impl<'a> Period<'a> {
         if jobs.is_too_large {
             return Err(TooLarge::Usage);
         }
-        let spreads = [std::mem::take(&mut jobs.bills).words(Usd), std::mem::take(&mut jobs.times).words(Nanos)];
+        let spreads =
+            [std::mem::take(&mut jobs.bills).words(Usd), std::mem::take(&mut jobs.times).words(Nanos)];
         Ok(Self { scenario, jobs, gauges, spreads })
     }
 
@@ -208,7 +223,13 @@ impl<'a> Period<'a> {
     /// The jobs, their outcomes and their bill, in a sentence.
     pub fn headline(&self) -> String {
         let jobs = &self.jobs;
-        format!("{} in {}, for {}: {}", count(jobs.count, "job"), jobs.last_end, jobs.spent, jobs.outcomes())
+        format!(
+            "{} in {}, for {}: {}",
+            count(jobs.count, "job"),
+            jobs.last_end,
+            money(jobs.spent),
+            jobs.outcomes()
+        )
     }
 
     /// The main figures.
@@ -232,8 +253,8 @@ impl<'a> Period<'a> {
         let (budget, most) = (&self.scenario.budgets[index], self.gauges.fullest[index]);
         let amount = |usage: Usage| match (budget.max_usd.limited(), budget.max_tokens.limited()) {
             (None, Some(_)) => format!("{} tokens", usage.tokens),
-            (Some(_), Some(_)) => format!("{} and {} tokens", usage.usd, usage.tokens),
-            (_, None) => usage.usd.to_string(),
+            (Some(_), Some(_)) => format!("{} and {} tokens", money(usage.usd), usage.tokens),
+            (_, None) => money(usage.usd),
         };
         let whose = if budget.per == Per::Tenant { "the fullest account" } else { "it" };
         let mut first = format!("{}; {whose} reached {}", accounts::terms(budget), amount(most.recorded));
@@ -244,11 +265,13 @@ impl<'a> Period<'a> {
     }
 
     fn busiest_minutes(&self) -> Vec<String> {
-        let used = self.scenario.models.iter().zip(&self.gauges.busiest).filter(|(_, amounts)| amounts[0] > 0);
+        let used =
+            self.scenario.models.iter().zip(&self.gauges.busiest).filter(|(_, amounts)| amounts[0] > 0);
         let line = |(model, &amounts): (_, &Amounts)| {
             let part = |(quota, noun): (Quota, &str)| {
                 let share = quota_use::share(model, quota, amounts);
-                let of_quota = share.map_or(String::new(), |share| format!(" ({:.0}% of quota)", 100.0 * share));
+                let of_quota =
+                    share.map_or(String::new(), |share| format!(" ({:.0}% of quota)", 100.0 * share));
                 (quota != Quota::AllTokens || share.is_some())
                     .then(|| format!("{} {noun}{of_quota}", grouped(amounts[quota as usize])))
             };
@@ -276,21 +299,36 @@ impl fmt::Display for Period<'_> {
             jobs.outcomes(),
         ];
         let some = |count: u64, what: &str| (count > 0).then(|| format!("{} {what}", grouped(count)));
-        texts.extend(some(jobs.late, &format!("of the complete missed the deadline of {}", scenario.caps.deadline)));
+        texts.extend(some(
+            jobs.late,
+            &format!("of the complete missed the deadline of {}", scenario.caps.deadline),
+        ));
         texts.extend(some(jobs.gate_refusals, "had a refusal from their own limits"));
-        texts.extend(jobs.stops.iter().filter_map(|(why, &count)| some(count, &format!("ended early: {why}"))));
+        texts.extend(
+            jobs.stops.iter().filter_map(|(why, &count)| some(count, &format!("ended early: {why}"))),
+        );
         texts.extend(jobs.deadlocks.and_then(|(count, first)| {
-            some(count, &format!("deadlocked ({}), job {first} first; a job's bill and time leave them out", jobs.share(count)))
+            some(
+                count,
+                &format!(
+                    "deadlocked ({}), job {first} first; a job's bill and time leave them out",
+                    jobs.share(count)
+                ),
+            )
         }));
         tell("jobs", texts);
 
-        let phases = scenario.phases.iter().zip(&jobs.phases).map(|(phase, spent)| format!("{} {spent}", phase.name));
-        let mut bill = format!("{} in all", jobs.spent);
+        let phases = scenario
+            .phases
+            .iter()
+            .zip(&jobs.phases)
+            .map(|(phase, spent)| format!("{} {}", phase.name, money(*spent)));
+        let mut bill = format!("{} in all", money(jobs.spent));
         if scenario.phases.len() > 1 {
             bill += &format!(" ({})", phases.collect::<Vec<_>>().join(", "));
         }
         if jobs.totals.wasted > Usd::ZERO {
-            bill += &format!("; {} gave no result", jobs.totals.wasted);
+            bill += &format!("; {} gave no result", money(jobs.totals.wasted));
         }
         tell("bill", vec![bill]);
         tell("cache", expired_cache(jobs.totals.expired_cache, jobs.spent).into_iter().collect());
@@ -305,7 +343,13 @@ impl fmt::Display for Period<'_> {
         let mean = |sum: i128| Nanos((sum / i128::from(jobs.count.max(1))) as i64);
         let causes = held_back(jobs.waited.map(mean), mean(jobs.time));
         tell("held back", vec![causes.map_or("hardly at all".to_owned(), |causes| format!("by {causes}"))]);
-        tell("429s", (jobs.lost_to_429 > 0).then(|| lost_to_429(&count(jobs.lost_to_429, "worker"))).into_iter().collect());
+        tell(
+            "429s",
+            (jobs.lost_to_429 > 0)
+                .then(|| lost_to_429(&count(jobs.lost_to_429, "worker")))
+                .into_iter()
+                .collect(),
+        );
         f.write_str(&labelled("  ", &lines))
     }
 }

@@ -77,6 +77,10 @@ pub fn of_stop(stop: Stop) -> Reason {
 pub fn is_told(what: What) -> bool {
     !matches!(
         what,
-        What::JobStarted | What::JobEnded | What::Passed(_) | What::BudgetsHeld(_) | What::BudgetsSettled { .. }
+        What::JobStarted
+            | What::JobEnded
+            | What::Passed(_)
+            | What::BudgetsHeld(_)
+            | What::BudgetsSettled { .. }
     )
 }

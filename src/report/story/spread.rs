@@ -17,9 +17,9 @@ pub fn spread_apart_from_deadlocks(
     for (label, text) in spread(&Summary { spent, duration, ..row.clone() }, true) {
         match (label, others) {
             ("deadlock", _) | ("bill" | "time" | "held back", None) => {}
-            ("held back", _) => lines.extend(
-                spread(row, true).into_iter().filter(|(label, _)| *label == "held back"),
-            ),
+            ("held back", _) => {
+                lines.extend(spread(row, true).into_iter().filter(|(label, _)| *label == "held back"))
+            }
             ("bill" | "time", _) => lines.push((label, format!("without a deadlock: {text}"))),
             _ => lines.push((label, text)),
         }

@@ -59,7 +59,9 @@ impl Tree {
     pub fn lines(&self, scenario: &Scenario) -> Vec<String> {
         let line = |(depth, level): (usize, &Level)| {
             let depths = match self.deepest as usize {
-                deepest if depth == MAX_LEVELS - 1 && deepest > depth => format!("depths {depth} to {deepest}"),
+                deepest if depth == MAX_LEVELS - 1 && deepest > depth => {
+                    format!("depths {depth} to {deepest}")
+                }
                 _ => format!("depth {depth}"),
             };
             let spawned = match level.children {
@@ -74,7 +76,10 @@ impl Tree {
         }
         let mut lines: Vec<String> = self.levels.iter().enumerate().map(line).collect();
         lines.extend((self.rounds_without_result > 0).then(|| {
-            format!("after {} of children, the parent read no result", count(self.rounds_without_result, "round"))
+            format!(
+                "after {} of children, the parent read no result",
+                count(self.rounds_without_result, "round")
+            )
         }));
         lines
     }

@@ -53,8 +53,12 @@ impl Survey {
     fn refusal_note(&self, trace: &Trace) -> Option<String> {
         let (Event { at, who, what, .. }, scenario) = (self.refusal?, trace.scenario());
         let (how, refusal) = match what {
-            What::Refused { refusal, fallback, .. } => (fallback.map_or("refused", |_| "sent to plan B").to_owned(), refusal),
-            What::BudgetRefused { budget, refusal } => (format!("refused by budget {}", scenario.budgets[budget].name), refusal),
+            What::Refused { refusal, fallback, .. } => {
+                (fallback.map_or("refused", |_| "sent to plan B").to_owned(), refusal)
+            }
+            What::BudgetRefused { budget, refusal } => {
+                (format!("refused by budget {}", scenario.budgets[budget].name), refusal)
+            }
             _ => return None,
         };
         let phase = &scenario.phases[who.phase].name;
@@ -77,10 +81,7 @@ pub fn draw_job(trace: &Trace, which: &str) -> Chart {
     };
     let lanes_band = LANES_BOTTOM..survey.strips.bottom();
     let dollars = money::Axis::new(&scenario.caps, survey.most_money);
-    let ticks = dollars
-        .ticks()
-        .chain(lanes::ticks(&layout, &lanes_band))
-        .chain(survey.strips.ticks());
+    let ticks = dollars.ticks().chain(lanes::ticks(&layout, &lanes_band)).chain(survey.strips.ticks());
     let side =
         Ruler { ticks: ticks.map(|tick| Tick { is_pinned: true, ..tick }).collect(), ..Ruler::default() };
     let (noun, since) = match scenario.traffic {
@@ -98,8 +99,9 @@ pub fn draw_job(trace: &Trace, which: &str) -> Chart {
     let heading = Heading {
         title: format!("{}: timeline of one {noun}", scenario.name),
         subtitle: format!(
-            "{which}. Billed {}{over} in {}; {}.",
+            "{which}. Billed {}{over} {} {}; {}.",
             result.spent,
+            if story.hangs() { "before it hung at" } else { "in" },
             result.duration,
             story.outcome()
         ),
@@ -142,4 +144,3 @@ pub fn draw_job(trace: &Trace, which: &str) -> Chart {
         }
     })
 }
-

@@ -1,7 +1,7 @@
 //! The lanes, with their attempts side by side.
 
-use super::panel::{Band, Keys};
 use super::coverage::{Clock, Coverage, STEPS, stretches};
+use super::panel::{Band, Keys};
 use crate::engine::{Event, Fate, RunResult, What, Who};
 use crate::report::charts::canvas::{Canvas, Rect};
 use crate::report::charts::font::Font;
@@ -68,8 +68,12 @@ pub fn note(layout: &Layout, result: &RunResult) -> Option<String> {
     let is_crowded = lanes > 1 || result.totals.requests.max(result.started) > 100 * layout.lanes;
     let notes = [
         (result.totals.depth > 0).then(|| "Children are below their parents.".to_owned()),
-        (lanes > 1).then(|| format!("Each row stands for {} {noun}s, and is pale where most are free.", grouped(lanes))),
-        is_crowded.then(|| "Where a lane is too crowded to show everything, it shows what took the most time.".to_owned()),
+        (lanes > 1).then(|| {
+            format!("Each row stands for {} {noun}s, and is pale where most are free.", grouped(lanes))
+        }),
+        is_crowded.then(|| {
+            "Where a lane is too crowded to show everything, it shows what took the most time.".to_owned()
+        }),
     ];
     notes.into_iter().flatten().reduce(|all, note| format!("{all} {note}"))
 }

@@ -118,8 +118,7 @@ impl<'a> Amounts<'a> {
         let floor = steps(&|_, _| Usd::ZERO);
         canvas.band(&floor, &steps(&|_, column| column.committed), HELD);
         canvas.band(&floor, &steps(&|_, column| column.last.recorded), RECORDED);
-        let running =
-            |index| self.running_cost(self.clock.time(index + 1).min(self.trace.result().duration));
+        let running = |index| self.running_cost(self.clock.time(index + 1).min(self.trace.result().duration));
         canvas.line(&steps(&|index, column| column.last.billed + running(index)), INK, 2);
 
         // Each cap is named just above its line, and to the right of a name that is in the way.

@@ -15,7 +15,8 @@ use crate::report::charts::frame::{Frame, Heading};
 use crate::report::charts::ruler::{Ruler, Tick};
 use crate::report::charts::scale::{Scale, Unit};
 use crate::report::charts::theme::{self, GRID, INK, LEGEND_TITLE, NOTE, RULE, VALUE};
-use crate::report::story::accounts::{Accounts, terms};
+use crate::report::figures::money;
+use crate::report::story::accounts::Accounts;
 use crate::report::story::quota_use::{self, QuotaUse};
 use crate::report::story::source::again;
 use crate::report::story::{Period, Source};
@@ -71,20 +72,27 @@ fn highest(columns: &[f64]) -> f64 {
 impl Panel {
     fn scale(&self) -> Scale {
         let most = self.levels.iter().map(|(_, _, columns)| highest(columns)).fold(0.0, f64::max);
-        let cap = self.cap.as_ref().map(|(_, cap)| *cap).filter(|&cap| most == 0.0 || cap <= most * CAP_REACH);
+        let cap =
+            self.cap.as_ref().map(|(_, cap)| *cap).filter(|&cap| most == 0.0 || cap <= most * CAP_REACH);
         Scale::from_zero(most.max(cap.unwrap_or(0.0)), self.unit)
     }
 
     fn ticks(&self, band: &Band) -> Vec<Tick> {
         let (ticks, height) = (self.scale().ticks(), band.end - band.start);
         let stride = ticks.len().div_ceil((height / 0.05).max(2.0) as usize).max(1);
-        ticks.into_iter().step_by(stride).map(|tick| Tick { at: band.start + tick.at * height, ..tick }).collect()
+        ticks
+            .into_iter()
+            .step_by(stride)
+            .map(|tick| Tick { at: band.start + tick.at * height, ..tick })
+            .collect()
     }
 
     fn draw(&self, canvas: &Canvas, frame: Frame, band: &Band) {
         let (room, scale) = (panel(frame, band), self.scale());
         let y = |amount: f64| frame.y(band.start + scale.fraction(amount) * (band.end - band.start));
-        self.ticks(band).iter().for_each(|tick| canvas.horizontal(frame.y(tick.at), room.left, room.right, GRID));
+        self.ticks(band)
+            .iter()
+            .for_each(|tick| canvas.horizontal(frame.y(tick.at), room.left, room.right, GRID));
         let mut keys = Keys::new(canvas, Rect { top: room.top, ..frame.legend });
         for (label, colour, columns) in &self.levels {
             let step = |(column, &amount)| [column, column + 1].map(|edge| (x(frame, edge), y(amount)));
@@ -120,13 +128,22 @@ fn x(frame: Frame, column: i32) -> i32 {
 fn budget_panel(budget: &Budget, levels: [Vec<f64>; 3]) -> Panel {
     let [recorded, with_leaks, with_holds] = levels;
     let leaks = (with_leaks != recorded).then(|| ("leaked holds".to_owned(), WAITING, with_leaks));
-    let levels = [Some(("held".to_owned(), HELD, with_holds)), leaks, Some(("recorded".to_owned(), RECORDED, recorded))];
+    let levels = [
+        Some(("held".to_owned(), HELD, with_holds)),
+        leaks,
+        Some(("recorded".to_owned(), RECORDED, recorded)),
+    ];
     let (unit, cap) = match is_in_tokens(budget) {
-        true => (Unit::Plain, Some((format!("max_tokens {}", budget.max_tokens), budget.max_tokens.0 as f64))),
-        false => (Unit::Dollars, budget.max_usd.limited().map(|cap| (format!("max_usd {cap}"), cap.as_f64()))),
+        true => {
+            (Unit::Plain, Some((format!("max_tokens {}", budget.max_tokens), budget.max_tokens.0 as f64)))
+        }
+        false => (
+            Unit::Dollars,
+            budget.max_usd.limited().map(|cap| (format!("max_usd {}", money(cap)), cap.as_f64())),
+        ),
     };
-    let whose = if budget.per == Per::Tenant { ", the fullest account" } else { "" };
-    let title = format!("Budget {}{whose}: {}", budget.name, terms(budget));
+    let whose = if budget.per == Per::Tenant { ": the fullest of the tenants' accounts" } else { "" };
+    let title = format!("Budget {}{whose}", budget.name);
     Panel { title, unit, levels: levels.into_iter().flatten().collect(), is_filled: true, cap }
 }
 
@@ -136,7 +153,8 @@ fn is_in_tokens(budget: &Budget) -> bool {
 
 /// The quotas that came nearest to their limits.
 fn quota_panel(scenario: &Scenario, levels: Vec<Vec<f64>>) -> Option<Panel> {
-    let mut used: Vec<_> = levels.into_iter().enumerate().filter(|(_, columns)| highest(columns) > 0.0).collect();
+    let mut used: Vec<_> =
+        levels.into_iter().enumerate().filter(|(_, columns)| highest(columns) > 0.0).collect();
     used.sort_by(|(_, a), (_, b)| highest(b).total_cmp(&highest(a)));
     used.truncate(MAX_QUOTAS);
     let line = |(place, (index, columns)): (usize, (usize, Vec<f64>))| {
@@ -157,8 +175,10 @@ fn quota_panel(scenario: &Scenario, levels: Vec<Vec<f64>>) -> Option<Panel> {
 fn survey(scenario: &Scenario, source: &Source, clock: Clock, end: Nanos) -> (Vec<Strip>, Vec<Panel>) {
     let (level, budgets) = (Level::new(clock), &scenario.budgets);
     let (mut in_progress, mut running) = (0.0, level.clone());
-    let (mut accounts, mut balances) = (Accounts::new(scenario), vec![[(); 3].map(|()| level.clone()); budgets.len()]);
-    let (mut quotas, mut shares) = (QuotaUse::new(scenario), vec![level; scenario.models.len() * Quota::ALL.len()]);
+    let (mut accounts, mut balances) =
+        (Accounts::new(scenario), vec![[(); 3].map(|()| level.clone()); budgets.len()]);
+    let (mut quotas, mut shares) =
+        (QuotaUse::new(scenario), vec![level; scenario.models.len() * Quota::ALL.len()]);
     let mut refused = vec![Marks::default(); budgets.len()];
     let [mut limited, mut down, mut incomplete, mut stuck] = <[Marks; 4]>::default();
     let mut waiting = Coverage::default();
@@ -176,7 +196,8 @@ fn survey(scenario: &Scenario, source: &Source, clock: Clock, end: Nanos) -> (Ve
         }
         accounts.hear(&event, |index, balance| {
             let (budget, [recorded, with_leaks, with_holds]) = (&budgets[index], &mut balances[index]);
-            let amount = |usage: Usage| if is_in_tokens(budget) { usage.tokens.0 as f64 } else { usage.usd.as_f64() };
+            let amount =
+                |usage: Usage| if is_in_tokens(budget) { usage.tokens.0 as f64 } else { usage.usd.as_f64() };
             let window_ends = (at + Nanos(1)).round_up_to(budget.window);
             recorded.raise(at, amount(balance.recorded), window_ends);
             with_leaks.raise(at, amount(balance.recorded + balance.leaked), window_ends);
@@ -210,29 +231,45 @@ fn survey(scenario: &Scenario, source: &Source, clock: Clock, end: Nanos) -> (Ve
         strip("incomplete", "job", STOPPED, incomplete),
     ];
     let refusals = budgets.iter().zip(refused).filter(|(_, marks)| marks.times > 0).take(MAX_BUDGETS);
-    strips.extend(refusals.map(|(budget, marks)| strip(&format!("refused: {}", budget.name), "request", INK, marks)));
+    strips.extend(
+        refusals.map(|(budget, marks)| strip(&format!("refused: {}", budget.name), "request", INK, marks)),
+    );
     strips.retain(|strip| strip.marks.times > 0);
 
     let running = running.columns(end);
-    let queued = running.iter().zip(waiting.columns()).map(|(running, waiting)| running + waiting as f64 / STEPS as f64);
-    let mut levels = Vec::from_iter((!waiting.is_empty()).then(|| ("waiting to start".to_owned(), WAITING, queued.collect())));
+    let queued = running
+        .iter()
+        .zip(waiting.columns())
+        .map(|(running, waiting)| running + waiting as f64 / STEPS as f64);
+    let mut levels = Vec::from_iter(
+        (!waiting.is_empty()).then(|| ("waiting to start".to_owned(), WAITING, queued.collect())),
+    );
     levels.push(("running".to_owned(), theme::phase(0), running));
-    let max_jobs = scenario.traffic.as_ref().map(|traffic| traffic.max_jobs).filter(|&most| most < crate::budget::UNLIMITED);
+    let max_jobs = scenario
+        .traffic
+        .as_ref()
+        .map(|traffic| traffic.max_jobs)
+        .filter(|&most| most < crate::budget::UNLIMITED);
     let cap = max_jobs.map(|most| (format!("max_jobs {}", grouped(most)), most as f64));
-    let mut panels = vec![Panel { title: "Jobs in progress".to_owned(), unit: Unit::Plain, levels, is_filled: true, cap }];
+    let mut panels =
+        vec![Panel { title: "Jobs in progress".to_owned(), unit: Unit::Plain, levels, is_filled: true, cap }];
     panels.extend(quota_panel(scenario, shares.into_iter().map(|level| level.columns(end)).collect()));
-    let of_budget = |(budget, levels): (_, [Level; 3])| budget_panel(budget, levels.map(|level| level.columns(end)));
+    let of_budget =
+        |(budget, levels): (_, [Level; 3])| budget_panel(budget, levels.map(|level| level.columns(end)));
     panels.extend(budgets.iter().zip(balances).map(of_budget));
     (strips, panels)
 }
 
 /// Leaves the budgets that came nearest to their caps, and names the others.
 fn leave_out_budgets(panels: &mut Vec<Panel>, budgets: &[Budget]) -> Option<String> {
-    let (first, mut names) = (panels.len() - budgets.len(), budgets.iter().map(|budget| budget.name.clone()).collect::<Vec<_>>());
-    let fullness = |panel: &Panel| panel.cap.as_ref().map_or(0.0, |(_, cap)| highest(&panel.levels[0].2) / cap);
+    let (first, mut names) =
+        (panels.len() - budgets.len(), budgets.iter().map(|budget| budget.name.clone()).collect::<Vec<_>>());
+    let fullness =
+        |panel: &Panel| panel.cap.as_ref().map_or(0.0, |(_, cap)| highest(&panel.levels[0].2) / cap);
     let mut left_out = Vec::new();
     while names.len() > MAX_BUDGETS {
-        let emptiest = (0..names.len()).min_by(|&a, &b| fullness(&panels[first + a]).total_cmp(&fullness(&panels[first + b])))?;
+        let emptiest = (0..names.len())
+            .min_by(|&a, &b| fullness(&panels[first + a]).total_cmp(&fullness(&panels[first + b])))?;
         panels.remove(first + emptiest);
         left_out.push(names.remove(emptiest));
     }
@@ -249,10 +286,13 @@ pub fn draw_period(period: &Period, source: &Source, which: &str) -> Chart {
 
     let middle = |place: usize| 1.0 - PITCH * (place as f64 + 0.5);
     let pitch = (1.0 - PITCH * strips.len() as f64) / panels.len() as f64;
-    let bands: Vec<Band> = (0..panels.len()).rev().map(|place| pitch * place as f64..pitch * (place + 1) as f64 - GAP).collect();
-    let of_strips = strips.iter().enumerate().map(|(place, strip)| Tick::new(middle(place), strip.label.clone()));
+    let bands: Vec<Band> =
+        (0..panels.len()).rev().map(|place| pitch * place as f64..pitch * (place + 1) as f64 - GAP).collect();
+    let of_strips =
+        strips.iter().enumerate().map(|(place, strip)| Tick::new(middle(place), strip.label.clone()));
     let ticks = panels.iter().zip(&bands).flat_map(|(panel, band)| panel.ticks(band)).chain(of_strips);
-    let side = Ruler { ticks: ticks.map(|tick| Tick { is_pinned: true, ..tick }).collect(), ..Ruler::default() };
+    let side =
+        Ruler { ticks: ticks.map(|tick| Tick { is_pinned: true, ..tick }).collect(), ..Ruler::default() };
     let time = Ruler::of(Scale::linear(0.0, end.as_f64(), Unit::Seconds), "Time since the start of the run");
     let grain = format!(
         "Each step is {}, and shows the highest level in it. A full bucket lets a minute take more than its quota.",

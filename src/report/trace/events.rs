@@ -1,10 +1,10 @@
 //! `events.csv`: a row for each thing that happened.
 
 use super::job::Trace;
-use crate::report::story::source::again;
-use crate::report::story::{Period, Source, reasons};
 use crate::engine::{Event, What};
 use crate::report::csv::{inert, write_figure};
+use crate::report::story::source::again;
+use crate::report::story::{Period, Source, reasons};
 use crate::scenario::Scenario;
 use crate::sweep::Figure::{self, Count, Time, Usd};
 use crate::units::Usage;
@@ -84,9 +84,7 @@ impl Details {
             What::BreakerOpened => Self { workers: None, ..plain("breaker") },
             What::JobStarted => Self { workers: None, ..plain("job_started") },
             What::JobEnded => Self { workers: None, ..plain("job_ended") },
-            What::Passed(_)
-            | What::BudgetsHeld(_)
-            | What::BudgetsSettled { .. } => Self::default(),
+            What::Passed(_) | What::BudgetsHeld(_) | What::BudgetsSettled { .. } => Self::default(),
             What::Halted(stop) => Self { workers: None, ..because("halted", reasons::of_stop(stop)) },
         }
     }
@@ -150,7 +148,8 @@ impl<'a> Row<'a> {
         self.number(event.who.parent.map(|slot| Count(slot as u64)));
         self.number(who.map(|who| Count(who.depth.into())));
         let tenant = self.scenario.traffic.as_ref().map(|traffic| traffic.tenants.name(event.who.tenant));
-        for name in [tenant.as_deref(), details.budget.map(|budget| &self.scenario.budgets[budget].name[..])] {
+        for name in [tenant.as_deref(), details.budget.map(|budget| &self.scenario.budgets[budget].name[..])]
+        {
             self.record.push_field(inert(name.unwrap_or_default()).as_bytes());
         }
         &self.record
@@ -167,12 +166,17 @@ pub fn write_period_events(period: &Period, source: &Source, out: &mut dyn Write
     write(period.scenario, out, |each| again(source, Some(each), &mut |_| {}))
 }
 
-fn write(scenario: &Scenario, out: &mut dyn Write, replay: impl FnOnce(&mut dyn FnMut(Event))) -> io::Result<()> {
+fn write(
+    scenario: &Scenario,
+    out: &mut dyn Write,
+    replay: impl FnOnce(&mut dyn FnMut(Event)),
+) -> io::Result<()> {
     out.write_all(HEADER.as_bytes())?;
     let mut writer = WriterBuilder::new().buffer_capacity(1 << 16).from_writer(out);
     let (mut row, mut written) = (Row::new(scenario), Ok(()));
     replay(&mut |event| {
-        let marks_a_job = scenario.traffic.is_some() && matches!(event.what, What::JobStarted | What::JobEnded);
+        let marks_a_job =
+            scenario.traffic.is_some() && matches!(event.what, What::JobStarted | What::JobEnded);
         if written.is_ok() && (reasons::is_told(event.what) || marks_a_job) {
             written = writer.write_byte_record(row.fill(event, Details::of(event.what)));
         }

@@ -28,7 +28,9 @@ impl Family {
     fn stack(mut self, offsets: &mut [u32]) -> u32 {
         let mut top = 0;
         self.heights.iter_mut().for_each(|height| top += std::mem::replace(height, top));
-        self.children.iter().for_each(|&(child, track)| offsets[child as usize] = self.heights[track as usize]);
+        self.children
+            .iter()
+            .for_each(|&(child, track)| offsets[child as usize] = self.heights[track as usize]);
         top
     }
 }
@@ -44,7 +46,10 @@ impl Layout {
     pub fn of(trace: &Trace, shared: bool) -> Self {
         let scenario = trace.scenario();
         let has_trees = scenario.phases.iter().any(|phase| phase.spawn.is_some());
-        if !has_trees && scenario.traffic.is_none() && scenario.phases.iter().all(|phase| phase.batch.is_none()) {
+        if !has_trees
+            && scenario.traffic.is_none()
+            && scenario.phases.iter().all(|phase| phase.batch.is_none())
+        {
             return Self { lanes: trace.result().totals.peak.into(), offsets: None };
         }
         // By slot, the track of its attempt and that attempt's family.
@@ -52,7 +57,8 @@ impl Layout {
         trace.replay(|Event { who, what, .. }| match (what, who.slot) {
             (What::Started(_), Some(slot)) => {
                 open.resize_with(open.len().max(slot + 1), Default::default);
-                open[slot].0 = who.parent.map_or(&mut roots, |parent| &mut open[parent].1).adopt(offsets.len() as u32);
+                open[slot].0 =
+                    who.parent.map_or(&mut roots, |parent| &mut open[parent].1).adopt(offsets.len() as u32);
                 offsets.push(0);
             }
             (What::Ended(_), Some(slot)) => {

@@ -3,15 +3,15 @@
 //! Slices are `B` and `E` pairs rather than `X` events. Their order then says how they nest, even where
 //! a request is exactly as long as its attempt, and no viewer has to add up rounded times.
 
-use super::spans::{Activity, Span, Spans};
 use super::job::Trace;
 use super::layout::Layout;
+use super::spans::{Activity, Span, Spans};
+use crate::engine::{Event, Fate, Money, RunResult, Stop, What};
 use crate::report::story::source::again;
 use crate::report::story::{Period, Source, reasons};
-use std::collections::BTreeSet;
-use crate::engine::{Event, Fate, Money, RunResult, Stop, What};
 use crate::units::{Nanos, Usd, write_decimal};
 use serde_json::Value;
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 /// Viewers take thread 0 for the kernel's idle task.
@@ -43,7 +43,9 @@ impl Lines {
     fn begin(name: &str) -> Self {
         let (mut lines, name) = (Self(Vec::new()), Value::from(name));
         lines.push("{\"traceEvents\":[\n");
-        lines.push(&format!(r#"{{"ph":"M","pid":1,"tid":1,"ts":0,"name":"process_name","args":{{"name":{name}}}}}"#));
+        lines.push(&format!(
+            r#"{{"ph":"M","pid":1,"tid":1,"ts":0,"name":"process_name","args":{{"name":{name}}}}}"#
+        ));
         lines
     }
 
@@ -124,7 +126,10 @@ impl Lines {
                 }
                 return self.event("E", track, to, "", &[("fate", Text(reason.cause))]);
             }
-            (Activity::Request(What::Sent { turn, prompt, output, compacts, .. }), Some(What::Billed(bill))) => {
+            (
+                Activity::Request(What::Sent { turn, prompt, output, compacts, .. }),
+                Some(What::Billed(bill)),
+            ) => {
                 let args = [
                     ("turn", Count(turn.into())),
                     ("usd", Dollars(bill.usd)),
@@ -133,7 +138,10 @@ impl Lines {
                     ("cache_read", Count(prompt.read.0)),
                     ("cache_write", Count(prompt.written.0)),
                 ];
-                begin(if compacts { "compaction" } else { "request" }, if prompt.read.0 + prompt.written.0 > 0 { &args } else { &args[..4] });
+                begin(
+                    if compacts { "compaction" } else { "request" },
+                    if prompt.read.0 + prompt.written.0 > 0 { &args } else { &args[..4] },
+                );
             }
             (Activity::Queue(obstacle) | Activity::Held(obstacle), _) => {
                 begin(&format!("waits: {}", reasons::of_obstacle(obstacle).words), &[]);
@@ -161,7 +169,8 @@ impl Lines {
             What::Started(need) => {
                 let attempt = ("attempt", Count(who.attempt.into()));
                 let (need, depth) = (("need_usd", Dollars(need.usd)), ("depth", Count(who.depth.into())));
-                let args = [worker, attempt, model, need, depth, ("parent_tid", Count(thread(who.parent) as i64))];
+                let args =
+                    [worker, attempt, model, need, depth, ("parent_tid", Count(thread(who.parent) as i64))];
                 self.event("B", track, at, phase, if who.parent.is_some() { &args } else { &args[..4] });
             }
             What::Refused { refusal, workers, fallback } => {
@@ -172,9 +181,12 @@ impl Lines {
             What::Dropped { workers, .. } | What::Cancelled(workers) => {
                 self.mark(track, at, "stopped in the queue", &group(workers))
             }
-            What::BudgetRefused { budget, refusal } => {
-                self.mark(track, at, &format!("refused by budget {}: {refusal}", scenario.budgets[budget].name), &[])
-            }
+            What::BudgetRefused { budget, refusal } => self.mark(
+                track,
+                at,
+                &format!("refused by budget {}: {refusal}", scenario.budgets[budget].name),
+                &[],
+            ),
             What::BreakerOpened => self.mark(track, at, reasons::of_stop(Stop::Breaker).words, &[]),
             What::Halted(stop) => self.mark(track, at, reasons::of_stop(stop).words, &[]),
             _ => {}
@@ -196,7 +208,8 @@ pub fn write_job_perfetto(trace: &Trace, title: &str, out: &mut dyn Write) -> io
         }
     }
 
-    let (mut spans, mut is_named, mut written) = (Spans::default(), vec![false; layout.lanes as usize], Ok(()));
+    let (mut spans, mut is_named, mut written) =
+        (Spans::default(), vec![false; layout.lanes as usize], Ok(()));
     let (mut now, mut money, mut shown) = (Nanos::ZERO, Money::default(), None);
     layout.replay(trace, |event| {
         if !reasons::is_told(event.what) {
@@ -210,7 +223,12 @@ pub fn write_job_perfetto(trace: &Trace, title: &str, out: &mut dyn Write) -> io
         let who = event.who;
         if let Some(lane) = who.slot.filter(|&lane| !std::mem::replace(&mut is_named[lane], true)) {
             let name = match has_own_threads {
-                true => format!("{}{} {}", "· ".repeat(who.depth as usize), scenario.phases[who.phase].name, who.worker),
+                true => format!(
+                    "{}{} {}",
+                    "· ".repeat(who.depth as usize),
+                    scenario.phases[who.phase].name,
+                    who.worker
+                ),
                 false => format!("{} {lane}", layout.noun()),
             };
             lines.name_thread(thread(who.slot), &name);
@@ -228,7 +246,12 @@ pub fn write_job_perfetto(trace: &Trace, title: &str, out: &mut dyn Write) -> io
 }
 
 /// Streams the `trace.json` of a run with traffic: a slice for each job, named by its outcome.
-pub fn write_period_perfetto(period: &Period, source: &Source, title: &str, out: &mut dyn Write) -> io::Result<()> {
+pub fn write_period_perfetto(
+    period: &Period,
+    source: &Source,
+    title: &str,
+    out: &mut dyn Write,
+) -> io::Result<()> {
     let (mut lines, mut written) = (Lines::begin(title), Ok(()));
     // When each lane's latest job ended. Jobs come as they end, so the lane that was freed last fits best.
     let mut lanes = BTreeSet::new();
@@ -242,7 +265,11 @@ pub fn write_period_perfetto(period: &Period, source: &Source, title: &str, out:
         lanes.insert((ends, lane));
         let tenant = period.scenario.traffic.as_ref().map(|traffic| traffic.tenants.name(job.tenant));
         let name = if job.totals.stop == Stop::Deadlock { "deadlock" } else { job.outcome().name() };
-        let args = [("job", Count(job.job.into())), ("tenant", Text(&tenant.unwrap_or_default())), ("usd", Dollars(job.spent))];
+        let args = [
+            ("job", Count(job.job.into())),
+            ("tenant", Text(&tenant.unwrap_or_default())),
+            ("usd", Dollars(job.spent)),
+        ];
         lines.event("B", track, job.arrived, name, &args);
         lines.event("E", track, ends, "", &[]);
         lines.flush(out, &mut written);
