@@ -85,10 +85,11 @@ pub fn main(args: &Args) -> Result<ExitCode> {
         };
         text += &format!("\n{heading}\n{told}");
         if plan.has_chance() && row.runs > 1 {
-            let spread = match deadlocks {
+            let mut spread = match deadlocks {
                 Some(deadlocks) => spread_apart_from_deadlocks(row, deadlocks.others()),
                 None => words::spread(row, true),
             };
+            spread.extend(words::totals(row, scenario));
             text +=
                 &format!("\n  Over {}\n{}", words::count(row.runs, "run"), words::labelled("    ", &spread));
         }
