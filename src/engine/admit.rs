@@ -24,7 +24,7 @@ pub enum Progress {
 }
 
 /// What came of judging one who waits.
-enum Judged {
+pub enum Judged {
     /// It started, went on or was turned away, so the next has its turn.
     Answered,
     Waits(Obstacle),
@@ -78,7 +78,7 @@ fn judge_next(world: &mut World, job: &mut Job, cx: &mut Context) -> Result<Judg
 }
 
 #[inline(never)]
-fn judge_parent(world: &mut World, job: &mut Job, cx: &mut Context) -> Result<Judged, Interrupt> {
+pub fn judge_parent(world: &mut World, job: &mut Job, cx: &mut Context) -> Result<Judged, Interrupt> {
     let (waiter, slot) = (job.parents[0], job.parents[0].slot);
     let is_waiting = world.attempts[slot].state == State::AwaitingSlot && world.client.is_current(waiter);
     // At the instant of its timeout, its next request is not sent.
@@ -95,7 +95,7 @@ fn judge_parent(world: &mut World, job: &mut Job, cx: &mut Context) -> Result<Ju
 }
 
 #[inline(never)]
-fn judge_request(world: &mut World, job: &mut Job, cx: &mut Context) -> Result<Judged, Interrupt> {
+pub fn judge_request(world: &mut World, job: &mut Job, cx: &mut Context) -> Result<Judged, Interrupt> {
     let (waiter, slot) = (job.requests[0], job.requests[0].slot);
     let (attempt, script) = (&world.attempts[slot], &world.client[slot].script);
     if attempt.state != State::AtGate || !world.client.is_current(waiter) {
@@ -173,7 +173,7 @@ fn open_phase(world: &mut World, job: &mut Job, cx: &mut Context, phase: u8) -> 
 }
 
 #[inline(always)]
-fn judge_head(world: &mut World, job: &mut Job, cx: &mut Context, root: u8) -> Result<Judged, Interrupt> {
+pub fn judge_head(world: &mut World, job: &mut Job, cx: &mut Context, root: u8) -> Result<Judged, Interrupt> {
     let head = *job.phase(root).queue.head();
     if head.workers.group.round().is_some_and(|round| world.rounds[round].serial != head.workers.serial) {
         job.phase_mut(root).queue.remove(head.workers.count, false);

@@ -266,7 +266,7 @@ pub fn end(
 }
 
 /// Ends an attempt without a result, and notices at once.
-fn cancel(world: &mut World, job: &mut Job, cx: &mut Context, slot: u32) -> Result<(), TooLarge> {
+pub fn cancel(world: &mut World, job: &mut Job, cx: &mut Context, slot: u32) -> Result<(), TooLarge> {
     cut_off(world, job, cx, slot, Fate::Stopped)?;
     conclude(world, job, cx, slot)
 }
