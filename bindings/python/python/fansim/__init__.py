@@ -1,0 +1,5 @@
+"""Simulates LLM agent fan-outs under a budget."""
+
+from ._native import __version__
+
+__all__ = ["__version__"]
