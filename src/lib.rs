@@ -51,3 +51,7 @@ pub mod sweep;
 mod table;
 pub mod units;
 mod workload;
+
+#[cfg(all(doctest, feature = "charts"))]
+#[doc = include_str!("../docs/library.md")]
+struct Manual;
