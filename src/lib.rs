@@ -27,11 +27,14 @@
 //!
 //! | Feature | Adds |
 //! |---|---|
+//! | `api` | The commands as calls, for other languages |
 //! | `charts` | SVG and PNG charts, and the HTML report |
 //! | `logs` | Reading usage logs, and forecasting from them |
 //! | `schema` | The JSON Schema of scenario files |
 //! | `cli` (default) | All of those, and the `fansim` binary |
 
+#[cfg(feature = "api")]
+pub mod api;
 pub mod budget;
 pub mod catalog;
 #[cfg(feature = "cli")]

@@ -33,7 +33,7 @@ pub use results::Results;
 pub use rows::{Played, RowFormat};
 pub use steps::Steps;
 pub use tally::{Sample, Tally};
-pub use threads::Progress;
+pub use threads::{Progress, Watch};
 
 pub(crate) use batch::{Batch, Member};
 pub(crate) use collector::{Collector, Members};

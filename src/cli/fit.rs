@@ -2,7 +2,8 @@
 
 use super::folder::Folder;
 use super::logs::{Logs, refuse_running};
-use super::terminal::{complain, say, say_json};
+use crate::api::host::{Console, Host};
+use crate::api::outcome::Done;
 use crate::forecast::fit::{ARRIVALS_FILE, Forecast, Job, SCENARIO_FILE, Traffic};
 use crate::import::logs::{MissingPages, Reading};
 use crate::import::prices::Prices;
@@ -13,7 +14,6 @@ use crate::units::grouped;
 use anyhow::{Context, Result, bail};
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 
 /// More would only make the samples slow to write and to open.
 const MOST_FITTED_RECORDS: usize = 2_000_000;
@@ -49,15 +49,15 @@ pub struct Args {
     logs: Logs,
     /// Print the result as JSON
     #[arg(long)]
-    json: bool,
+    pub json: bool,
 }
 
-pub fn main(args: &Args) -> Result<ExitCode> {
+pub fn main(args: &Args, Host { console, .. }: Host) -> Result<Done> {
     args.refuse_to_replace(&[])?;
-    let (mut reading, skipped) = args.logs.read_with_jobs(args.traffic)?;
-    let prices = args.logs.prices(&reading);
+    let (mut reading, skipped) = args.logs.read_with_jobs(args.traffic, console)?;
+    let prices = args.logs.prices(&reading, console);
     let mut account = Account::of(&reading, &skipped, prices.as_ref().ok());
-    account.disagreements.iter().for_each(|warning| complain("warning", warning));
+    account.disagreements.iter().for_each(|warning| console.warn(warning));
 
     // The totals are worth having even where the user must say more before there can be a scenario.
     let faults = [args.logs.complete(&mut reading), refuse_running(&reading), args.refuse_pages(&reading)];
@@ -66,13 +66,15 @@ pub fn main(args: &Args) -> Result<ExitCode> {
     let reason = reasons.map(ToString::to_string).collect::<Vec<_>>().join(". Also, ");
     let prices = match prices {
         Ok(prices) if reason.is_empty() => prices,
-        _ if args.json => {
-            complain("warning", &format!("no scenario was written: {reason}"));
-            args.retire_scenario(&reading.names)?;
-            return say_json(&account.json(Err(&reason))).map(|()| ExitCode::SUCCESS);
+        _ if console.wants_json() => {
+            console.warn(&format!("no scenario was written: {reason}"));
+            args.retire_scenario(&reading.names, console)?;
+            let words = account.words();
+            console.tell(|| Ok(words), || Ok(account.json(Err(&reason))))?;
+            return Ok(Done::PASSED);
         }
         _ => {
-            say(&account.words())?;
+            console.say(&account.words())?;
             bail!("no scenario was written: {reason}");
         }
     };
@@ -93,8 +95,9 @@ pub fn main(args: &Args) -> Result<ExitCode> {
     }
     let files: Vec<String> = folder.commit()?.iter().map(|path| path.display().to_string()).collect();
     account.add("Wrote", &files);
-    if args.json { say_json(&account.json(Ok(&files[0]))) } else { say(&account.words()) }?;
-    Ok(ExitCode::SUCCESS)
+    let words = account.words();
+    console.tell(|| Ok(words), || Ok(account.json(Ok(&files[0]))))?;
+    Ok(Done::PASSED)
 }
 
 impl Args {
@@ -131,13 +134,13 @@ impl Args {
     }
 
     /// A script that goes on after exit 0 must not find an earlier fit's scenario.
-    fn retire_scenario(&self, logs: &[String]) -> Result<()> {
+    fn retire_scenario(&self, logs: &[String], console: &dyn Console) -> Result<()> {
         let path = self.out.join(SCENARIO_FILE);
         if path.symlink_metadata().is_ok() {
             self.refuse_to_replace(logs)?;
             fs::rename(&path, self.out.join(OUTDATED_FILE))
                 .with_context(|| format!("cannot move {}", path.display()))?;
-            complain("warning", &format!("the earlier {} is now {OUTDATED_FILE}", path.display()));
+            console.warn(&format!("the earlier {} is now {OUTDATED_FILE}", path.display()));
         }
         Ok(())
     }

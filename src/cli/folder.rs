@@ -13,7 +13,13 @@ use std::sync::{Mutex, MutexGuard, Once, PoisonError};
 
 /// The staging folders in use. An interrupt removes them, but waits for files that are being moved.
 static STAGING: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+static ON_INTERRUPT: Once = Once::new();
 const INTERRUPTED: i32 = 130;
+
+/// For a process that is another program's, whose signals are its own affair.
+pub fn leave_signals_alone() {
+    ON_INTERRUPT.call_once(|| {});
+}
 
 fn staging_folders() -> MutexGuard<'static, Vec<PathBuf>> {
     STAGING.lock().unwrap_or_else(PoisonError::into_inner)
@@ -35,7 +41,6 @@ impl Folder {
     /// Makes sure that the folder can be written to. `command` keeps one command from clearing away the
     /// files of another.
     pub fn open(path: &Path, command: &str) -> Result<Self> {
-        static ON_INTERRUPT: Once = Once::new();
         ON_INTERRUPT.call_once(|| {
             // Without the handler, the next run in this folder cleans up instead.
             let _ = ctrlc::set_handler(|| {

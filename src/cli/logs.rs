@@ -1,7 +1,9 @@
 //! The flags with which `fit` and `backtest` read logs, and finding the files.
 
+use super::disk::Disk;
 use super::input::{PriceList, decoded};
-use super::terminal::complain;
+use super::terminal::{Terminal, complain};
+use crate::api::host::Console;
 use crate::import::logs::{
     Counts, DateOrder, DecimalMark, Filter, LogError, NamedColumn, Options, Reader, Reading,
 };
@@ -68,11 +70,11 @@ fn duration(text: &str) -> Result<Nanos> {
 impl Logs {
     /// Reads the logs and prints their warnings. Also returns the files in folders that are not logs.
     pub fn read(&self) -> Result<(Reading, Vec<LogError>)> {
-        self.read_with_jobs(false)
+        self.read_with_jobs(false, &Terminal::default())
     }
 
     /// As [`Self::read`], keeping each worker's job and tenant if `jobs`.
-    pub fn read_with_jobs(&self, jobs: bool) -> Result<(Reading, Vec<LogError>)> {
+    pub fn read_with_jobs(&self, jobs: bool, console: &dyn Console) -> Result<(Reading, Vec<LogError>)> {
         let reader = Reader::new(Options {
             columns: self.column.clone(),
             model: self.model.clone(),
@@ -87,9 +89,9 @@ impl Logs {
         let mut walk = Walk { reader, seen: HashSet::new(), skipped: Vec::new() };
         self.logs.iter().try_for_each(|path| walk.visit(path, true))?;
         let reading = walk.reader.finish().map_err(|message| anyhow!(message))?;
-        reading.warnings.iter().take(MOST_WARNINGS).for_each(|warning| complain("warning", warning));
+        reading.warnings.iter().take(MOST_WARNINGS).for_each(|warning| console.warn(warning));
         if reading.warnings.len() > MOST_WARNINGS {
-            complain("warning", &format!("and {} more", reading.warnings.len() - MOST_WARNINGS));
+            console.warn(&format!("and {} more", reading.warnings.len() - MOST_WARNINGS));
         }
         if reading.files.is_empty() {
             let example = walk.skipped.first().map(|error| format!(", such as {error}"));
@@ -115,19 +117,19 @@ impl Logs {
         for (reason, records) in &reading.dropped {
             complain("warning", &format!("{records} dropped: {reason}"));
         }
-        let prices = self.prices(&reading)?;
+        let prices = self.prices(&reading, &Terminal::default())?;
         self.complete(&mut reading)?;
         Ok((reading, prices))
     }
 
     /// The price of each of the log's models.
-    pub fn prices(&self, reading: &Reading) -> Result<Prices> {
+    pub fn prices(&self, reading: &Reading, console: &dyn Console) -> Result<Prices> {
         for given in &self.price {
             if !reading.log.models.iter().any(|model| given.is_for(model)) {
-                complain("warning", &format!("--price names `{}`, which is not in the logs", given.model));
+                console.warn(&format!("--price names `{}`, which is not in the logs", given.model));
             }
         }
-        Ok(Prices::of(&reading.log, &self.price, &self.prices.catalog())?)
+        Ok(Prices::of(&reading.log, &self.price, &self.prices.catalog(&Disk)?)?)
     }
 
     /// Makes the log fit to forecast from, by filling in what it lacks, or says why it is not. Workers that are still

@@ -1,8 +1,10 @@
 //! `fansim merge`
 
 use super::shard::{EXTENSION, Job};
-use super::sweep::{Finished, publish, surface_io};
-use super::terminal::warn_of;
+use super::sweep::{open_folder, publish};
+use super::terminal::Terminal;
+use crate::api::host::Console;
+use crate::api::sweep::surface_io;
 use crate::decide::paired::Kept;
 use crate::report::csv::RunRows;
 use crate::sweep::{Sweep, shard};
@@ -40,10 +42,10 @@ pub fn main(args: &Args) -> Result<ExitCode> {
     let (mut job, mut bodies) = open_all(&args.shards)?;
     job.outputs.no_charts |= args.no_charts;
     let grid = job.grid()?;
-    let view = job.outputs.view(&grid)?;
     let sweep = Sweep::new(&grid)?;
-    warn_of(&sweep);
-    let mut folder = job.outputs.folder(&args.out)?;
+    let console: &dyn Console = &Terminal::new(args.json);
+    console.warn_of(&sweep);
+    let mut folder = open_folder(&job.outputs, &args.out)?;
     let results = if job.outputs.per_run {
         folder.stream("runs.csv", |out| {
             out.write_all(RunRows::new(&sweep).header())?;
@@ -52,9 +54,7 @@ pub fn main(args: &Args) -> Result<ExitCode> {
     } else {
         sweep.join_shards(&mut bodies, None)?
     };
-    let finished =
-        Finished { sweep: &sweep, overrides: &job.overrides, results: &results, kept: Kept::default() };
-    publish(&finished, view.as_ref(), folder, args.json)?;
+    publish(&sweep, (results, Kept::default()), &job.outputs, folder, console)?;
     Ok(ExitCode::SUCCESS)
 }
 

@@ -2,9 +2,11 @@
 
 mod out;
 
-use super::check::{FAILED, Require};
+use super::FAILED;
+use super::disk::Disk;
 use super::input::{Shared, read_grid, read_text};
 use super::terminal::{complain, print, progress_bar, say, say_json};
+use crate::api::check::Require;
 use crate::forecast::proposal::{DEFAULTS, FanOut, Forecast, approximate_tokens};
 use crate::import::planner::{MOST_REPLY_BYTES, MOST_TASKS, Proposal, planner_prompt};
 use crate::report::proposal::Report;
@@ -124,7 +126,7 @@ impl Args {
                 Ok(Grid::parse(Source { name: "the defaults".into(), text: DEFAULTS.into() }, overrides)?)
             }
         };
-        let mut overrides = Overrides { ignore_sweep: true, ..self.shared.overrides() };
+        let mut overrides = Overrides { ignore_sweep: true, ..self.shared.overrides(&Disk)? };
         let grid = read(&overrides)?;
         if grid.cells() > 1 {
             let names: Vec<&str> = grid.axes()[0].values.iter().map(|value| &value.label[..]).collect();

@@ -1,5 +1,6 @@
 //! `fansim prices`
 
+use super::disk::Disk;
 use super::input::PriceList;
 use super::terminal::{say, say_json};
 use crate::report::prices::{self, Row};
@@ -21,7 +22,7 @@ pub struct Args {
 }
 
 pub fn main(args: &Args) -> Result<ExitCode> {
-    let (catalog, asked) = (args.prices.catalog(), args.model.as_deref().unwrap_or_default());
+    let (catalog, asked) = (args.prices.catalog(&Disk)?, args.model.as_deref().unwrap_or_default());
     let row = |name: &str| Some(Row { name: name.to_owned(), listed: catalog.find(name)? });
 
     let rows: Vec<Row> = match row(asked) {

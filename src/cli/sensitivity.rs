@@ -1,10 +1,11 @@
 //! `fansim sensitivity`
 
-use super::check::Require;
+use super::disk::Disk;
 use super::folder::Folder;
 use super::input::{Shared, read_grid};
 use super::sweep::default_folder;
-use super::terminal::{say, say_json, spinner};
+use super::terminal::{Terminal, say, say_json, spinner};
+use crate::api::check::Require;
 use crate::decide::sensitivity::{FURTHEST, Sensitivity};
 use crate::report::charts::tornado;
 use crate::report::sensitivity;
@@ -49,12 +50,12 @@ pub fn main(args: &Args) -> Result<ExitCode> {
     if !args.shared.vary.is_empty() {
         bail!("`sensitivity` moves every guess of one configuration. Choose that with --set, not --vary");
     }
-    let grid = read_grid(&args.scenario, &Overrides { ignore_sweep: true, ..args.shared.overrides() })?;
+    let grid = read_grid(&args.scenario, &Overrides { ignore_sweep: true, ..args.shared.overrides(&Disk)? })?;
     if grid.cells() > 1 {
         let names: Vec<&str> = grid.axes()[0].values.iter().map(|value| &value.label[..]).collect();
         bail!("`sensitivity` takes one variant; choose it with --variant: {}", names.join(", "));
     }
-    args.shared.sweep(&grid)?;
+    args.shared.sweep(&grid, &Terminal::default())?;
     let out = args.out.clone().unwrap_or_else(|| default_folder(&args.scenario));
     let folder = (!args.no_charts).then(|| Folder::open(&out, "sensitivity")).transpose()?;
 

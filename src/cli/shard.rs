@@ -1,8 +1,8 @@
 //! A shard's file, as `sweep --shard` writes it and `merge` reads it.
 
 use super::folder::Folder;
-use super::sweep::{Outputs, surface_io};
-use super::terminal::{progress_bar, say, say_json};
+use crate::api::host::Console;
+use crate::api::sweep::{Outputs, surface_io};
 use crate::report::csv::RunRows;
 use crate::scenario::{Grid, Overrides, ScenarioError, Source};
 use crate::sweep::shard::{Envelope, Shard, Stamp, hash};
@@ -20,7 +20,7 @@ pub struct Job {
     scenario: Source,
     /// By their paths in the scenario.
     samples: BTreeMap<String, Source>,
-    pub overrides: Overrides,
+    overrides: Overrides,
     pub outputs: Outputs,
 }
 
@@ -43,36 +43,26 @@ impl Job {
 }
 
 /// Plays one shard, and writes it to a file of its own in `out`.
-pub fn play(
-    sweep: Sweep,
-    shard: Shard,
-    overrides: Overrides,
-    outputs: Outputs,
-    out: &Path,
-    as_json: bool,
-) -> Result<()> {
+pub fn play(sweep: &Sweep, shard: Shard, outputs: Outputs, out: &Path, console: &dyn Console) -> Result<()> {
     let grid = sweep.grid();
     let samples = grid.linked_files().map(|(path, source)| (path.to_owned(), source.clone())).collect();
-    let job = Job { scenario: grid.source().clone(), samples, overrides, outputs };
+    let job = Job { scenario: grid.source().clone(), samples, overrides: grid.overrides().clone(), outputs };
     let name = format!("shard-{}-of-{}", shard.number, shard.of);
     let mut folder = Folder::open(out, &name)?;
 
-    let bar = progress_bar((grid.cells() as u64 * sweep.runs()).div_ceil(shard.of.into()));
-    let progress = |runs| bar.inc(runs);
-    let sweep = sweep.with_progress(&progress);
-    let rows = RunRows::new(&sweep);
+    console.begin(Some((grid.cells() as u64 * sweep.runs()).div_ceil(shard.of.into())));
+    let rows = RunRows::new(sweep);
     let format: RowFormat = &|played: Played, text: &mut Vec<u8>| rows.write(played, text);
     folder.stream(&format!("{name}.{EXTENSION}"), |file| {
         let mut envelope = Envelope::begin(file, &job.stamp(shard)?, &job)?;
         sweep.play_shard(shard, job.outputs.per_run.then_some(format), &mut envelope).map_err(surface_io)?;
         Ok(envelope.finish()?)
     })?;
-    bar.finish_and_clear();
+    console.end();
 
     let file = folder.commit()?.remove(0).display().to_string();
-    if as_json {
-        say_json(&serde_json::json!({ "shard": shard.to_string(), "files": [file] }))
-    } else {
-        say(&format!("Wrote shard {shard} to {file}\n"))
-    }
+    console.tell(
+        || Ok(format!("Wrote shard {shard} to {file}\n")),
+        || Ok(serde_json::json!({ "shard": shard.to_string(), "files": [file] })),
+    )
 }

@@ -1,10 +1,14 @@
 //! Results to standard output; warnings and progress to standard error.
 
+use super::disk::Disk;
+use crate::api::host::{Console, Host};
 use crate::report::words::{self, harmless};
-use crate::sweep::Sweep;
+use crate::sweep::Watch;
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind, Read, Write};
+use std::ops::ControlFlow;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// Prints text for a person. It may hold users' names, so nothing in it can steer the terminal.
 pub fn say(text: &str) -> Result<()> {
@@ -16,7 +20,7 @@ pub fn say_json(value: &serde_json::Value) -> Result<()> {
 }
 
 /// Prints JSON, or a part of it.
-pub fn say_json_text(json: &str) -> Result<()> {
+fn say_json_text(json: &str) -> Result<()> {
     let mut text = String::with_capacity(json.len());
     for c in json.chars() {
         // serde_json escapes only the controls that JSON forbids.
@@ -40,12 +44,6 @@ pub fn complain(kind: &str, text: &str) {
     let _ = writeln!(io::stderr(), "{kind}: {}", harmless(text));
 }
 
-pub fn warn_of(sweep: &Sweep) {
-    for warning in sweep.warnings() {
-        complain("warning", &words::warning(warning, sweep.grid().axes()));
-    }
-}
-
 /// A bar that counts runs. It shows only on a terminal, and clears itself when dropped.
 pub fn progress_bar(runs: u64) -> ProgressBar {
     let style = ProgressStyle::with_template("{wide_bar} {human_pos} of {human_len} runs, {eta} left");
@@ -58,4 +56,66 @@ pub fn progress_bar(runs: u64) -> ProgressBar {
 pub fn spinner() -> ProgressBar {
     let style = ProgressStyle::with_template("{spinner} {human_pos} runs in {elapsed}");
     progress_bar(0).with_style(style.expect("the template is valid"))
+}
+
+/// The standard streams as a command's console.
+#[derive(Default)]
+pub struct Terminal {
+    as_json: bool,
+    bar: Mutex<Option<ProgressBar>>,
+}
+
+impl Terminal {
+    pub fn new(as_json: bool) -> Self {
+        Self { as_json, ..Self::default() }
+    }
+
+    pub fn host(&self) -> Host<'_> {
+        Host { files: &Disk, console: self }
+    }
+
+    fn bar(&self) -> MutexGuard<'_, Option<ProgressBar>> {
+        self.bar.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Watch for Terminal {
+    fn played(&self, runs: u64) -> ControlFlow<()> {
+        self.bar().iter().for_each(|bar| bar.inc(runs));
+        ControlFlow::Continue(())
+    }
+}
+
+impl Console for Terminal {
+    fn standard_input(&self) -> Box<dyn Read> {
+        Box::new(io::stdin())
+    }
+
+    fn wants_text(&self) -> bool {
+        !self.as_json
+    }
+
+    fn wants_json(&self) -> bool {
+        self.as_json
+    }
+
+    fn say(&self, text: &str) -> Result<()> {
+        say(text)
+    }
+
+    fn say_json(&self, json: &str) -> Result<()> {
+        say_json_text(json)
+    }
+
+    fn warn(&self, text: &str) {
+        complain("warning", text);
+    }
+
+    fn begin(&self, runs: Option<u64>) {
+        *self.bar() = Some(runs.map_or_else(spinner, progress_bar));
+    }
+
+    fn end(&self) {
+        *self.bar() = None;
+    }
 }

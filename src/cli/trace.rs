@@ -1,10 +1,11 @@
 //! `fansim trace`
 
+use super::disk::Disk;
 use super::folder::Folder;
 use super::input::{Shared, parse_grid, read_grid};
-use super::replay::{Replayed, explain_deadlock};
 use super::sweep::default_folder;
-use super::terminal::{progress_bar, say, say_json};
+use super::terminal::{Terminal, progress_bar, say, say_json};
+use crate::api::replay::{Replayed, explain_deadlock};
 use crate::decide::worst::{Worst, worst};
 use crate::report::charts::Chart;
 use crate::report::findings::Replay;
@@ -60,11 +61,12 @@ pub struct Args {
 }
 
 pub fn main(args: &Args) -> Result<ExitCode> {
-    let mut overrides = args.shared.overrides();
+    let mut overrides = args.shared.overrides(&Disk)?;
     let mut grid = read_grid(&args.scenario, &overrides)?;
     let unswept =
         if args.worst.is_none() { narrow(&args.scenario, &mut grid, &mut overrides)? } else { Vec::new() };
-    let sweep = args.shared.sweep(&grid)?;
+    let terminal = Terminal::default();
+    let sweep = args.shared.sweep(&grid, &terminal)?;
     let (searched, has_traffic) = (grid.cells() as u64 * sweep.runs(), sweep.first.traffic.is_some());
     if !has_traffic && args.job.is_some_and(|job| job > 0) {
         bail!("--job: without [traffic], a run has only job 0; --run picks a run");

@@ -15,7 +15,6 @@ use crate::scenario::{Caps, Grid, Scenario, ScenarioError};
 use crate::units::Usd;
 use std::io::{self, Write};
 use std::ops::Range;
-use std::sync::atomic::AtomicBool;
 
 /// The most cells in a batch: their sums stay in the processor's cache.
 const BATCH_CELLS: u64 = 1024;
@@ -103,15 +102,9 @@ impl<'a> Sweep<'a> {
         Ok(self)
     }
 
-    /// Reports progress as it goes.
+    /// Reports progress as it goes, and ends with [`SweepError::Cancelled`] if it is told to.
     pub fn with_progress(mut self, progress: Progress<'a>) -> Self {
         self.threads.progress = Some(progress);
-        self
-    }
-
-    /// Ends with [`SweepError::Cancelled`] soon after this is set, from any thread.
-    pub fn with_cancel(mut self, cancel: &'a AtomicBool) -> Self {
-        self.threads.cancel = Some(cancel);
         self
     }
 

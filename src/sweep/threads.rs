@@ -2,17 +2,29 @@
 
 use super::error::SweepError;
 use std::io;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::ops::ControlFlow;
 
-/// Is told, from any thread, of so many more runs of cells having been played.
-pub type Progress<'a> = &'a (dyn Fn(u64) + Sync);
+/// Follows long work, and may call it off. A closure is one that never does.
+pub trait Watch: Sync {
+    /// Is told, from any thread, of so many more runs of cells having been played. `Break` ends the work.
+    fn played(&self, runs: u64) -> ControlFlow<()>;
+}
+
+impl<F: Fn(u64) + Sync> Watch for F {
+    fn played(&self, runs: u64) -> ControlFlow<()> {
+        self(runs);
+        ControlFlow::Continue(())
+    }
+}
+
+/// Whoever follows a sweep.
+pub type Progress<'a> = &'a dyn Watch;
 
 #[derive(Default)]
 pub struct Threads<'a> {
     #[cfg(feature = "threads")]
     pool: Option<rayon::ThreadPool>,
     pub progress: Option<Progress<'a>>,
-    pub cancel: Option<&'a AtomicBool>,
 }
 
 #[cfg(feature = "threads")]
@@ -52,8 +64,7 @@ impl Threads<'_> {
 
     /// Reports so many more runs of cells, and fails if the sweep has been called off.
     pub fn report(&self, runs: u64) -> Result<(), SweepError> {
-        self.progress.iter().for_each(|progress| progress(runs));
-        let is_cancelled = self.cancel.is_some_and(|cancel| cancel.load(Ordering::Relaxed));
+        let is_cancelled = self.progress.is_some_and(|progress| progress.played(runs).is_break());
         if is_cancelled { Err(SweepError::Cancelled) } else { Ok(()) }
     }
 }

@@ -1,37 +1,45 @@
 //! `fansim run`
 
+use super::host::Host;
 use super::input::{Shared, read_grid};
+use super::outcome::Done;
 use super::replay::{Replayed, explain_deadlock};
-use super::terminal::{progress_bar, say, say_json};
 use crate::decide::deadlock::Deadlocks;
 use crate::report::findings::Replay;
 use crate::report::story::{Period, spread_apart_from_deadlocks};
 use crate::report::{assumed, json, words};
-use crate::scenario::{Overrides, describe};
+use crate::scenario::{Grid, Overrides, describe};
 use anyhow::Result;
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 /// Tell one run of each variant in words, then its spread over many runs
 ///
 /// The scenario's [sweep] is ignored. With [traffic], a run is a period of many jobs.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  fansim run scenario.toml --set max_usd=0.30")]
-pub struct Args {
+pub struct Options {
     /// The scenario file
     scenario: PathBuf,
     #[command(flatten)]
-    shared: Shared,
+    pub shared: Shared,
 }
 
-pub fn main(args: &Args) -> Result<ExitCode> {
-    let grid = read_grid(&args.scenario, &Overrides { ignore_sweep: true, ..args.shared.overrides() })?;
-    let sweep = args.shared.sweep(&grid)?;
-    let bar = progress_bar(grid.cells() as u64 * sweep.runs());
-    let progress = |runs| bar.inc(runs);
-    let sweep = sweep.with_progress(&progress);
+impl Options {
+    pub fn grid(&self, host: Host) -> Result<Grid> {
+        read_grid(
+            &self.scenario,
+            &Overrides { ignore_sweep: true, ..self.shared.overrides(host.files)? },
+            host,
+        )
+    }
+}
+
+pub fn main(options: &Options, host: Host) -> Result<Done> {
+    let grid = options.grid(host)?;
+    let sweep = options.shared.sweep(&grid, host.console)?;
+    host.console.begin(Some(grid.cells() as u64 * sweep.runs()));
     let results = sweep.run()?;
-    bar.finish_and_clear();
+    host.console.end();
 
     let columns = &results.columns;
     let (mut text, mut objects) = (format!("{}\n", results.name), Vec::new());
@@ -98,10 +106,7 @@ pub fn main(args: &Args) -> Result<ExitCode> {
     if !grid.assumed().is_empty() {
         text += &format!("\n{}", assumed::briefly(&grid.assumed()));
     }
-    if args.shared.json {
-        say_json(&serde_json::json!({ "name": results.name, "rows": objects, "assumed": grid.assumed() }))
-    } else {
-        say(&text)
-    }?;
-    Ok(ExitCode::SUCCESS)
+    let json = || Ok(serde_json::json!({ "name": results.name, "rows": objects, "assumed": grid.assumed() }));
+    host.console.tell(|| Ok(text), json)?;
+    Ok(Done::PASSED)
 }

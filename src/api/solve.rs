@@ -1,15 +1,15 @@
 //! `fansim solve`
 
-use super::check::{Require, status};
+use super::check::Require;
+use super::host::{Console, Host};
 use super::input::{Shared, read_grid};
-use super::terminal::{complain, say, say_json, spinner};
+use super::outcome::Done;
 use crate::decide::solve::{Aim, Question, Solution, solve};
 use crate::report::decision::Decision;
 use crate::report::words;
 use crate::scenario::{Grid, limit};
 use anyhow::Result;
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 /// Find the best settings that meet the requirements
 ///
@@ -20,7 +20,7 @@ use std::process::ExitCode;
     after_help = "Examples:\n  fansim solve scenario.toml\n  fansim solve scenario.toml --minimize max_usd \
                         --vary read.usage=+-30% --require \"complete_prob >= 0.99\""
 )]
-pub struct Args {
+pub struct Options {
     /// The scenario file
     scenario: PathBuf,
     /// The axis, cap or summary.csv column to make least [default: spent_usd_mean; with no axis, max_usd]
@@ -35,31 +35,31 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = Question::default().max_runs, value_parser = clap::value_parser!(u64).range(1..=limit::RUNS))]
     max_runs: u64,
     #[command(flatten)]
-    shared: Shared,
+    pub shared: Shared,
 }
 
-pub fn main(args: &Args) -> Result<ExitCode> {
-    let grid = read_grid(&args.scenario, &args.shared.overrides())?;
-    let key = args.maximize.clone().or(args.minimize.clone());
+pub fn main(options: &Options, host: Host) -> Result<Done> {
+    let grid = read_grid(&options.scenario, &options.shared.overrides(host.files)?, host)?;
+    let key = options.maximize.clone().or(options.minimize.clone());
     let question = Question {
-        aim: key.map(|key| Aim { key, maximize: args.maximize.is_some() }),
-        require: args.require.require.clone(),
-        max_runs: args.max_runs,
-        jobs: args.shared.jobs.into(),
+        aim: key.map(|key| Aim { key, maximize: options.maximize.is_some() }),
+        require: options.require.require.clone(),
+        max_runs: options.max_runs,
+        jobs: options.shared.jobs.into(),
     };
-    let solution = solved(&grid, &question)?;
+    let solution = solved(&grid, &question, host.console)?;
     let decision = Decision { question: &question, solution: &solution };
-    if args.shared.json { say_json(&decision.json()?) } else { say(&decision.text()?) }?;
-    Ok(status(solution.answer.is_ok()))
+    host.console.tell(|| Ok(decision.text()?), || Ok(decision.json()?))?;
+    Ok(Done::judged(solution.answer.is_ok()))
 }
 
-/// Searches behind a spinner, and prints the warnings.
-pub fn solved(grid: &Grid, question: &Question) -> Result<Solution> {
-    let bar = spinner();
-    let solution = solve(grid, question, &|runs| bar.inc(runs))?;
-    drop(bar);
+/// Searches, and tells the console the warnings.
+pub fn solved(grid: &Grid, question: &Question, console: &dyn Console) -> Result<Solution> {
+    console.begin(None);
+    let solution = solve(grid, question, console)?;
+    console.end();
     for warning in &solution.warnings {
-        complain("warning", &words::warning(warning, solution.grid.axes()));
+        console.warn(&words::warning(warning, solution.grid.axes()));
     }
     Ok(solution)
 }

@@ -2,8 +2,9 @@
 
 mod baseline_file;
 
+use super::host::Host;
 use super::input::{Shared, read_grid};
-use super::terminal::{complain, progress_bar, say, say_json};
+use super::outcome::Done;
 use crate::decide::check::{Baseline, CheckError, Checked};
 use crate::decide::require::{Requirements, Status};
 use crate::report::decision::checked_json;
@@ -14,10 +15,6 @@ use crate::units::grouped;
 use anyhow::{Context, Result, bail};
 use baseline_file::BaselineFile;
 use std::path::PathBuf;
-use std::process::ExitCode;
-
-/// A requirement or a baseline failed.
-pub const FAILED: u8 = 1;
 
 /// The `--require` flag, for any command that judges configurations.
 #[derive(clap::Args)]
@@ -35,7 +32,7 @@ pub struct Require {
     after_help = "Examples:\n  fansim check scenario.toml --no-sweep --require \"complete_prob >= 0.99\"\n  \
                         fansim check a.toml b.toml --baseline baseline.json --update"
 )]
-pub struct Args {
+pub struct Options {
     /// The scenario files
     #[arg(required = true)]
     scenarios: Vec<PathBuf>,
@@ -51,48 +48,50 @@ pub struct Args {
     #[arg(long)]
     no_sweep: bool,
     #[command(flatten)]
-    shared: Shared,
+    pub shared: Shared,
 }
 
-pub fn status(passed: bool) -> ExitCode {
-    if passed { ExitCode::SUCCESS } else { ExitCode::from(FAILED) }
-}
-
-pub fn main(args: &Args) -> Result<ExitCode> {
-    let overrides = Overrides { ignore_sweep: args.no_sweep, ..args.shared.overrides() };
-    let grids = args.scenarios.iter().map(|path| read_grid(path, &overrides)).collect::<Result<Vec<_>>>()?;
+pub fn main(options: &Options, host: Host) -> Result<Done> {
+    if options.baseline.is_some() && options.scenarios.iter().filter(|path| *path == "-").count() > 1 {
+        bail!("a baseline tells scenarios apart by their files; save these, or give each its own baseline");
+    }
+    let overrides = Overrides { ignore_sweep: options.no_sweep, ..options.shared.overrides(host.files)? };
+    let grids =
+        options.scenarios.iter().map(|path| read_grid(path, &overrides, host)).collect::<Result<Vec<_>>>()?;
     let mut jobs = Vec::new();
     for grid in &grids {
-        let (requirements, file) = (Requirements::read(grid, &args.require.require)?, &grid.source().name);
-        if requirements.list().is_empty() && args.baseline.is_none() {
+        let (requirements, file) = (Requirements::read(grid, &options.require.require)?, &grid.source().name);
+        if requirements.list().is_empty() && options.baseline.is_none() {
             bail!("{}. Give --require or --baseline", CheckError::Nothing(file.clone()));
         }
-        if args.baseline.is_some() && grid.cells() > Baseline::MOST_CONFIGURATIONS {
+        if options.baseline.is_some() && grid.cells() > Baseline::MOST_CONFIGURATIONS {
             let [cells, most] = [grid.cells(), Baseline::MOST_CONFIGURATIONS].map(grouped);
             bail!("{file} has {cells} configurations, and a baseline takes {most}. Give --no-sweep or --set");
         }
-        let sweep = Sweep::new(grid)?.with_jobs(args.shared.jobs.into())?;
+        let sweep = Sweep::new(grid)?.with_jobs(options.shared.jobs.into())?;
         for warning in sweep.warnings() {
-            complain("warning", &format!("{file}: {}", words::warning(warning, grid.axes())));
+            host.console.warn(&format!("{file}: {}", words::warning(warning, grid.axes())));
         }
         jobs.push((sweep, requirements));
     }
-    let mut baseline =
-        args.baseline.as_deref().map(|path| BaselineFile::open(path, args.update)).transpose()?;
+    let mut baseline = options
+        .baseline
+        .as_deref()
+        .map(|path| BaselineFile::open(path, options.update, host.files))
+        .transpose()?;
 
-    let bar = progress_bar(jobs.iter().map(|(sweep, _)| sweep.grid().cells() as u64 * sweep.runs()).sum());
-    let progress = |runs| bar.inc(runs);
+    host.console.begin(Some(jobs.iter().map(|(sweep, _)| sweep.grid().cells() as u64 * sweep.runs()).sum()));
     let played = jobs.into_iter().map(|(sweep, asked)| {
         let file = &sweep.grid().source().name;
-        Checked::of(&sweep.with_progress(&progress), asked).with_context(|| format!("cannot check {file}"))
+        Checked::of(&sweep.with_progress(host.console), asked).with_context(|| format!("cannot check {file}"))
     });
     let mut all = played.collect::<Result<Vec<_>, _>>()?;
-    bar.finish_and_clear();
+    host.console.end();
 
-    let gone = baseline.as_mut().map(|file| file.compare(&args.scenarios, &mut all)).unwrap_or_default();
+    let gone = baseline.as_mut().map(|file| file.compare(&options.scenarios, &mut all)).unwrap_or_default();
     let has_moved = !gone.is_empty() || all.iter().flat_map(|one| &one.changes).any(|changes| changes.fail());
     let mut text = String::new();
-    if let Some(file) = baseline.as_ref().filter(|_| args.update) {
+    if let Some(file) = baseline.as_ref().filter(|_| options.update) {
         file.save()?;
         all.iter_mut().flat_map(|one| &mut one.changes).for_each(|changes| changes.are_accepted = true);
         text = format!("Wrote {}\n", file.path.display());
@@ -103,19 +102,21 @@ pub fn main(args: &Args) -> Result<ExitCode> {
         one.axes.iter().any(|axis| axis.setting != "variant" && axis.values.len() > 1)
             && one.rows.iter().any(|row| row.status() == Status::Missed)
     };
-    if !args.no_sweep && args.shared.vary.is_empty() && all.iter().any(misses_in_sweep) {
+    if !options.no_sweep && options.shared.vary.is_empty() && all.iter().any(misses_in_sweep) {
         text += "\nEvery configuration of [sweep] was checked, and a sweep usually has some that fail. Give --no-sweep\n\
                  to check the scenario's own limits, or run `fansim solve` to choose among these.\n";
     }
-    let passed = all.iter().all(Checked::passed) && (args.update || !has_moved);
-    if args.shared.json {
-        let scenarios: Vec<_> = all.iter().map(checked_json).collect();
-        say_json(&serde_json::json!({ "passed": passed, "scenarios": scenarios, "gone": gone }))?;
-    } else {
-        let word = if args.update { "dropped" } else { "FAILED" };
+    let passed = all.iter().all(Checked::passed) && (options.update || !has_moved);
+    let text = || {
+        let word = if options.update { "dropped" } else { "FAILED" };
         let gone =
             gone.iter().map(|file| format!("{word} {file}: it is in the baseline, but the file is gone\n"));
-        say(&all.iter().map(Checked::to_string).chain(gone).chain([text]).collect::<String>())?;
-    }
-    Ok(status(passed))
+        Ok(all.iter().map(Checked::to_string).chain(gone).chain([text]).collect())
+    };
+    let json = || {
+        let scenarios: Vec<_> = all.iter().map(checked_json).collect();
+        Ok(serde_json::json!({ "passed": passed, "scenarios": scenarios, "gone": gone }))
+    };
+    host.console.tell(text, json)?;
+    Ok(Done::judged(passed))
 }

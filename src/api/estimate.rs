@@ -1,9 +1,9 @@
 //! `fansim estimate`
 
-use super::check::status;
+use super::host::Host;
 use super::input::PriceList;
+use super::outcome::Done;
 use super::solve::solved;
-use super::terminal::{say, say_json};
 use crate::catalog::Preset;
 use crate::decide::estimate::Job;
 use crate::report::decision::Decision;
@@ -11,10 +11,7 @@ use crate::scenario::scalar::{Duration, Scalar, Whole};
 use crate::scenario::{ScenarioError, limit};
 use anyhow::{Context, Result, anyhow, bail};
 use serde::Deserialize;
-use std::fs::{self, File};
-use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 
 /// Price a job with no scenario file, and find the cap and the concurrency to set
 ///
@@ -23,7 +20,7 @@ use std::process::ExitCode;
 #[command(
     after_help = "Example:\n  fansim estimate --workers 300 --model gpt-5-mini --input 6000 --output 600"
 )]
-pub struct Args {
+pub struct Options {
     /// How many workers
     #[arg(long, value_name = "N", value_parser = whole::<1, { limit::WORKERS }>)]
     workers: u64,
@@ -59,7 +56,7 @@ pub struct Args {
     out: Option<PathBuf>,
     /// Print the result as JSON, as `solve` does
     #[arg(long)]
-    json: bool,
+    pub json: bool,
     #[command(flatten)]
     prices: PriceList,
 }
@@ -75,45 +72,47 @@ fn preset(name: &str) -> Result<Preset, serde::de::value::Error> {
     Preset::deserialize(serde::de::value::StrDeserializer::new(name))
 }
 
-pub fn main(args: &Args) -> Result<ExitCode> {
+pub fn main(options: &Options, host: Host) -> Result<Done> {
     let is_file = |path: &Path| path.extension().is_some_and(|end| end.eq_ignore_ascii_case("toml"));
-    let out = args
+    let out = options
         .out
         .as_deref()
         .map(|path| if is_file(path) { path.to_owned() } else { path.join("scenario.toml") });
-    if let Some(path) = out.as_ref().filter(|path| path.symlink_metadata().is_ok()) {
+    if let Some(path) = out.as_ref().filter(|path| host.files.real_path(path).is_ok()) {
         bail!("{} already exists; name another with --out", path.display());
     }
     let job = Job {
-        workers: args.workers,
-        model: args.model.clone(),
-        input: args.input,
-        output: args.output,
-        turns: args.turns,
-        tool_tokens: args.tool_tokens,
-        merge: args.merge.clone().map(|model| model.unwrap_or(args.model.clone())),
-        deadline: args.deadline.clone(),
-        tier: args.tier.clone(),
-        preset: args.preset,
-        catalog: args.prices.catalog(),
+        workers: options.workers,
+        model: options.model.clone(),
+        input: options.input,
+        output: options.output,
+        turns: options.turns,
+        tool_tokens: options.tool_tokens,
+        merge: options.merge.clone().map(|model| model.unwrap_or(options.model.clone())),
+        deadline: options.deadline.clone(),
+        tier: options.tier.clone(),
+        preset: options.preset,
+        catalog: options.prices.catalog(host.files)?,
     };
     // The rest of the message points into a file that the user never saw.
     let first_line =
         |error: ScenarioError| anyhow!("{}", error.to_string().lines().next().unwrap_or_default());
     let (grid, question) = job.problem().map_err(first_line)?;
-    let solution = solved(&grid, &question)?;
+    let solution = solved(&grid, &question, host.console)?;
     if let Some(path) = &out {
-        write_new(path, &job.scenario(&solution))
+        host.files
+            .create(path, &job.scenario(&solution))
             .with_context(|| format!("cannot write {}", path.display()))?;
     }
     let decision = Decision { question: &question, solution: &solution };
-    if args.json {
+    let json = || {
         let mut object = decision.json()?;
         // There is no file to check but the one that was written, which has the limits in it.
         object["check_command"] = ().into();
         object["files"] = out.iter().map(|path| path.display().to_string()).collect();
-        say_json(&object)?;
-    } else {
+        Ok(object)
+    };
+    let text = || {
         let next = match &out {
             Some(path) => format!(
                 "Wrote {}: edit it, then run `fansim solve` or `fansim sensitivity` on it.",
@@ -121,15 +120,8 @@ pub fn main(args: &Args) -> Result<ExitCode> {
             ),
             None => "To change any of that, write the scenario with --out job.toml.".to_owned(),
         };
-        say(&format!("{}{next}\n", decision.estimate()?))?;
-    }
-    Ok(status(solution.answer.is_ok()))
-}
-
-fn write_new(path: &Path, text: &str) -> std::io::Result<()> {
-    path.parent().map_or(Ok(()), fs::create_dir_all)?;
-    let mut file = File::create_new(path)?;
-    file.write_all(text.as_bytes())
-        .and_then(|()| file.sync_all())
-        .inspect_err(|_| drop(fs::remove_file(path)))
+        Ok(format!("{}{next}\n", decision.estimate()?))
+    };
+    host.console.tell(text, json)?;
+    Ok(Done::judged(solution.answer.is_ok()))
 }
