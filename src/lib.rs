@@ -33,6 +33,9 @@
 //! | `schema` | The JSON Schema of scenario files |
 //! | `cli` (default) | All of those, and the `fansim` binary |
 
+// A build without the binary leaves parts of the other modules unused.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+
 #[cfg(feature = "api")]
 pub mod api;
 pub mod budget;

@@ -92,6 +92,7 @@ pub fn main(options: &Options, host: Host) -> Result<Done> {
     let has_moved = !gone.is_empty() || all.iter().flat_map(|one| &one.changes).any(|changes| changes.fail());
     let mut text = String::new();
     if let Some(file) = baseline.as_ref().filter(|_| options.update) {
+        host.console.go_on()?;
         file.save()?;
         all.iter_mut().flat_map(|one| &mut one.changes).for_each(|changes| changes.are_accepted = true);
         text = format!("Wrote {}\n", file.path.display());

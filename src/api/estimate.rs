@@ -100,6 +100,7 @@ pub fn main(options: &Options, host: Host) -> Result<Done> {
     let (grid, question) = job.problem().map_err(first_line)?;
     let solution = solved(&grid, &question, host.console)?;
     if let Some(path) = &out {
+        host.console.go_on()?;
         host.files
             .create(path, &job.scenario(&solution))
             .with_context(|| format!("cannot write {}", path.display()))?;

@@ -1,7 +1,7 @@
 //! What a command needs of the place where it runs.
 
 use crate::report::words;
-use crate::sweep::{Sweep, Watch};
+use crate::sweep::{Sweep, SweepError, Watch};
 use anyhow::Result;
 use serde_json::Value;
 use std::io::{self, Read};
@@ -62,6 +62,11 @@ impl dyn Console + '_ {
             self.say_json(&format!("{:#}\n", json()?))?;
         }
         Ok(())
+    }
+
+    /// Fails if the command has been called off. It is asked before any file is replaced.
+    pub fn go_on(&self) -> Result<(), SweepError> {
+        if self.played(0).is_break() { Err(SweepError::Cancelled) } else { Ok(()) }
     }
 
     pub fn warn_of(&self, sweep: &Sweep) {

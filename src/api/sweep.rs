@@ -181,7 +181,6 @@ fn listed(files: &[String]) -> String {
 pub struct Swept {
     pub(crate) grid: Grid,
     pub(crate) conclusion: Conclusion,
-    #[cfg_attr(not(feature = "charts"), expect(dead_code))]
     pub(crate) outputs: Outputs,
     pub(crate) runs_csv: Option<Vec<u8>>,
 }

@@ -68,6 +68,7 @@ pub fn main(args: &Args, Host { console, .. }: Host) -> Result<Done> {
         Ok(prices) if reason.is_empty() => prices,
         _ if console.wants_json() => {
             console.warn(&format!("no scenario was written: {reason}"));
+            console.go_on()?;
             args.retire_scenario(&reading.names, console)?;
             let words = account.words();
             console.tell(|| Ok(words), || Ok(account.json(Err(&reason))))?;
@@ -93,6 +94,7 @@ pub fn main(args: &Args, Host { console, .. }: Host) -> Result<Done> {
     for file in &forecast.files {
         folder.write(&file.name, file.text.as_bytes())?;
     }
+    console.go_on()?;
     let files: Vec<String> = folder.commit()?.iter().map(|path| path.display().to_string()).collect();
     account.add("Wrote", &files);
     let words = account.words();

@@ -81,6 +81,7 @@ pub fn publish(
         }
         folder.write("report.html", page.as_bytes())?;
     }
+    console.go_on()?;
     let files: Vec<String> = folder.commit_claimed()?.iter().map(|path| path.display().to_string()).collect();
     conclusion.tell(sweep, &files, console)?;
     Ok(conclusion)
