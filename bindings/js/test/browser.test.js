@@ -1,0 +1,51 @@
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { readFile } from "node:fs/promises";
+import { createServer } from "node:http";
+import process from "node:process";
+import { test } from "node:test";
+import { chromium } from "playwright-core";
+
+const executablePath = process.env.FANSIM_CHROMIUM;
+const read = (path) => readFile(new URL(`../../../${path}`, import.meta.url), "utf8");
+
+/** Serves the package's files, and an empty page at `/`. */
+async function serve() {
+  const server = createServer(async ({ url }, response) => {
+    const file = /^\/(?:dist|wasm)\/[\w/]+\.(js|wasm)$/.exec(url);
+    const type = { js: "text/javascript", wasm: "application/wasm" }[file?.[1]] ?? "text/html";
+    const body = file
+      ? await readFile(new URL(`..${url}`, import.meta.resolve("fansim")))
+      : "<!doctype html>";
+    response.writeHead(200, { "content-type": type }).end(body);
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return server;
+}
+
+test(
+  "Chromium gives the command's golden bytes",
+  { skip: !executablePath && "set FANSIM_CHROMIUM" },
+  async (t) => {
+    const server = await serve();
+    t.after(() => server.close());
+    const browser = await chromium.launch({ executablePath });
+    t.after(() => browser.close());
+    const page = await browser.newPage();
+    await page.goto(`http://127.0.0.1:${server.address().port}/`);
+
+    const files = {
+      "draws.toml": await read("tests/golden/draws.toml"),
+      "job.toml": await read("scenarios/contracts.toml"),
+    };
+    const made = await page.evaluate(async (files) => {
+      const { sweep } = await import("/dist/browser.js");
+      const vary = { max_concurrent: "1..32:x2", max_usd: "0.10..0.60:0.025" };
+      return [
+        sweep("draws.toml", { files, perRun: true }).runsCsv,
+        sweep(files["job.toml"], { vary }).summaryCsv,
+      ];
+    }, files);
+    assert.deepEqual(made, [await read("tests/golden/draws.csv"), await read("output/example/summary.csv")]);
+  },
+);
