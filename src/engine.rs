@@ -19,6 +19,7 @@ mod client;
 mod context;
 mod copy;
 mod draws;
+pub(crate) mod driven;
 mod event;
 mod fast_forward;
 mod gateway;

@@ -57,6 +57,7 @@ pub mod sweep;
 mod table;
 pub mod units;
 mod workload;
+pub mod world;
 
 #[cfg(all(doctest, feature = "charts"))]
 #[doc = include_str!("../docs/library.md")]

@@ -91,7 +91,28 @@ impl Requirements {
     /// The scenario's `require`, then these, as for `--require`, then what they imply. A flag that bounds the
     /// same column from the same side as one of the scenario's takes its place.
     pub fn read(grid: &Grid, flags: &[String]) -> Result<Self, ScenarioError> {
-        let mut all = Self::stated(grid, flags)?;
+        Self::with_families(grid, flags, families(grid)?)
+    }
+
+    /// The same for a user's orchestrator, which can deadlock in any job and may have chance of its own.
+    pub(crate) fn for_orchestrator(
+        grid: &Grid,
+        flags: &[String],
+        runs_differ: bool,
+    ) -> Result<Self, ScenarioError> {
+        let mut families = families(grid)?;
+        for family in families.values_mut() {
+            (family.has_chance, family.spawns) = (family.has_chance || runs_differ, true);
+        }
+        Self::with_families(grid, flags, families)
+    }
+
+    fn with_families(
+        grid: &Grid,
+        flags: &[String],
+        families: BTreeMap<usize, Family>,
+    ) -> Result<Self, ScenarioError> {
+        let mut all = Self::stated(grid, flags, families)?;
         if !all.list.is_empty() {
             // Each configuration is judged by itself, so the one that fails most must be able to pass.
             let failures =
@@ -112,7 +133,7 @@ impl Requirements {
         flags: &[String],
         choices: &Choices,
     ) -> Result<Self, ScenarioError> {
-        let (mut all, columns) = (Self::stated(grid, flags)?, columns(grid)?);
+        let (mut all, columns) = (Self::stated(grid, flags, families(grid)?)?, columns(grid)?);
         if all.list.is_empty() {
             let whole =
                 if all.any_cell(grid, has_deadline) { "on_time_prob >= 99%" } else { "complete_prob >= 99%" };
@@ -134,8 +155,12 @@ impl Requirements {
         Ok(all)
     }
 
-    fn stated(grid: &Grid, flags: &[String]) -> Result<Self, ScenarioError> {
-        let all = Self { list: Vec::new(), are_defaults: false, families: families(grid)? };
+    fn stated(
+        grid: &Grid,
+        flags: &[String],
+        families: BTreeMap<usize, Family>,
+    ) -> Result<Self, ScenarioError> {
+        let all = Self { list: Vec::new(), are_defaults: false, families };
         let (own, columns) = (grid.scenario(0)?.require, columns(grid)?);
         let sound = |one: Requirement| all.flaw(grid, &one, own.len() + flags.len() > 1).map_or(Ok(one), Err);
         let flagged = |text: &String| {

@@ -5,6 +5,7 @@ use super::collector::Collector;
 use super::columns::Column;
 use super::error::{SweepError, plan_with};
 use super::metrics::Summary;
+use super::record::{self, Record};
 use super::results::Results;
 use super::rows::{RowFormat, Rows};
 use super::tally::{Tallies, Tally};
@@ -59,6 +60,7 @@ pub struct Sweep<'a> {
     warnings: Vec<Warning>,
     threads: Threads<'a>,
     prepaid: Usd,
+    record: Option<&'a Record>,
 }
 
 impl<'a> Sweep<'a> {
@@ -93,6 +95,7 @@ impl<'a> Sweep<'a> {
             warnings: warnings.finish(grid),
             threads: Threads::default(),
             prepaid: Usd::ZERO,
+            record: None,
         })
     }
 
@@ -111,6 +114,11 @@ impl<'a> Sweep<'a> {
     /// Adds money that was spent before the job began to each bill in the summaries. No cap sees it.
     pub fn with_prepaid(self, prepaid: Usd) -> Self {
         Self { prepaid, ..self }
+    }
+
+    /// Shows these runs in place of playing any. Every cell must have all its runs there.
+    pub(crate) fn with_record(self, record: &'a Record) -> Self {
+        Self { record: Some(record), ..self }
     }
 
     /// The grid.
@@ -188,7 +196,10 @@ impl<'a> Sweep<'a> {
         runs: Range<u64>,
         collector: impl Fn(&Range<u64>) -> C + Sync,
     ) -> Result<Vec<C>, SweepError> {
-        batch.play(&self.threads, runs, collector)
+        let Some(record) = self.record else { return batch.play(&self.threads, runs, collector) };
+        let mut collector = collector(&runs);
+        record::show(record, batch, runs, &mut collector);
+        Ok(vec![collector])
     }
 
     /// The results that these summaries, one for each cell in grid order, make.

@@ -26,3 +26,4 @@ mod support;
 mod trace;
 mod updates;
 mod warnings;
+mod world;
