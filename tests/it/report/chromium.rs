@@ -9,9 +9,13 @@ use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
 use tempfile::TempDir;
 
+/// Without `--allow-pre-commit-input`, Chromium may drop the keys and clicks that come before a page's first paint.
 const FLAGS: &str = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
-    --disable-component-update --disable-sync --disable-dev-shm-usage --disable-back-forward-cache --remote-debugging-pipe";
-const PATIENCE: Duration = Duration::from_secs(120);
+    --disable-component-update --disable-sync --disable-dev-shm-usage --disable-back-forward-cache --remote-debugging-pipe \
+    --allow-pre-commit-input --disable-features=PaintHolding --disable-ipc-flooding-protection --disable-hang-monitor \
+    --disable-renderer-backgrounding --disable-backgrounding-occluded-windows --disable-background-timer-throttling";
+/// Only a browser that has hung takes this long.
+const PATIENCE: Duration = Duration::from_secs(600);
 
 /// A browser with one tab.
 pub struct Chromium {
@@ -53,6 +57,8 @@ impl Chromium {
         for domain in ["Page", "Runtime", "Log", "Network"] {
             browser.call(&format!("{domain}.enable"), json!({}));
         }
+        browser.call("Page.setLifecycleEventsEnabled", json!({ "enabled": true }));
+        browser.call("Emulation.setFocusEmulationEnabled", json!({ "enabled": true }));
         browser
     }
 
@@ -88,20 +94,28 @@ impl Chromium {
     pub fn open(&mut self, path: &Path, width: u32) {
         let screen = json!({ "width": width, "height": 900, "deviceScaleFactor": 1, "mobile": false });
         self.call("Emulation.setDeviceMetricsOverride", screen);
-        self.events.clear();
-        self.call("Page.navigate", json!({ "url": format!("file://{}", path.display()) }));
-        self.await_load();
+        self.load("Page.navigate", json!({ "url": format!("file://{}", path.display()) }));
     }
 
-    /// Goes back to the page before, which is loaded anew.
+    /// Goes back to the page before, which is loaded anew. A script that did so could be gone before it answered.
     pub fn back(&mut self) {
-        self.events.clear();
-        self.eval("history.back()");
-        self.await_load();
+        let history = self.call("Page.getNavigationHistory", json!({}));
+        let before = &history["entries"][history["currentIndex"].as_u64().unwrap() as usize - 1];
+        self.load("Page.navigateToHistoryEntry", json!({ "entryId": before["id"] }));
     }
 
-    fn await_load(&mut self) {
-        while !self.events.iter().any(|event| event["method"] == "Page.loadEventFired") {
+    /// Navigates, and waits for the new document's own load: that of the one before may still be on its way.
+    fn load(&mut self, method: &str, params: Value) {
+        let before = self.call("Page.getFrameTree", json!({}))["frameTree"]["frame"]["loaderId"].take();
+        self.events.clear();
+        self.call(method, params);
+        let is_loaded = |event: &Value| {
+            let details = &event["params"];
+            event["method"] == "Page.lifecycleEvent"
+                && details["name"] == "load"
+                && details["loaderId"] != before
+        };
+        while !self.events.iter().any(is_loaded) {
             self.events.push(self.receive());
         }
     }
