@@ -35,6 +35,9 @@ const TENANT: &[&str] =
 const UNIX_SECONDS: f64 = 1e9;
 const UNIX_MILLIS: f64 = 1e12;
 
+/// A spreadsheet counts this many days to a date of our time.
+const DAY_NUMBERS: std::ops::Range<f64> = 40_000.0..60_000.0;
+
 /// Arrivals in order of time, with their tenants.
 #[derive(Clone, Debug)]
 pub struct Schedule {
@@ -124,6 +127,14 @@ pub fn from_csv(text: &str) -> Result<Schedule, String> {
     let usual_mark =
         (layout.separator != b';' || layout.names.len() == 1).then_some(number::DecimalMark::Point);
     let mark = rows().take(1000).find_map(|row| number::mark_shown(&cell(&row, at), false)).or(usual_mark);
+    let is_in_seconds = ["at", "ats", "arriveds", "times", "starts", "seconds"]
+        .contains(&&table::plain(&layout.names[at])[..]);
+    let opening = rows().map(|row| cell(&row, at)).find(|cell| !cell.is_empty()).unwrap_or_default();
+    if !is_in_seconds && number::value(&opening, mark).is_ok_and(|days| DAY_NUMBERS.contains(&days)) {
+        return Err(format!(
+            "starts at `{opening}`, which could be a spreadsheet's number for a date: save dates as \"2027-01-02 09:30:00\", or name the column `at` if it holds seconds"
+        ));
+    }
     let (mut gathered, mut first) = (Gathered::default(), None);
     for row in rows().filter(|row| row.iter().any(|cell| !table::text(cell).is_empty())) {
         let add = |(nanos, is_date): (i128, bool)| {
@@ -171,6 +182,7 @@ mod tests {
             ("at,tenant\n1,a\n2,", "line 3: either every"),
             ("at\nsoon", "line 2: `soon`"),
             ("at\n2027-01-02\n7", "line 3: mixes"),
+            ("timestamp\n46389.375\n46390.5", "a spreadsheet's number"),
             ("0,a\n1,b", "header"),
             ("at,tenant\n", "no job"),
         ] {

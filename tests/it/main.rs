@@ -9,6 +9,7 @@ mod forecast;
 mod fuzzed;
 mod golden;
 mod incidents;
+mod limits;
 mod logs;
 mod plan;
 mod prices;

@@ -75,3 +75,23 @@ fn missing_repeated_cut_off_and_mismatched_shards_are_refused() {
         [2; 3]
     );
 }
+
+#[test]
+fn traffic_gives_the_same_bytes_on_any_threads_and_shards() {
+    let traffic = "[traffic]\narrivals = 'arrivals.csv'\n[budgets.daily]\nper = 'tenant'\nleak = 0.1\n\
+                   [sweep]\n'daily.max_usd' = [0.05, 1]\nmax_usd = [0.02, 1]";
+    let sandbox = Sandbox::with_job(format!("{JOB}{traffic}"));
+    sandbox.write("arrivals.csv", "at,tenant\n0,a\n1,b\n2,a\n30,c\n31,a\n");
+    let sweep = |flags: &str| sandbox.ok(&format!("sweep job.toml --runs 7 --per-run --no-charts {flags}"));
+    for flags in
+        ["--out one --jobs 1", "--out three --jobs 3", "--out parts --shard 1/2", "--out parts --shard 2/2"]
+    {
+        sweep(flags);
+    }
+    std::fs::remove_file(sandbox.path("arrivals.csv")).unwrap();
+    sandbox.ok("merge parts --out merged");
+    assert!(
+        sandbox.snapshot("one") == sandbox.snapshot("three")
+            && sandbox.snapshot("one") == sandbox.snapshot("merged")
+    );
+}
