@@ -201,7 +201,12 @@ fn tell_job(replayed: &Replayed, job: u32, which: &str, args: &Args, folder: &mu
     let (scenario, source, run) = (replayed.plan.scenario(), replayed.source(), replayed.run);
     let trace = Trace::of(scenario, &source, job).map_err(|limit| replayed.too_large(limit))?;
     let mut trace = trace.ok_or_else(|| replayed.no_such_job(job))?;
-    explain_deadlock(&mut trace.story, scenario, run, 0);
+    explain_deadlock(
+        &mut trace.story,
+        scenario,
+        run,
+        if replayed.plan.has_chance() { scenario.runs } else { 1 },
+    );
     let (mut title, mut notes) = (title(replayed), Vec::new());
     if let Some(traffic) = &scenario.traffic {
         let (tenant, arrived) = (traffic.tenants.name(trace.result().tenant), trace.result().arrived);

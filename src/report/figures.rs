@@ -1,7 +1,7 @@
 //! Numbers as a person reads them.
 
 use crate::sweep::Figure;
-use crate::units::{Usd, grouped, percent};
+use crate::units::{Nanos, Usd, grouped, percent};
 
 /// The decimal places that give cents, or three significant digits if that is more.
 pub fn money_places(usd: Usd) -> u32 {
@@ -18,6 +18,19 @@ pub fn money(usd: Usd) -> String {
 pub fn exact_money(usd: Usd) -> String {
     let is_exact = |places: &u32| usd.0 % 10_i64.pow(Usd::PLACES - places) == 0;
     usd.rounded((2..Usd::PLACES).find(is_exact).unwrap_or(Usd::PLACES))
+}
+
+/// A time that someone chose, with every part that it has and no other: `24h`, `30d`, `1h 30m 5s`.
+pub fn exact_time(time: Nanos) -> String {
+    let (mut parts, mut rest) = (Vec::new(), time.0);
+    let day = 24 * Nanos::HOUR.0;
+    let sizes = [(day, 'd'), (Nanos::HOUR.0, 'h'), (Nanos::MINUTE.0, 'm')];
+    for (size, name) in sizes.into_iter().skip(usize::from(rest < 2 * day)) {
+        parts.extend((rest >= size).then(|| format!("{}{name}", grouped(rest / size))));
+        rest %= size;
+    }
+    parts.extend((rest > 0 || parts.is_empty()).then(|| format!("{}s", Nanos(rest).as_f64())));
+    parts.join(" ")
 }
 
 /// A mean of whole numbers, to three significant digits or to a whole number: `264`, `1.5`, `0.983`.
@@ -64,12 +77,15 @@ pub fn beside(figure: Figure, thresholds: impl IntoIterator<Item = Figure>) -> S
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::units::Nanos;
 
     #[test]
     fn amounts_have_the_digits_that_matter() {
         assert_eq!([1125, 800, 28, 0].map(Usd::cents).map(money), ["$11.25", "$8.00", "$0.280", "$0.00"]);
         assert_eq!([Usd::cents(35), Usd(125_000_000_000)].map(exact_money), ["$0.35", "$0.125"]);
+        assert_eq!(
+            [0, 86_400_000, 2_592_000_000, 5_405_500].map(Nanos::millis).map(exact_time),
+            ["0s", "24h", "30d", "1h 30m 5.5s"]
+        );
         assert_eq!(
             [263.8, 1.5, 0.9834, 10.0, 0.0, 12_345.6].map(amount),
             ["264", "1.5", "0.983", "10", "0", "12,346"]

@@ -58,6 +58,7 @@ impl Report {
                 "Closest; not recommended"
             },
             passes: recommendation.passes.clone(),
+            is_exact: !findings.has_chance(),
             bounds: bounds.collect(),
         };
         let atlas = Atlas::new(findings.results, view, marks)?;

@@ -4,6 +4,7 @@ pub(super) mod accounts;
 mod chapter;
 mod deadlock;
 mod job;
+mod losses;
 mod period;
 pub(super) mod quota_use;
 pub(super) mod reasons;

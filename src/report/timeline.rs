@@ -5,7 +5,6 @@
 mod coverage;
 mod job;
 mod lanes;
-mod levels;
 mod money;
 mod panel;
 mod period;

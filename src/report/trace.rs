@@ -1,8 +1,10 @@
 //! One run's events as files.
 
+pub(super) mod clock;
 mod events;
 mod job;
 pub(super) mod layout;
+pub(super) mod levels;
 mod perfetto;
 mod ranking;
 pub(super) mod spans;

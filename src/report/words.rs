@@ -1,15 +1,15 @@
 //! Phrases that several reports share.
 
-use super::figures::{amount, money};
+use super::figures::{amount, exact_money, exact_time, money};
 use crate::engine::Bottleneck;
-use crate::scenario::{Axis, Scenario, describe};
+use crate::scenario::{Axis, Budget, Per, Scenario, describe};
 use crate::sweep::{Proportion, Summary, Warning};
-use crate::units::{Nanos, grouped, percent};
+use crate::units::{Nanos, Usd, grouped, percent};
 
 /// Waiting for less than this share of the time is not worth a word.
 const NOTABLE_WAIT: f64 = 0.05;
 /// The same for a part of the bill.
-const NOTABLE_COST: f64 = 0.05;
+const NOTABLE_COST: f64 = 0.02;
 
 /// Below this share of complete runs, a configuration's bill and time are not those of the whole job.
 pub const MIN_COMPLETE: f64 = 0.95;
@@ -25,11 +25,25 @@ pub fn counted(row: &Summary) -> &'static str {
 }
 
 /// What cache entries that expired during waits add to the bill, if that is a notable part of it.
-pub fn expired_cache(row: &Summary) -> Option<String> {
-    let share = row.expired_cache_mean.as_f64() / row.spent.mean.as_f64();
-    let (usd, part) = (money(row.expired_cache_mean), 100.0 * share);
-    (share >= NOTABLE_COST)
-        .then(|| format!("{usd} of the bill ({part:.0}%) is for cache entries that expired during waits"))
+pub fn expired_cache(extra: Usd, bill: Usd) -> Option<String> {
+    let (usd, part) = (money(extra), 100.0 * extra.as_f64() / bill.as_f64());
+    (part >= 100.0 * NOTABLE_COST).then(|| {
+        format!(
+            "{usd} of the bill ({part:.0}%) is for cache entries that expired during waits; wait less, or raise cache_ttl"
+        )
+    })
+}
+
+/// `allows each tenant $200.00 every 24h`.
+pub fn budget_terms(budget: &Budget) -> String {
+    let tokens = budget.max_tokens.limited().map(|most| format!("{most} tokens"));
+    let caps: Vec<String> = budget.max_usd.limited().map(exact_money).into_iter().chain(tokens).collect();
+    if caps.is_empty() {
+        return "has no cap".to_owned();
+    }
+    let whom = if budget.per == Per::Tenant { "each tenant " } else { "" };
+    let window = budget.window.limited().map(|window| format!("every {}", exact_time(window)));
+    format!("allows {whom}{} {}", listed(&caps), window.as_deref().unwrap_or("in all"))
 }
 
 /// Whether its coverage says more than its share of complete runs does.
@@ -65,15 +79,12 @@ pub fn listed(items: &[String]) -> String {
 }
 
 /// `12.5% of runs (95% interval 10.6% to 14.7%)`.
-fn share_of_runs(row: &Summary, proportion: Proportion) -> String {
+pub(super) fn share_of_runs(row: &Summary, proportion: Proportion) -> String {
     let (low, high) = proportion.interval();
-    format!(
-        "{} of {}s (95% interval {} to {})",
-        percent(proportion.value()),
-        counted(row),
-        percent(low),
-        percent(high)
-    )
+    // An end that is all but 0 or 1 would take many digits to tell from it, so it is widened.
+    let [low, high] =
+        [if low < 1e-5 { 0.0 } else { low }, if high > 1.0 - 1e-5 { 1.0 } else { high }].map(percent);
+    format!("{} of {}s (95% interval {low} to {high})", percent(proportion.value()), counted(row))
 }
 
 /// A warning, with the configurations that it holds for unless that is all of them.
@@ -141,27 +152,30 @@ pub fn totals(row: &Summary, scenario: &Scenario) -> Vec<(&'static str, String)>
         let [mean, p05, p95, max] =
             [summary.total.mean, summary.total.p05, summary.total.p95, summary.total.max].map(money);
         let jobs = amount(summary.jobs_mean);
-        lines.push((
-            "total",
-            format!("{jobs} jobs a run cost {mean} on average, p05–p95 {p05} to {p95}, worst {max}"),
-        ));
-        if traffic.tenants.count() > 1 {
+        let spread = (p05 != max).then(|| format!(" on average, p05–p95 {p05} to {p95}, worst {max}"));
+        lines.push(("total", format!("{jobs} jobs a run cost {mean}{}", spread.unwrap_or_default())));
+        if traffic.tenants.count() > 1 && summary.worst_tenant_complete_rate < 1.0 {
             let (name, share) =
                 (traffic.tenants.name(summary.worst_tenant), percent(summary.worst_tenant_complete_rate));
-            lines.push(("tenants", format!("“{name}” fares worst, with {share} of its jobs complete")));
+            lines.push(("tenants", format!("tenant {name} fares worst, with {share} of its jobs complete")));
         }
     }
     for (summary, budget) in row.budgets.iter().zip(&scenario.budgets) {
         let exceeded = match summary.overshot.hits {
-            0 => "was never exceeded".to_owned(),
+            // Only dollars are followed past a budget's cap.
+            _ if budget.max_usd.limited().is_none() => String::new(),
+            0 => ", and its max_usd is never exceeded".to_owned(),
             _ => format!(
-                "is exceeded in {} of runs, by up to {}",
+                ", and its max_usd is exceeded in {} of runs, by up to {}",
                 percent(summary.overshot.value()),
                 money(summary.overshoot_max)
             ),
         };
-        let refused = amount(summary.refusals_mean);
-        lines.push(("budget", format!("“{}” refuses {refused} requests a run, and {exceeded}", budget.name)));
+        let refused = match summary.refusals_mean {
+            0.0 => "nothing".to_owned(),
+            mean => format!("{} requests a run", amount(mean)),
+        };
+        lines.push(("budget", format!("“{}” refuses {refused}{exceeded}", budget.name)));
     }
     lines
 }
@@ -169,46 +183,49 @@ pub fn totals(row: &Summary, scenario: &Scenario) -> Vec<(&'static str, String)>
 fn certainties(row: &Summary) -> Vec<(&'static str, String)> {
     let answer = |proportion: Proportion| if proportion.hits > 0 { "yes" } else { "no" };
     let mut lines = vec![
-        ("bill", row.spent.mean.to_string()),
+        ("bill", money(row.spent.mean)),
         ("time", row.duration.mean.to_string()),
         ("complete", answer(row.complete).to_owned()),
     ];
-    lines.extend(
-        row.deadline
-            .map(|deadline| ("on time", format!("{}, for a deadline of {deadline}", answer(row.on_time)))),
-    );
-    lines.extend(row.intended.map(|intended| match row.overshot.hits {
+    lines.extend(row.deadline.map(|deadline| {
+        ("on time", format!("{}, for a deadline of {}", answer(row.on_time), exact_time(deadline)))
+    }));
+    lines.extend(row.intended.map(exact_money).map(|intended| match row.overshot.hits {
         0 => ("overshoot", format!("none: within {intended}")),
-        _ => ("overshoot", format!("above {intended} by {}", row.overshoot.max)),
+        _ => ("overshoot", format!("above {intended} by {}", money(row.overshoot.max))),
     }));
     lines
 }
 
 fn chances(row: &Summary) -> Vec<(&'static str, String)> {
-    let (spent, duration) = (row.spent, row.duration);
+    let (spent, duration) = (row.spent.map(money), row.duration);
+    let each = if row.traffic.is_some() { "a job's " } else { "" };
     let mut lines = vec![
         (
             "bill",
             format!(
-                "median {}, p05–p95 {} to {}, mean {}, worst {}",
+                "{each}median {}, p05–p95 {} to {}, mean {}, worst {}",
                 spent.p50, spent.p05, spent.p95, spent.mean, spent.max
             ),
         ),
         (
             "time",
             format!(
-                "median {}, p05–p95 {} to {}, worst {}",
+                "{each}median {}, p05–p95 {} to {}, worst {}",
                 duration.p50, duration.p05, duration.p95, duration.max
             ),
         ),
         ("complete", share_of_runs(row, row.complete)),
     ];
-    if let Some(deadline) = row.deadline {
+    if let Some(deadline) = row.deadline.map(exact_time) {
         lines.push(("on time", format!("complete within {deadline} in {}", share_of_runs(row, row.on_time))));
     }
-    if let Some(intended) = row.intended {
-        let by =
-            if row.overshot.hits > 0 { format!(", by at most {}", row.overshoot.max) } else { String::new() };
+    if let Some(intended) = row.intended.map(exact_money) {
+        let by = if row.overshot.hits > 0 {
+            format!(", by at most {}", money(row.overshoot.max))
+        } else {
+            String::new()
+        };
         lines.push(("overshoot", format!("above {intended} in {}{by}", share_of_runs(row, row.overshot))));
     }
     lines.extend(over_token_cap(row).map(|by| ("tokens", by)));
@@ -222,7 +239,7 @@ pub fn hindrances(row: &Summary) -> Vec<(&'static str, String)> {
     if row.deadlock.hits > 0 {
         lines.push(("deadlock", format!("in {} of {}s", percent(row.deadlock.value()), counted(row))));
     }
-    lines.extend(expired_cache(row).map(|text| ("cache", text)));
+    lines.extend(expired_cache(row.expired_cache_mean, row.spent.mean).map(|text| ("cache", text)));
     if row.fallback_rate > 0.0 {
         lines.push((
             "plan B",
@@ -239,6 +256,11 @@ pub fn hindrances(row: &Summary) -> Vec<(&'static str, String)> {
         ));
     }
     lines
+}
+
+/// Adds texts to labelled lines, all under one label.
+pub fn tell(lines: &mut Vec<(String, String)>, label: &str, texts: impl IntoIterator<Item = String>) {
+    lines.extend([label.to_owned()].into_iter().chain(std::iter::repeat(String::new())).zip(texts));
 }
 
 /// Lines with their labels in a column. An empty label carries on the one before.

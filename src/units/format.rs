@@ -35,7 +35,8 @@ pub fn percent(share: f64) -> String {
     let from_end = value.min((100.0 - value).abs());
     let places =
         if from_end == 0.0 { 0 } else { (-libm::log10(from_end) - 1e-6).ceil().clamp(1.0, 9.0) as usize };
-    format!("{}%", format!("{value:.places$}").trim_end_matches(".0"))
+    let digits = format!("{value:.places$}");
+    format!("{}%", if places == 0 { &digits } else { digits.trim_end_matches('0').trim_end_matches('.') })
 }
 
 impl Usd {
@@ -55,10 +56,15 @@ impl Usd {
     }
 }
 
-/// Three places, or as many as it takes to show that a small amount is not zero.
+/// Three places, or as many as it takes to show that a small amount is not zero. Cents alone where more would be
+/// noise, or could be read as thousands: `$11.25`, `$8.00`.
 impl fmt::Display for Usd {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let shows = |places: &u32| self.0 == 0 || self.0.abs() >= 10_i64.pow(Self::PLACES - places);
+        let size = self.0.abs();
+        if size >= 10 * Self::DOLLAR.0 || size >= Self::DOLLAR.0 && size % Self::cents(1).0 == 0 {
+            return f.pad(&self.rounded(2));
+        }
+        let shows = |places: &u32| size == 0 || size >= 10_i64.pow(Self::PLACES - places);
         f.pad(&self.rounded((3..Self::PLACES).find(shows).unwrap_or(Self::PLACES)))
     }
 }
@@ -117,7 +123,8 @@ mod tests {
         assert_eq!(Usd(368_500_000_000).to_string(), "$0.369");
         assert_eq!(Usd(70_500_000_000).rounded_down(3), "$0.070");
         assert_eq!(Usd(216_000_000).to_string(), "$0.0002");
-        assert_eq!(Usd::cents(123_456_700).to_string(), "$1,234,567.000");
+        assert_eq!(Usd::cents(123_456_700).to_string(), "$1,234,567.00");
+        assert_eq!([Usd::cents(800), Usd(4_729_000_000_000)].map(|usd| usd.to_string()), ["$8.00", "$4.729"]);
     }
 
     #[test]
@@ -131,8 +138,8 @@ mod tests {
     #[test]
     fn a_rare_event_is_not_rounded_away() {
         assert_eq!(
-            [0.0, 0.0004, 0.125, 0.5, 0.9996, 1.0].map(percent),
-            ["0%", "0.04%", "12.5%", "50%", "99.96%", "100%"]
+            [0.0, 0.0004, 0.00097, 0.125, 0.5, 0.9996, 1.0].map(percent),
+            ["0%", "0.04%", "0.1%", "12.5%", "50%", "99.96%", "100%"]
         );
     }
 

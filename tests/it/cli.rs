@@ -9,7 +9,7 @@ fn run_tells_the_article() {
     assert_eq!(told.matches("301 workers started").count() + told.matches("1,746,500 tokens").count(), 6);
     for words in [
         "peak 300",
-        "$4.729 against $1.000 intended: over by $3.729",
+        "$4.729 against $1.00 intended: over by $3.729",
         "$0.369 against",
         "needs $0.139, only $0.070 left",
         "retried on haiku-class",

@@ -135,7 +135,34 @@ fn a_deadlock_is_charted_and_never_reads_as_cheap_or_quick() {
     let (told, page) = swept(tree, "");
     assert_has(&told, &["tight: does less of the job", "deadlocks in 100% of runs", "--variant tight"]);
     assert_has(&page, &["data-chart=\"deadlock\"", "“lead” spawns “child”", "<th>Deadlock</th>"]);
+    assert_has(&told, &["no time to compare, as “tight” deadlocks"]);
     assert!(!told.contains("cheaper") && !told.contains("faster") && !page.contains(" cheaper<"));
+}
+
+#[test]
+fn the_charts_of_a_shallow_pick_own_up_to_the_deeper_trees() {
+    let sandbox = Sandbox::with_job(read(repo("scenarios/research.toml")));
+    let told =
+        sandbox.ok("sweep job.toml --out out --runs 100 --vary max_concurrent=4,24 --vary max_usd=5,16");
+    assert_has(&told, &["max_depth = 1", "a shallower tree costs less because it does less"]);
+    let rows = csv_rows(sandbox.path("out/summary.csv"));
+    let most = rows.iter().map(|row| row["deadlock_prob"].parse().unwrap()).fold(0.0, f64::max);
+    assert!(most > 0.5);
+    assert_has(
+        &read(sandbox.path("out/deadlock.svg")),
+        &["held fixed: max_usd", &format!("\n{:.0}%\n", 100.0 * most)],
+    );
+    assert_has(
+        &read(sandbox.path("out/completion.svg")),
+        &["All is well only at the values held here. With max_depth = 3"],
+    );
+}
+
+#[test]
+fn exact_traffic_has_no_whiskers_and_its_fix_comes_closest() {
+    let (_, page) = swept(&read(repo("scenarios/incidents/one-tenant-spends-all.toml")), "");
+    assert_has(&page, &["The closest is “fixed”", "All 18 jobs cost $100.00", "Total bill"]);
+    assert!(!page.contains("Whiskers"));
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! What `fansim run` tells of trees, deadlocks and the other kinds of work.
 
-use crate::support::{Sandbox, csv_rows};
+use crate::support::{JOB, Sandbox, csv_rows};
 use serde_json::Value;
 
 const TREE: &str = r#"runs = 30
@@ -62,10 +62,8 @@ fn a_deadlock_is_neither_quick_nor_cheap() {
     assert!((1..rows.len()).contains(&others.len()));
     let told = sandbox.ok("run job.toml");
     let bill = told.lines().find(|line| line.contains("without a deadlock: median $")).unwrap();
-    assert!(
-        bill.contains(&format!("mean ${:.3}", others.iter().sum::<f64>() / others.len() as f64)),
-        "{told}"
-    );
+    let mean: f64 = bill.split("mean $").nth(1).unwrap().split(',').next().unwrap().parse().unwrap();
+    assert!((mean * others.len() as f64 / others.iter().sum::<f64>() - 1.0).abs() < 0.005, "{told}");
     assert!(sandbox.ok("trace job.toml --worst duration_s").contains("never ends by itself"));
 
     let always = sandbox.ok("run job.toml --set max_concurrent=2 --set max_usd=5");
@@ -80,7 +78,7 @@ fn a_deadlock_that_a_timeout_ends_is_explained_too() {
     let told =
         Sandbox::with_job(format!("{TREE}max_concurrent = 2\n")).ok("run job.toml --set lead.timeout=1h");
     assert!(
-        told.contains("2 waiting parents (2 lead) held every slot") && told.contains("until time ran out"),
+        told.contains("2 waiting parents of “lead” held every slot") && told.contains("until time ran out"),
         "{told}"
     );
 }
@@ -97,6 +95,8 @@ fn each_kind_of_work_and_trouble_is_told() {
             format!("{one}\nescalate = {{ share = 1, to = 'claude-opus-5-5' }}"),
             &["4 workers gave no result and escalated to claude-opus-5-5", "4 workers started, "][..],
         ),
+        (agent("tool_time = '1s'") + "\nmax_turns = 2", &["4 attempts stopped at max_turns"]),
+        (format!("{one}\nfailure_rate = 1\n[traffic]\njobs = 2\nevery = '1m'"), &["8 attempts failed"]),
         (agent("tool_usd = 0.01"), &["8 tool calls cost $0.080 in fees"]),
         (agent("compact = { at = 10_000, to = 500 }"), &["4 requests compacted a history"]),
         (format!("{one}\nbatch = {{ turnaround = '30h' }}"), &["4 attempts expired with the batch"]),
@@ -111,7 +111,7 @@ fn each_kind_of_work_and_trouble_is_told() {
                 "{}\n[models.claude-sonnet-5-5]\nrequests_per_minute = 1\ncache_ttl = '1m'\n[platform]\nrate_limited = 'wait'",
                 agent("tool_time = '1s'")
             ),
-            &["is for entries that expired during waits"],
+            &["is for cache entries that expired during waits"],
         ),
     ] {
         let job = format!(
@@ -120,4 +120,38 @@ fn each_kind_of_work_and_trouble_is_told() {
         let told = Sandbox::with_job(job).ok("run job.toml");
         assert!(expected.iter().all(|words| told.contains(words)), "{expected:?} in\n{told}");
     }
+}
+
+#[test]
+fn a_trace_offers_only_settings_that_end_the_deadlocks_of_other_runs_too() {
+    let sandbox = Sandbox::with_job(format!("{TREE}max_concurrent = 4\n"));
+    let told = sandbox.ok("trace job.toml --worst stop --timeline-only");
+    let flags: Vec<&str> = told
+        .lines()
+        .map(str::trim)
+        .filter(|line| line.starts_with("--set"))
+        .filter_map(|line| line.split(" (").next())
+        .collect();
+    assert!(flags.len() >= 2, "{told}");
+    for flag in flags {
+        assert_eq!(first_row(&sandbox, flag)["deadlock_prob"], 0.0, "{flag}");
+    }
+}
+
+#[test]
+fn a_period_blames_no_tenant_if_all_are_served_and_explains_a_burst() {
+    let traffic =
+        "[traffic]\njobs = 4\nevery = '40s'\ntenants = 2\n[budgets.daily]\nmax_usd = 12\nwindow = '2m'\n";
+    let flags = "--set small.requests_per_minute=45 --set rate_limited=wait";
+    let told = Sandbox::with_job(format!("{JOB}{traffic}")).ok(&format!("run job.toml {flags}"));
+    for words in
+        ["allows $12.00 every 2m;", "a job's median $", "refuses nothing", "(133% of quota)", "is a burst"]
+    {
+        assert!(told.contains(words), "{words} in\n{told}");
+    }
+    assert!(!told.contains("worst, with"), "{told}");
+
+    let in_tokens = traffic.replace("max_usd = 12", "max_tokens = 1000");
+    let told = Sandbox::with_job(format!("{JOB}{in_tokens}")).ok("run job.toml");
+    assert!(told.contains("“daily” refuses") && !told.contains("never exceeded"), "{told}");
 }

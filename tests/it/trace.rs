@@ -350,6 +350,22 @@ fn a_period_adds_up_to_its_jobs_and_a_job_is_its_part_of_the_events() {
     }
     let fullest = accounts.into_values().fold(0.0, f64::max);
     assert!((period["budgets"][0]["most_recorded_usd"].as_f64().unwrap() - fullest).abs() < 1e-9);
+    let file: Value = serde_json::from_str(&read(sandbox.path("all/trace.json"))).unwrap();
+    let most = |key: &str| {
+        file["traceEvents"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter_map(|event| event["args"][key].as_f64())
+            .fold(0.0, f64::max)
+    };
+    let requests: f64 =
+        events.iter().filter(|row| row["event"] == "billed").map(|row| number(row, "usd")).sum();
+    assert_eq!(most("in progress"), 2.0);
+    assert!(
+        (most("recorded USD") - fullest).abs() < 1e-9
+            && (most("billed for requests") - requests).abs() < 1e-9
+    );
     let svg = read(sandbox.path("all/timeline.svg"));
     for label in ["Jobs in progress", "Quota in use", "Budget hourly", "refused: hourly", "leaked holds"] {
         assert!(svg.contains(label), "{label}");

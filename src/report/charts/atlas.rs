@@ -99,6 +99,7 @@ impl<'a> Atlas<'a> {
 
     fn plane(&self, subject: Subject) -> Plane {
         match subject {
+            Subject::Share(Share { name: "deadlock", .. }) => self.view.deadlock,
             Subject::Share(_) => self.view.map,
             Subject::Cost => self.view.cost,
             Subject::Duration => self.view.duration,

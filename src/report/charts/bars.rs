@@ -24,14 +24,15 @@ const MIN_TOP: f64 = 0.05;
 pub fn draw(slice: &Slice, share: Share, layout: Layout) -> Chart {
     let bins = slice.x.bins(MAX_COLUMNS);
     let cells: Vec<Cell> = bins.iter().map(|(xs, _)| share.worst(slice, xs, &(0..1))).collect();
-    let interval = |reading: Reading| reading.interval.filter(|_| cells.len() <= MAX_WHISKERS);
+    let has_whiskers = cells.len() <= MAX_WHISKERS && !slice.marks.is_exact;
+    let interval = |reading: Reading| reading.interval.filter(|_| has_whiskers);
     let reach = |reading: Reading| interval(reading).map_or(reading.value, |(_, high)| high);
     let readings = || cells.iter().filter_map(|cell| cell.reading);
     let highest = if share.is_wanted { 1.0 } else { readings().map(reach).fold(MIN_TOP, f64::max) };
     let scale = Scale::from_zero(highest, Unit::Share);
     let mut notes = share.notes(slice, cells.iter());
     if readings().any(|reading| interval(reading).is_some()) {
-        notes.push("Whiskers are 95% Wilson intervals.".to_owned());
+        notes.push("Whiskers are 95% intervals.".to_owned());
     }
 
     Canvas::laid_out(layout, share.name, share.title, |canvas| {

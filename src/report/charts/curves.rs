@@ -172,7 +172,9 @@ impl<'a> Curves<'a> {
     fn scale(&self, guides: &[Guide]) -> Scale {
         let top = self.samples().map(|sample| sample.high).fold(0.0, f64::max);
         let foot = self.samples().map(|sample| sample.low).filter(|&low| low > 0.0).fold(top, f64::min);
-        let is_log = self.placement.is_log && top > foot * MIN_LOG_RATIO;
+        // One long tail would flatten every median.
+        let highest_median = self.samples().map(|sample| sample.median).fold(foot, f64::max);
+        let is_log = top > MIN_LOG_RATIO * if self.placement.is_log { foot } else { highest_median };
         let reach = if top > 0.0 { top * MAX_GUIDE_STRETCH } else { f64::INFINITY };
         let near = || {
             guides

@@ -22,6 +22,8 @@ pub struct Marks {
     pub pick_label: &'static str,
     /// For each row, whether it meets the requirements. It is empty if nothing was judged.
     pub passes: Vec<bool>,
+    /// Whether nothing is left to chance, so that no share has an interval.
+    pub is_exact: bool,
     /// Each requirement's column and threshold.
     pub bounds: Vec<(String, Figure)>,
 }

@@ -1,8 +1,9 @@
 //! The columns of the summary that are charted as shares.
 
 use super::slice::Slice;
-use crate::report::words::covers_in_part;
+use crate::report::words::{counted, covers_in_part};
 use crate::sweep::{Proportion, Summary};
+use crate::units::percent;
 use std::ops::Range;
 
 /// A column of the summary that lies between 0 and 1.
@@ -140,7 +141,7 @@ impl Share {
             column: "refusal_rate",
             title: "Refusal rate",
             meaning: "Planned workers that never start",
-            all_well: Some("No worker is refused."),
+            all_well: Some("No worker is refused a start."),
             read: |summary| Some(Reading { value: summary.refusal_rate, interval: None }),
             ..USUAL
         },
@@ -157,20 +158,23 @@ impl Share {
     }
 
     /// The sentence that says all that the chart would, if there is one.
-    pub fn in_a_sentence(self, rows: &[Summary]) -> Option<&'static str> {
+    pub fn in_a_sentence(self, rows: &[Summary]) -> Option<String> {
         let mut values = rows.iter().filter_map(self.read).map(|reading| reading.value);
-        let Some(first) = values.next() else { return Some(self.no_meaning) };
+        let Some(first) = values.next() else { return Some(self.no_meaning.to_owned()) };
         let is_uniform = (first == 0.0 || first == 1.0) && values.all(|value| value == first);
-        if (first == 1.0) == self.is_wanted { self.all_well } else { self.all_lost }.filter(|_| is_uniform)
+        let sentence = if (first == 1.0) == self.is_wanted { self.all_well } else { self.all_lost };
+        sentence.filter(|_| is_uniform).map(|text| text.replace("run", counted(&rows[0])))
+    }
+
+    fn trouble(self, value: f64) -> f64 {
+        if self.is_wanted { 1.0 - value } else { value }
     }
 
     /// The configuration among these steps where the share is at its worst.
     pub fn worst(self, slice: &Slice, xs: &Range<usize>, ys: &Range<usize>) -> Cell {
         let cell = |row: usize| {
             let reading = (self.read)(slice.summary(row)).filter(|reading| reading.value.is_finite());
-            let trouble =
-                reading.map(|Reading { value, .. }| if self.is_wanted { 1.0 - value } else { value });
-            Cell { row, reading, trouble }
+            Cell { row, reading, trouble: reading.map(|reading| self.trouble(reading.value)) }
         };
         let cells = ys.clone().flat_map(|y| xs.clone().map(move |x| cell(slice.row(x, y))));
         cells
@@ -183,6 +187,17 @@ impl Share {
         let mut notes = Vec::from_iter(slice.summaries().find_map(self.caveat).map(str::to_owned));
         if cells.clone().all(|cell| cell.reading.is_none()) {
             notes.push(self.no_meaning.to_owned());
+        }
+        if cells.clone().all(|cell| cell.trouble == Some(0.0)) {
+            let value = |summary: &Summary| (self.read)(summary).map(|reading| reading.value);
+            let trouble = |summary: &Summary| value(summary).map_or(0.0, |value| self.trouble(value));
+            let (worst, held) = slice.highest_of_sweep(trouble);
+            notes.extend(value(worst).filter(|_| trouble(worst) > 0.0).map(|value| {
+                format!(
+                    "All is well only at the values held here. With {held}, it reaches {}.",
+                    percent(value)
+                )
+            }));
         }
         if cells.count() < slice.x.steps.len() * slice.y.steps.len() {
             notes.push(

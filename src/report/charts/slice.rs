@@ -20,8 +20,10 @@ pub struct Slice<'a> {
     origin: usize,
     /// How many rows apart the neighbouring written values of `x` and of `y` are.
     strides: [usize; 2],
+    dimensions: &'a [Dimension],
+    plane: Plane,
     /// `key = value` for each axis that is held.
-    held: Vec<String>,
+    held: String,
     pick: Option<(usize, usize)>,
 }
 
@@ -31,23 +33,28 @@ pub fn steps_of(results: &Results, dimensions: &[Dimension], row: usize) -> Vec<
     axes.map(|(dimension, index)| dimension.step_of_value[index]).collect()
 }
 
+fn held_values(dimensions: &[Dimension], plane: Plane, steps: &[usize]) -> String {
+    let value = |axis: usize| {
+        format!("{} = {}", brief(&dimensions[axis].key), brief(&dimensions[axis].steps[steps[axis]].label))
+    };
+    plane.held(dimensions.len()).map(value).collect::<Vec<_>>().join(", ")
+}
+
 impl<'a> Slice<'a> {
     /// `steps` has a step of each of the sweep's `dimensions`, of which those outside `plane` count.
     pub fn new(
         results: &'a Results,
-        dimensions: &[Dimension],
+        dimensions: &'a [Dimension],
         marks: &'a Marks,
         plane: Plane,
         steps: &[usize],
     ) -> Self {
         let axes = &results.axes;
         let mut position = vec![0; axes.len()];
-        let mut held = Vec::new();
         for axis in plane.held(axes.len()) {
-            let step = &dimensions[axis].steps[steps[axis]];
-            position[axis] = step.index;
-            held.push(format!("{} = {}", brief(&dimensions[axis].key), brief(&step.label)));
+            position[axis] = dimensions[axis].steps[steps[axis]].index;
         }
+        let held = held_values(dimensions, plane, steps);
         let strides = [plane.x, plane.y].map(|shown| {
             let one_along: Vec<usize> =
                 (0..axes.len()).map(|axis| usize::from(Some(axis) == shown)).collect();
@@ -58,7 +65,18 @@ impl<'a> Slice<'a> {
             .map(|picked| [plane.x, plane.y].map(|shown| shown.map_or(0, |axis| picked[axis])).into());
         let [x, y] = [plane.x, plane.y]
             .map(|axis| axis.map_or_else(Dimension::absent, |axis| dimensions[axis].clone()));
-        Self { x, y, marks, results, origin: cell_at(axes, &position), strides, held, pick }
+        Self {
+            x,
+            y,
+            marks,
+            results,
+            origin: cell_at(axes, &position),
+            strides,
+            dimensions,
+            plane,
+            held,
+            pick,
+        }
     }
 
     /// The steps of `x` and `y` of the recommended configuration, if it lies in this plane.
@@ -86,6 +104,15 @@ impl<'a> Slice<'a> {
             .flat_map(move |y| (0..self.x.steps.len()).map(move |x| self.summary(self.row(x, y))))
     }
 
+    /// Of the whole sweep, the summary that has the most of some measure, and the values at which it holds the axes
+    /// that this slice holds.
+    pub fn highest_of_sweep(&self, measure: impl Fn(&Summary) -> f64) -> (&'a Summary, String) {
+        let rows = &self.results.rows;
+        let row = (0..rows.len()).rev().max_by(|&a, &b| measure(&rows[a]).total_cmp(&measure(&rows[b])));
+        let row = row.expect("a sweep has a row");
+        (&rows[row], held_values(self.dimensions, self.plane, &steps_of(self.results, self.dimensions, row)))
+    }
+
     /// A heading that names the scenario, the number of runs and what is held.
     pub fn heading(&self, title: &str, notes: Vec<String>) -> Heading {
         let runs = || self.summaries().map(|summary| summary.runs);
@@ -97,7 +124,7 @@ impl<'a> Slice<'a> {
         let mut parts = vec![brief(&self.results.name)];
         parts.push(if self.x.is_swept() { format!("{count} of each configuration") } else { count });
         if !self.held.is_empty() {
-            parts.push(format!("held fixed: {}", self.held.join(", ")));
+            parts.push(format!("held fixed: {}", self.held));
         }
         parts.retain(|part| !part.is_empty());
         Heading { title: title.to_owned(), subtitle: parts.join(" · "), notes }

@@ -224,3 +224,15 @@ fn a_narrow_chart_has_the_marks_of_the_wide_one() {
         assert!(narrow.regions.iter().all(|region| region.rect.right <= Layout::Narrow.width()));
     }
 }
+
+#[test]
+fn one_long_tail_does_not_flatten_the_medians() {
+    let mut results = results(vec![counting("limits.max_usd", 3)]);
+    let is_log = |results: &Results| charts(results)[4].svg.contains("log scale");
+    for row in &mut results.rows {
+        row.duration = row.duration.map(|_| Nanos::MINUTE);
+    }
+    assert!(!is_log(&results));
+    results.rows[0].duration.p95 = Nanos::HOUR;
+    assert!(is_log(&results));
+}

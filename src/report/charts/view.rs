@@ -22,6 +22,7 @@ impl Plane {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct View {
     pub(super) map: Plane,
+    pub(super) deadlock: Plane,
     pub(super) cost: Plane,
     pub(super) duration: Plane,
     settings: Vec<String>,
@@ -65,7 +66,22 @@ impl View {
         // A curve for a tight cap would look fast only because its runs do less.
         duration.y = duration.y.filter(|&axis| !role(axis).is_cap());
 
-        Ok(Self { map, cost, duration, settings: axes.iter().map(|axis| axis.setting.clone()).collect() })
+        // Whether parents fill the slots turns on the tree's depth, and seldom on a cap.
+        let depth = (0..axes.len()).find(|&axis| varies[axis] && axes[axis].setting == "limits.max_depth");
+        let deadlock = match depth {
+            Some(depth) if asked_x.is_none() && map.y.is_some_and(|y| y != depth) => {
+                Plane { x: Some(depth), ..map }
+            }
+            _ => map,
+        };
+
+        Ok(Self {
+            map,
+            deadlock,
+            cost,
+            duration,
+            settings: axes.iter().map(|axis| axis.setting.clone()).collect(),
+        })
     }
 
     pub(super) fn fits(&self, axes: &[Axis]) -> bool {

@@ -119,6 +119,11 @@ impl<'a> Findings<'a> {
         format!("{configurations} × {}", count(self.sweep.runs(), "run"))
     }
 
+    /// Whether another configuration's tree grows deeper than the focus's may.
+    pub(crate) fn is_shallower(&self) -> bool {
+        self.results.rows.iter().any(|row| row.depth_max as i64 > self.scenarios[0].max_depth)
+    }
+
     /// Whether the same work is done by different models, across configurations or as a fallback.
     pub(crate) fn models_differ(&self) -> bool {
         fn first_models(scenario: &Scenario) -> impl Iterator<Item = &String> {

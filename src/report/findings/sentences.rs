@@ -9,6 +9,7 @@ use crate::sweep::{Figure, Summary};
 use crate::units::{grouped, percent};
 
 const QUALITY: &str = "answer quality is not modelled: a cheaper or fallback model may give worse answers";
+const SHALLOWER: &str = "a shallower tree costs less because it does less: if you need the depth, pin it with `--set max_depth=N`";
 const EXACT: &str =
     "the scenario leaves nothing to chance: every run is the same, so these results are exact";
 
@@ -22,17 +23,23 @@ impl Findings<'_> {
         // Work that is left undone costs nothing and takes no time.
         let shortfall = self.shortfall(self.focus()).map(|text| format!(" ({text})")).unwrap_or_default();
         let is_picked = self.recommendation.best.is_some();
-        match (self.results.rows.len(), is_picked) {
-            (1, true) => format!("This configuration meets the requirements. The job costs {cost}."),
-            (1, false) => {
-                format!(
-                    "This configuration is not shown to meet the requirements. The job costs {cost}{shortfall}."
-                )
+        let (the_job, total) = match &self.focus_row().traffic {
+            Some(traffic) => {
+                let total = self.shown("total_usd_mean", Figure::Usd(traffic.total.mean));
+                ("A job", format!(" All {} jobs cost {total}.", amount(traffic.jobs_mean)))
             }
-            (_, true) => format!("Use “{settings}”. It is {}. The job costs {cost}.", self.standing()),
+            None => ("The job", String::new()),
+        };
+        let costs = |shortfall: &str| format!("{the_job} costs {cost}{shortfall}.{total}");
+        match (self.results.rows.len(), is_picked) {
+            (1, true) => format!("This configuration meets the requirements. {}", costs("")),
+            (1, false) => {
+                format!("This configuration is not shown to meet the requirements. {}", costs(&shortfall))
+            }
+            (_, true) => format!("Use “{settings}”. It is {}. {}", self.standing(), costs("")),
             (_, false) => format!(
-                "No configuration is shown to meet the requirements. The closest is “{settings}”, where the job \
-                 costs {cost}{shortfall}."
+                "No configuration is shown to meet the requirements. The closest is “{settings}”. {}",
+                costs(&shortfall)
             ),
         }
     }
@@ -65,7 +72,8 @@ impl Findings<'_> {
 
     /// `max_usd = 0.35: $0.281 in 1m 30s on average`.
     pub(super) fn headline(&self, cell: usize) -> String {
-        format!("{}: {}", self.settings(cell), self.bill_and_time(cell, " in "))
+        let between = if self.results.rows[cell].traffic.is_some() { " a job in " } else { " in " };
+        format!("{}: {}", self.settings(cell), self.bill_and_time(cell, between))
     }
 
     fn bill_and_time(&self, cell: usize, between: &str) -> String {
@@ -122,7 +130,10 @@ impl Findings<'_> {
             ("assumed", assumed::first_few(&self.sweep.grid().assumed())),
             ("notes", self.advice.notes()),
             ("exact", said_if(!self.has_chance(), EXACT)),
-            ("quality", said_if(self.models_differ(), QUALITY)),
+            (
+                "quality",
+                [said_if(self.models_differ(), QUALITY), said_if(self.is_shallower(), SHALLOWER)].concat(),
+            ),
         ];
         facts.retain(|fact| !fact.1.is_empty());
         facts
@@ -154,7 +165,7 @@ impl Findings<'_> {
         [
             self.shortfall(self.focus()).filter(|_| !is_said).map(|shortfall| shortfall + &workers),
             overshoot,
-            expired_cache(row),
+            expired_cache(row.expired_cache_mean, row.spent.mean),
             over_token_cap(row).map(|by| format!("goes {by}")),
             (row.lost_to_429_mean > 0.0).then(|| lost_to_429(&lost)),
             held_back(row.waited_mean, row.duration.mean).map(|causes| format!("waits for {causes}")),

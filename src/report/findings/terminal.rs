@@ -4,7 +4,6 @@ use super::reading::Findings;
 use super::sentences::Fact;
 use super::variants::VariantWords;
 use super::worst::WorstRun;
-use crate::report::figures::money_places;
 use crate::report::words::{covers_in_part, harmless, labelled, spread, totals};
 use crate::sweep::{Figure, Summary};
 
@@ -64,11 +63,7 @@ impl Findings<'_> {
         let column = |heading: &str, text: &dyn Fn(&Summary) -> String| -> Vec<String> {
             std::iter::once(heading.to_owned()).chain(rows.iter().map(text)).collect()
         };
-        let places = rows.iter().map(|row| money_places(row.spent.mean)).max().unwrap_or(2);
-        let dollars = |name: &str, usd| {
-            let (own, even) = (self.shown(name, Figure::Usd(usd)), usd.rounded(places));
-            if own.len() > even.len() { own } else { even }
-        };
+        let dollars = |name: &str, usd| self.shown(name, Figure::Usd(usd));
         let share = |name: &str, value: f64| self.shown(name, Figure::Share(value));
         let mut columns = vec![
             column("mean bill", &|row| dollars("spent_usd_mean", row.spent.mean)),

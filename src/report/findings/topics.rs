@@ -2,9 +2,9 @@
 
 use super::reading::Findings;
 use crate::budget::UNLIMITED;
-use crate::report::figures::{amount, exact_money};
-use crate::report::words::{count, listed};
-use crate::scenario::{Budget, Nesting, Per, Scenario};
+use crate::report::figures::amount;
+use crate::report::words::{budget_terms, count, listed};
+use crate::scenario::{Nesting, Scenario};
 use crate::sweep::Column;
 use crate::units::grouped;
 
@@ -49,10 +49,12 @@ const ALL: &[Topic] = &[
     Topic {
         name: "budgets",
         title: "Budgets",
-        setup: |scenario| scenario.budgets.iter().map(budget).collect(),
+        setup: |scenario| {
+            scenario.budgets.iter().map(|one| format!("“{}” {}.", one.name, budget_terms(one))).collect()
+        },
         columns: &[
             (".refusals_mean", "requests refused in a run"),
-            (".overshoot_prob", "runs that exceed it"),
+            (".overshoot_prob", "runs over max_usd"),
             (".overshoot_usd_max", "most over"),
         ],
     },
@@ -62,7 +64,12 @@ impl Topic {
     /// Those that a sweep has, each with its setup in the configuration nearest the focus that has one.
     pub fn of(findings: &Findings) -> impl Iterator<Item = (&'static Self, Vec<String>)> {
         ALL.iter().filter_map(|topic| {
-            Some((topic, findings.scenarios.iter().map(topic.setup).find(|setup| !setup.is_empty())?))
+            let setups = || findings.scenarios.iter().map(topic.setup);
+            let mut setup = setups().find(|setup| !setup.is_empty())?;
+            if setups().any(|other| other != setup) {
+                setup.push("This differs among the configurations.".to_owned());
+            }
+            Some((topic, setup))
         })
     }
 
@@ -81,23 +88,27 @@ impl Topic {
 }
 
 fn tree(scenario: &Scenario) -> Vec<String> {
-    let spawns = scenario.phases.iter().filter_map(|phase| {
-        Some(format!("“{}” spawns “{}”", phase.name, scenario.phases[phase.spawn.as_ref()?.phase].name))
+    let phases = &scenario.phases;
+    let pairs = || phases.iter().filter_map(|phase| Some((phase, &phases[phase.spawn.as_ref()?.phase])));
+    let spawns = pairs().map(|(parent, child)| match parent.name == child.name {
+        true => format!("“{}” spawns more of its own", parent.name),
+        false => format!("“{}” spawns “{}”", parent.name, child.name),
     });
     let spawns: Vec<String> = spawns.collect();
     if spawns.is_empty() {
         return spawns;
     }
     let depth = match scenario.max_depth {
-        UNLIMITED => "with no limit on depth".to_owned(),
-        depth => format!("to a depth of {} at most", grouped(depth)),
+        UNLIMITED if pairs().all(|(_, child)| child.spawn.is_none()) => String::new(),
+        UNLIMITED => ", with no max_depth".to_owned(),
+        depth => format!(", to a depth of {} at most", grouped(depth)),
     };
     let waiting = match scenario.nesting {
         Nesting::Hold => "A parent keeps its slot while it waits for its children.",
         Nesting::Release => "A parent gives up its slot while it waits for its children.",
         Nesting::PerParent => "Each parent has slots of its own for its children.",
     };
-    vec![format!("{}, {depth}.", listed(&spawns)), waiting.to_owned()]
+    vec![format!("{}{depth}.", listed(&spawns)), waiting.to_owned()]
 }
 
 fn traffic(scenario: &Scenario) -> Vec<String> {
@@ -111,16 +122,4 @@ fn traffic(scenario: &Scenario) -> Vec<String> {
         format!("A run plays about {jobs} jobs of {tenants} on one clock{at_once}."),
         "Bills and times are those of one job, unless they are called totals.".to_owned(),
     ]
-}
-
-fn budget(budget: &Budget) -> String {
-    let caps = [
-        budget.max_usd.limited().map(exact_money),
-        budget.max_tokens.limited().map(|most| format!("{most} tokens")),
-    ];
-    let caps = Vec::from_iter(caps.into_iter().flatten());
-    let caps = if caps.is_empty() { "any amount".to_owned() } else { listed(&caps) };
-    let whom = if budget.per == Per::Tenant { "each tenant" } else { "all jobs together" };
-    let window = budget.window.limited().map_or("in all".to_owned(), |window| format!("every {window}"));
-    format!("“{}” allows {whom} {caps} {window}.", budget.name)
 }

@@ -82,7 +82,7 @@ impl<'a> VariantWords<'a> {
         // Doing less is no way to be cheaper or faster.
         let [cheaper, faster] =
             if self.work(pair).is_lt() { ["left unspent", "cut short"] } else { ["cheaper", "faster"] };
-        [
+        let mut gaps = [
             self.gap(pair.spent, |usd| usd.0, |steps| money(Usd(steps)), ["bill", cheaper, "dearer"]),
             self.gap(
                 pair.duration,
@@ -90,7 +90,14 @@ impl<'a> VariantWords<'a> {
                 |steps| Nanos(steps).to_string(),
                 ["time", faster, "slower"],
             ),
-        ]
+        ];
+        // A job that hangs is timed only until it does.
+        let deadlocks = |cell: &usize| self.findings.results.rows[*cell].deadlock.hits > 0;
+        if let Some(cell) = [pair.cell, self.comparison.baseline].into_iter().find(deadlocks) {
+            let verdict = format!("no time to compare, as “{}” deadlocks", self.name(cell));
+            gaps[1] = Gap { verdict, interval: String::new(), is_clear: false };
+        }
+        gaps
     }
 
     fn gap<T: Copy>(

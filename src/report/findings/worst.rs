@@ -37,6 +37,7 @@ impl WorstRun {
         let row = &findings.results.rows[cell];
         let (incomplete, overshot) = (row.complete.runs - row.complete.hits, row.overshot.hits);
         let (fault, column) = match row.intended {
+            _ if row.deadlock.hits > 0 => ("that deadlocks".to_owned(), Some("stop")),
             _ if incomplete > overshot.max(late(row)) => {
                 ("that leaves the most undone".to_owned(), Some("coverage"))
             }

@@ -1,7 +1,7 @@
 //! The recommendation: what it is, why, what it gives up, and the limits to paste.
 
 use super::markup::{copyable, prose};
-use crate::report::figures::exact_money;
+use crate::report::figures::{amount, exact_money, exact_time};
 use crate::report::findings::{Findings, WorstRun};
 use crate::report::words::{self, counted, covers_in_part};
 use crate::sweep::Figure;
@@ -56,14 +56,21 @@ fn tiles(findings: &Findings) -> Markup {
     };
     let bill = findings.shown("spent_usd_mean", Figure::Usd(row.spent.mean));
     let time = findings.shown("duration_s_mean", Figure::Time(row.duration.mean));
+    let total = row.traffic.as_ref().map(|traffic| {
+        let [mean, p95] = [("total_usd_mean", traffic.total.mean), ("total_usd_p95", traffic.total.p95)]
+            .map(|(column, usd)| findings.shown(column, Figure::Usd(usd)));
+        ("Total bill", mean, format!("of {} jobs; p95 {p95}", amount(traffic.jobs_mean)))
+    });
+    let labels = if total.is_some() { ["A job’s bill", "A job’s time"] } else { ["Bill", "Time"] };
     let tiles = [
-        Some(("Bill", bill, tail("spent_usd_p95", Figure::Usd(row.spent.p95)))),
-        Some(("Time", time, tail("duration_s_p95", Figure::Time(row.duration.p95)))),
+        total,
+        Some((labels[0], bill, tail("spent_usd_p95", Figure::Usd(row.spent.p95)))),
+        Some((labels[1], time, tail("duration_s_p95", Figure::Time(row.duration.p95)))),
         Some(match row.deadline {
             Some(by) => (
                 "On time",
                 share("on_time_prob", row.on_time.value()),
-                format!("of {unit}s complete within {by}"),
+                format!("of {unit}s complete within {}", exact_time(by)),
             ),
             None => ("Complete", share("complete_prob", row.complete.value()), format!("of {unit}s")),
         }),

@@ -22,6 +22,7 @@ enum Shown {
 }
 
 const HEADLINES: &[(&str, &str, Shown)] = &[
+    ("total_usd_mean", "Mean total", Shown::Always),
     ("spent_usd_mean", "Mean bill", Shown::Always),
     ("spent_usd_p05", "p05 bill", Shown::InTips),
     ("spent_usd_p50", "Median bill", Shown::InTips),
@@ -33,6 +34,7 @@ const HEADLINES: &[(&str, &str, Shown)] = &[
     ("deadlock_prob", "Deadlock", Shown::UnlessZero),
     ("on_time_prob", "On time", Shown::If(|row| row.deadline.is_some())),
     ("coverage_mean", "Coverage", Shown::If(covers_in_part)),
+    ("worst_tenant_complete_rate", "Worst tenant", Shown::Always),
     ("overshoot_prob", "Overshoot", Shown::If(|row| row.intended.is_some())),
     ("overshoot_usd_max", "Most over", Shown::UnlessZero),
     ("refusal_rate", "Refused", Shown::UnlessZero),
@@ -139,11 +141,11 @@ fn column(name: &str, read: &dyn Fn(&Summary) -> Figure, rows: &[&Summary]) -> V
         Shown::UnlessZero => rows.iter().any(|row| read(row).as_f64() != 0.0),
         Shown::If(test) => rows.iter().any(|row| test(row)),
     };
-    let place = HEADLINES.iter().position(|&(own, _, shown)| own == name && is_news(shown));
-    let headline = place.map(|place| {
-        let (_, label, shown) = HEADLINES[place];
-        json!({ "place": place, "label": label, "inTable": !matches!(shown, Shown::InTips) })
-    });
+    let place = HEADLINES.iter().position(|&(own, ..)| own == name);
+    let headline = place
+        .filter(|&place| is_news(HEADLINES[place].2))
+        .map(|place| json!({ "place": place, "inTable": !matches!(HEADLINES[place].2, Shown::InTips) }));
+    let label = place.map(|place| HEADLINES[place].1);
     let values = String::from_utf8_lossy(&values);
-    json!({ "name": harmless(name), "unit": unit, "headline": headline, "values": values })
+    json!({ "name": harmless(name), "label": label, "unit": unit, "headline": headline, "values": values })
 }

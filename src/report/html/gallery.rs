@@ -25,7 +25,7 @@ pub struct Exhibit {
 pub struct Gallery {
     pub exhibits: Vec<Exhibit>,
     /// What stands in place of the charts that would show one value throughout.
-    pub sentences: Vec<&'static str>,
+    pub sentences: Vec<String>,
     /// For each axis, the steps at which the reader can hold it.
     pub offered: Vec<Vec<usize>>,
 }

@@ -24,6 +24,12 @@ fn parts<'a>(phases: &'a [String], row: &Summary) -> Vec<(&'a str, RGBColor, Usd
     parts
 }
 
+/// A part of a bill with the places of the whole, unless those would show nothing of it.
+fn beside_total(part: Usd, whole: Usd) -> String {
+    let [even, nothing] = [part, Usd::ZERO].map(|usd| usd.rounded(money_places(whole)));
+    if even == nothing { money(part) } else { even }
+}
+
 pub fn section(findings: &Findings) -> Markup {
     let results = findings.results;
     let cells = findings.cells_shown();
@@ -35,7 +41,7 @@ pub fn section(findings: &Findings) -> Markup {
         @for &cell in &cells {
             @let row = &results.rows[cell];
             @let parts = parts(&results.phases, row);
-            @let even = |usd: Usd| usd.rounded(money_places(row.spent.mean));
+            @let even = |usd: Usd| beside_total(usd, row.spent.mean);
             div .spend {
                 p {
                     strong { (money(row.spent.mean)) } " " (findings.settings(cell))
@@ -52,7 +58,7 @@ pub fn section(findings: &Findings) -> Markup {
                     @for &(name, colour, usd) in &parts {
                         li { i style=(paint(colour)) {} (name) " " (even(usd)) " (" (percent(share(usd, row.spent.mean))) ")" }
                     }
-                    @if let Some(text) = expired_cache(row) { li { (text) "." } }
+                    @if let Some(text) = expired_cache(row.expired_cache_mean, row.spent.mean) { li { (text) "." } }
                     @if row.wasted_mean > Usd::ZERO {
                         li { "Of this, " (money(row.wasted_mean)) " pays for attempts that do not finish." }
                     }

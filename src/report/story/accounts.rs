@@ -2,10 +2,9 @@
 
 use crate::budget::{Account, Hold, Obstacle};
 use crate::engine::{Event, What};
-use crate::report::figures::money;
 use crate::report::words::count;
 use crate::scenario::{Budget, Per, Scenario};
-use crate::units::{Nanos, Tokens, Usage, Usd, grouped};
+use crate::units::{Nanos, Tokens, Usage, Usd};
 use std::collections::{BTreeMap, BTreeSet};
 
 const MAX_NAMED_TENANTS: usize = 4;
@@ -172,16 +171,4 @@ fn why(event: Event) -> String {
         }
         _ => refusal.to_string(),
     }
-}
-
-/// `$200.00 for each tenant every 24h 00m`.
-pub fn terms(budget: &Budget) -> String {
-    let tokens = budget.max_tokens.limited().map(|tokens| format!("{} tokens", grouped(tokens.0)));
-    let caps: Vec<String> = budget.max_usd.limited().map(money).into_iter().chain(tokens).collect();
-    let caps = if caps.is_empty() { "no cap".to_owned() } else { caps.join(" and ") };
-    let whose = if budget.per == Per::Tenant { " for each tenant" } else { "" };
-    format!(
-        "{caps}{whose}{}",
-        budget.window.limited().map_or(String::new(), |window| format!(" every {window}"))
-    )
 }

@@ -1,6 +1,6 @@
 //! What happened in one phase.
 
-use super::reasons;
+use super::losses::Losses;
 use crate::budget::Refusal;
 use crate::engine::{Event, Fate, PhaseResult, What};
 use crate::report::words::count;
@@ -16,8 +16,6 @@ pub struct Chapter {
     /// The first refusal of a request in the middle of an attempt, and how many there were.
     midway: Option<(Refusal, u64)>,
     starts: BTreeMap<usize, u64>,
-    /// Attempts that gave no result, by how they ended.
-    losses: BTreeMap<&'static str, u64>,
     escalations: u64,
     /// The parent, number and attempt of each worker that has escalated and not started again.
     escalating: BTreeSet<(Option<usize>, u32, u16)>,
@@ -55,9 +53,6 @@ impl Chapter {
                 self.escalations += 1;
                 self.escalating.insert(worker);
             }
-            What::Ended(fate) if fate != Fate::Finished => {
-                *self.losses.entry(reasons::of_fate(fate).words).or_default() += 1
-            }
             What::Dropped { workers, .. } => self.dropped += u64::from(workers),
             What::Cancelled(workers) => self.cancelled += u64::from(workers),
             _ => {}
@@ -73,7 +68,13 @@ impl Chapter {
         !self.starts.is_empty()
     }
 
-    pub fn lines(&self, scenario: &Scenario, phase: &Phase, result: PhaseResult) -> Vec<String> {
+    pub fn lines(
+        &self,
+        scenario: &Scenario,
+        phase: &Phase,
+        result: PhaseResult,
+        losses: &Losses,
+    ) -> Vec<String> {
         let (chain, name) = (&phase.models, |model: usize| &scenario.models[model].name[..]);
         let is_mixed = phase.logged_models.iter().any(|&model| model != chain[0]);
         let asked = |model| if is_mixed && model == chain[0] { "the logged models" } else { name(model) };
@@ -86,13 +87,13 @@ impl Chapter {
             lines.push(format!("{how_many}refused on {} ({first}{refusal})", asked(model)));
             lines.extend(fallback.map(|fallback| format!("plan B: retried on {}", name(fallback))));
         }
+        if let Some((refusal, times)) = self.midway {
+            lines.push(format!("{} refused midway ({refusal})", count(times, "request")));
+        }
+        lines.extend(losses.lines());
         let mut tell = |times: u64, noun: &str, what: &str| {
             lines.extend((times > 0).then(|| format!("{} {what}", count(times, noun))))
         };
-        if let Some((refusal, times)) = self.midway {
-            tell(times, "request", &format!("refused midway ({refusal})"));
-        }
-        self.losses.iter().for_each(|(how, &attempts)| tell(attempts, "attempt", how));
         if let Some(escalate) = &phase.escalate {
             tell(
                 self.escalations,

@@ -97,10 +97,17 @@ impl Deadlock {
                 )
             }
         };
-        let (whom, parents) = (count(all, "waiting parent"), by_phase(scenario, parents));
-        let mut lines = vec![format!("after {}, {whom} ({parents}) held {held}", *at - arrived)];
+        let whose = match parents.iter().find(|(_, waiting)| **waiting == all) {
+            Some((&phase, _)) => format!("of “{}”", scenario.phases[phase].name),
+            None => format!("({})", by_phase(scenario, parents)),
+        };
+        let whom = count(all, "waiting parent");
+        let mut lines = vec![format!("after {}, {whom} {whose} held {held}", *at - arrived)];
         lines.extend(waiter.map(|(who, _)| {
-            format!("next in line, {} at depth {} needed {lacks}", scenario.phases[who.phase].name, who.depth)
+            format!(
+                "next in line, a worker of “{}” at depth {} needed {lacks}",
+                scenario.phases[who.phase].name, who.depth
+            )
         }));
         lines
     }

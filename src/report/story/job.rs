@@ -3,19 +3,18 @@
 use super::accounts::Refusals;
 use super::chapter::Chapter;
 use super::deadlock::{Deadlock, remedy_lines};
+use super::losses::Losses;
 use super::reasons;
 use super::source::Source;
 use super::tree::Tree;
 use crate::budget::Obstacle;
 use crate::decide::deadlock::{Remedies, deadlocked};
 use crate::engine::{Event, Outcome, RunResult, Stop, TooLarge, Totals, What};
-use crate::report::words::{count, held_back, labelled, lost_to_429};
+use crate::report::figures::exact_time;
+use crate::report::words::{count, expired_cache, held_back, labelled, lost_to_429, tell};
 use crate::scenario::{Scenario, Width};
 use crate::units::{Nanos, Tokens, Usd, grouped, percent};
 use std::fmt;
-
-/// Expired cache entries that cost less than this share of the bill are not worth a word.
-const NOTABLE_EXPIRY: f64 = 0.02;
 
 type Lines = Vec<(String, String)>;
 
@@ -23,6 +22,7 @@ type Lines = Vec<(String, String)>;
 pub struct Story<'a> {
     pub(crate) scenario: &'a Scenario,
     chapters: Vec<Chapter>,
+    losses: Vec<Losses>,
     tree: Tree,
     deadlock: Deadlock,
     budgets: Refusals,
@@ -43,6 +43,7 @@ impl<'a> Story<'a> {
         let mut story = Self {
             scenario,
             chapters: scenario.phases.iter().map(|_| Chapter::default()).collect(),
+            losses: scenario.phases.iter().map(Losses::new).collect(),
             tree: Tree::default(),
             deadlock: Deadlock::default(),
             budgets: Refusals::new(scenario),
@@ -68,6 +69,7 @@ impl<'a> Story<'a> {
     fn hear(&mut self, event: &Event, has_trees: bool) {
         self.events += u64::from(reasons::is_told(event.what));
         self.chapters[event.who.phase].hear(event);
+        self.losses[event.who.phase].hear(event);
         self.budgets.hear(event);
         if has_trees {
             self.tree.hear(event);
@@ -145,15 +147,12 @@ impl<'a> Story<'a> {
             order().find(|&phase| results[phase].finished == 0 && results[phase].planned > 0).unwrap_or(1);
         let phase = &self.scenario.phases[broken];
         let role = if matches!(phase.width, Width::PerResult(_)) { "the phase" } else { "the merge" };
+        let which = if phase.name == "merge" { String::new() } else { format!(" ({})", phase.name) };
         let how = if self.chapters[broken].has_started() { "gave no result" } else { "was skipped" };
         let earlier = order().take_while(|&phase| phase < broken).map(|phase| results[phase].finished);
         let findings = earlier.filter(|&finished| finished > 0).last().unwrap_or(0);
         let verb = if findings == 1 { "is" } else { "are" };
-        format!(
-            "unmerged: {role} {how} ({}), and {} {verb} returned",
-            phase.name,
-            count(findings, "raw finding")
-        )
+        format!("unmerged: {role} {how}{which}, and {} {verb} returned", count(findings, "raw finding"))
     }
 
     /// What came of the job, and why it ended if it did not end by itself.
@@ -180,7 +179,9 @@ impl<'a> Story<'a> {
             Stop::MaxAgents => {
                 format!("{ending}; the platform ended the run at {} agents", grouped(platform.max_agents))
             }
-            Stop::Lifetime => format!("{ending}; the platform ended the run after {}", platform.lifetime),
+            Stop::Lifetime => {
+                format!("{ending}; the platform ended the run after {}", exact_time(platform.lifetime))
+            }
             Stop::Breaker => format!("{ending}; the circuit breaker opened"),
             Stop::Deadlock => "deadlock: the job hangs, and never ends by itself".to_owned(),
         }
@@ -207,10 +208,6 @@ impl<'a> Story<'a> {
     }
 }
 
-fn tell(lines: &mut Lines, label: &str, texts: impl IntoIterator<Item = String>) {
-    lines.extend([label.to_owned()].into_iter().chain(std::iter::repeat(String::new())).zip(texts));
-}
-
 /// How many requests were billed, and then what else there is to say of them.
 pub fn requests(totals: &Totals) -> Vec<String> {
     let mut parts = vec![format!("{} billed", grouped(totals.requests))];
@@ -225,23 +222,13 @@ pub fn requests(totals: &Totals) -> Vec<String> {
     parts
 }
 
-/// What expired cache entries added to a bill, if that is notable.
-pub fn expired_cache(extra: Usd, bill: Usd) -> Option<String> {
-    let share = extra.as_f64() / bill.as_f64();
-    (share >= NOTABLE_EXPIRY).then(|| {
-        format!(
-            "{extra} of the bill ({:.0}%) is for entries that expired during waits; wait less, or raise cache_ttl",
-            100.0 * share
-        )
-    })
-}
-
 impl fmt::Display for Story<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (scenario, result, totals) = (self.scenario, &self.result, &self.result.totals);
         let lines = &mut Lines::new();
         for (index, phase) in scenario.phases.iter().enumerate() {
-            let chapter = self.chapters[index].lines(scenario, phase, result.phases[index]);
+            let chapter =
+                self.chapters[index].lines(scenario, phase, result.phases[index], &self.losses[index]);
             tell(lines, &phase.name, self.merge_of_nothing(index).into_iter().chain(chapter));
         }
         tell(lines, "tree", self.tree.lines(scenario));

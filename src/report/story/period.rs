@@ -1,15 +1,16 @@
 //! A run of many jobs, told in words.
 
-use super::accounts::{self, Accounts, Balance, Refusals};
-use super::job::{expired_cache, requests};
+use super::accounts::{Accounts, Balance, Refusals};
+use super::job::requests;
+use super::losses::Losses;
 use super::quota_use::{self, Amounts, QuotaUse};
 use super::reasons;
 use super::source::Source;
 use crate::decide::deadlock::deadlocked;
 use crate::engine::{Bottleneck, Event, Outcome, RunResult, Stop, TooLarge, Totals, What};
 use crate::provider::Quota;
-use crate::report::figures::money;
-use crate::report::words::{count, held_back, labelled, lost_to_429};
+use crate::report::figures::{exact_time, money};
+use crate::report::words::{budget_terms, count, expired_cache, held_back, labelled, lost_to_429, tell};
 use crate::scenario::{Per, Scenario};
 use crate::stats::Spread;
 use crate::units::{Nanos, Usage, Usd, grouped, percent};
@@ -148,6 +149,8 @@ struct Gauges {
     most_jobs: u64,
     events: u64,
     refusals: Refusals,
+    /// For each phase.
+    losses: Vec<Losses>,
     /// For each budget, the most that any account had recorded, and had leaked.
     fullest: Vec<Balance>,
     /// For each model, the most that any minute took.
@@ -173,13 +176,13 @@ impl<'a> Period<'a> {
             most_jobs: 0,
             events: 0,
             refusals: Refusals::new(scenario),
+            losses: scenario.phases.iter().map(Losses::new).collect(),
             fullest: vec![Balance::default(); scenario.budgets.len()],
             busiest: vec![Amounts::default(); scenario.models.len()],
         };
         let greater = |a: Usage, b: Usage| Usage { usd: a.usd.max(b.usd), tokens: a.tokens.max(b.tokens) };
         let mut hear = |event: Event| {
-            let marks_a_job = matches!(event.what, What::JobStarted | What::JobEnded);
-            gauges.events += u64::from(reasons::is_told(event.what) || marks_a_job);
+            gauges.events += u64::from(reasons::has_row(event.what, true));
             match event.what {
                 What::JobStarted => gauges.in_progress += 1,
                 What::JobEnded => gauges.in_progress -= 1,
@@ -187,6 +190,7 @@ impl<'a> Period<'a> {
             }
             gauges.most_jobs = gauges.most_jobs.max(gauges.in_progress);
             gauges.refusals.hear(&event);
+            gauges.losses[event.who.phase].hear(&event);
             accounts.hear(&event, |budget, now| {
                 let most = &mut gauges.fullest[budget];
                 (most.recorded, most.leaked) =
@@ -200,8 +204,10 @@ impl<'a> Period<'a> {
         if jobs.is_too_large {
             return Err(TooLarge::Usage);
         }
-        let spreads =
-            [std::mem::take(&mut jobs.bills).words(Usd), std::mem::take(&mut jobs.times).words(Nanos)];
+        let spreads = [
+            std::mem::take(&mut jobs.bills).words(|steps| money(Usd(steps))),
+            std::mem::take(&mut jobs.times).words(Nanos),
+        ];
         Ok(Self { scenario, jobs, gauges, spreads })
     }
 
@@ -257,7 +263,7 @@ impl<'a> Period<'a> {
             (_, None) => money(usage.usd),
         };
         let whose = if budget.per == Per::Tenant { "the fullest account" } else { "it" };
-        let mut first = format!("{}; {whose} reached {}", accounts::terms(budget), amount(most.recorded));
+        let mut first = format!("{}; {whose} reached {}", budget_terms(budget), amount(most.recorded));
         if most.leaked != Usage::ZERO {
             first += &format!("; leaked holds took up to {}", amount(most.leaked));
         }
@@ -275,20 +281,22 @@ impl<'a> Period<'a> {
                 (quota != Quota::AllTokens || share.is_some())
                     .then(|| format!("{} {noun}{of_quota}", grouped(amounts[quota as usize])))
             };
-            let nouns = ["requests", "input", "output", "tokens"];
+            let nouns = ["requests", "input tokens", "output tokens", "tokens"];
             let parts: Vec<String> = Quota::ALL.into_iter().zip(nouns).filter_map(part).collect();
             format!("{}: {}", model.name, parts.join(", "))
         };
-        used.map(line).collect()
+        let is_above = |(model, &amounts): (_, &Amounts)| {
+            Quota::ALL.into_iter().any(|quota| quota_use::share(model, quota, amounts) > Some(1.005))
+        };
+        let burst = used.clone().any(is_above).then(|| quota_use::BURST.to_owned());
+        used.map(line).chain(burst).collect()
     }
 }
 
 impl fmt::Display for Period<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (scenario, jobs, mut lines) = (self.scenario, &self.jobs, Vec::new());
-        let mut tell = |label: &str, texts: Vec<String>| {
-            lines.extend([label.to_owned()].into_iter().chain(std::iter::repeat(String::new())).zip(texts))
-        };
+        let mut tell = |label: &str, texts: Vec<String>| tell(&mut lines, label, texts);
         let tenants = match jobs.tenants.len() as u64 {
             1 => String::new(),
             tenants => format!(" from {}", count(tenants, "tenant")),
@@ -301,7 +309,7 @@ impl fmt::Display for Period<'_> {
         let some = |count: u64, what: &str| (count > 0).then(|| format!("{} {what}", grouped(count)));
         texts.extend(some(
             jobs.late,
-            &format!("of the complete missed the deadline of {}", scenario.caps.deadline),
+            &format!("of the complete missed the deadline of {}", exact_time(scenario.caps.deadline)),
         ));
         texts.extend(some(jobs.gate_refusals, "had a refusal from their own limits"));
         texts.extend(
@@ -317,6 +325,9 @@ impl fmt::Display for Period<'_> {
             )
         }));
         tell("jobs", texts);
+        for (phase, losses) in scenario.phases.iter().zip(&self.gauges.losses) {
+            tell(&phase.name, losses.lines().collect());
+        }
 
         let phases = scenario
             .phases

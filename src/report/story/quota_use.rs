@@ -5,6 +5,9 @@ use crate::provider::Quota;
 use crate::scenario::{Model, Scenario};
 use crate::units::Nanos;
 
+/// Why a minute can take more than its quota.
+pub const BURST: &str = "above 100% is a burst, drawn from what a lull left in the quota's bucket";
+
 /// An amount for each [`Quota`].
 pub type Amounts = [i64; Quota::ALL.len()];
 

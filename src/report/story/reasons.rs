@@ -72,6 +72,12 @@ pub fn of_stop(stop: Stop) -> Reason {
     Reason { cause: stop.name(), words }
 }
 
+/// Whether `events.csv` has a row for an event.
+#[inline]
+pub fn has_row(what: What, has_traffic: bool) -> bool {
+    is_told(what) || has_traffic && matches!(what, What::JobStarted | What::JobEnded)
+}
+
 /// Whether an event is more than bookkeeping.
 #[inline]
 pub fn is_told(what: What) -> bool {

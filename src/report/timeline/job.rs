@@ -1,6 +1,5 @@
 //! One job's timeline: what the gate said, lanes for the attempts, and the money, on one clock.
 
-use super::coverage::Clock;
 use super::lanes::{self, FAILED, Lanes};
 use super::money::{self, Amounts};
 use super::panel::panel;
@@ -13,7 +12,9 @@ use crate::report::charts::frame::{Frame, Heading};
 use crate::report::charts::ruler::{Ruler, Tick};
 use crate::report::charts::scale::{Scale, Unit};
 use crate::report::charts::theme::{INK, LABEL, SUBTITLE};
+use crate::report::figures::exact_time;
 use crate::report::trace::Trace;
+use crate::report::trace::clock::Clock;
 use crate::report::trace::layout::Layout;
 use crate::report::trace::spans::Spans;
 use crate::units::{Nanos, Usd};
@@ -90,7 +91,7 @@ pub fn draw_job(trace: &Trace, which: &str) -> Chart {
     };
     let time = Ruler::of(Scale::linear(0.0, end.as_f64(), Unit::Seconds), &since);
     let deadlock = Some(story.deadlock_causes()).filter(|causes| !causes.is_empty());
-    let deadlock = deadlock.map(|causes| format!("Deadlock {}.", causes.join("; ")));
+    let deadlock = deadlock.map(|causes| format!("Deadlock: {}.", causes.join("; ")));
     let notes = [deadlock, survey.refusal_note(trace), dollars.note(), lanes::note(&layout, result)];
     let over = match scenario.caps.overshoot(result.spent) {
         Usd::ZERO => String::new(),
@@ -131,7 +132,7 @@ pub fn draw_job(trace: &Trace, which: &str) -> Chart {
             let Rect { left, top, bottom, .. } = frame.plot;
             let x = left + clock.column(deadline) as i32;
             canvas.dashes(&[(x, top - 4), (x, bottom)], INK, 5);
-            canvas.text(&format!("deadline {deadline}"), (x, top - 14), LABEL, HPos::Center);
+            canvas.text(&format!("deadline {}", exact_time(deadline)), (x, top - 14), LABEL, HPos::Center);
         }
         if let Some(after) = story.deadlocked_after() {
             let Rect { left, top, bottom, .. } = frame.plot;

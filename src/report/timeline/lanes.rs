@@ -1,6 +1,6 @@
 //! The lanes, with their attempts side by side.
 
-use super::coverage::{Clock, Coverage, STEPS, stretches};
+use super::coverage::{Coverage, stretches};
 use super::panel::{Band, Keys};
 use crate::engine::{Event, Fate, RunResult, What, Who};
 use crate::report::charts::canvas::{Canvas, Rect};
@@ -8,6 +8,7 @@ use crate::report::charts::font::Font;
 use crate::report::charts::ruler::Tick;
 use crate::report::charts::theme::{self, MUTED, PHASES, VALUE};
 use crate::report::trace::Trace;
+use crate::report::trace::clock::{Clock, STEPS};
 use crate::report::trace::layout::Layout;
 use crate::report::trace::spans::{Activity, Span};
 use crate::units::grouped;

@@ -1,6 +1,5 @@
 //! Billed, recorded and held money against the caps.
 
-use super::coverage::Clock;
 use super::lanes::FAILED;
 use super::panel::{Band, Keys, panel};
 use crate::engine::{Bottleneck, Event, Money};
@@ -11,6 +10,7 @@ use crate::report::charts::ruler::Tick;
 use crate::report::charts::scale::{Scale, Unit};
 use crate::report::charts::theme::{GRID, INK, VALUE};
 use crate::report::trace::Trace;
+use crate::report::trace::clock::Clock;
 use crate::scenario::Caps;
 use crate::units::{Nanos, Usd};
 use plotters::style::RGBColor;

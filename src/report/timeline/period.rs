@@ -1,8 +1,7 @@
 //! A period of many jobs: trouble, jobs in progress, quota in use, and each budget against its cap.
 
-use super::coverage::{Clock, Coverage, STEPS, stretches};
+use super::coverage::{Coverage, stretches};
 use super::lanes::{FAILED, STOPPED, WAITING};
-use super::levels::Level;
 use super::money::{HELD, RECORDED};
 use super::panel::{Band, Keys, panel};
 use crate::decide::deadlock::deadlocked;
@@ -20,13 +19,16 @@ use crate::report::story::accounts::Accounts;
 use crate::report::story::quota_use::{self, QuotaUse};
 use crate::report::story::source::again;
 use crate::report::story::{Period, Source};
+use crate::report::trace::clock::{Clock, STEPS};
+use crate::report::trace::levels::Level;
 use crate::report::words::{count, listed};
 use crate::scenario::{Budget, Per, Scenario};
 use crate::units::{Nanos, Usage, grouped};
 use plotters::style::RGBColor;
 use plotters::style::text_anchor::HPos;
 
-const COLUMNS: i32 = 720;
+/// Few enough for each to be two pixels wide, so that a short job is not smoothed away.
+const COLUMNS: i32 = 360;
 /// From one strip to the next, and between panels, as shares of the plot's height.
 const PITCH: f64 = 0.034;
 const GAP: f64 = 0.055;
@@ -78,7 +80,12 @@ impl Panel {
     }
 
     fn ticks(&self, band: &Band) -> Vec<Tick> {
-        let (ticks, height) = (self.scale().ticks(), band.end - band.start);
+        let (mut ticks, height) = (self.scale().ticks(), band.end - band.start);
+        if self.unit == Unit::Plain {
+            // Jobs and tokens are whole.
+            ticks.iter_mut().for_each(|tick| tick.label = tick.label.trim_end_matches(".0").to_owned());
+            ticks.retain(|tick| !tick.label.contains('.'));
+        }
         let stride = ticks.len().div_ceil((height / 0.05).max(2.0) as usize).max(1);
         ticks
             .into_iter()
@@ -294,13 +301,12 @@ pub fn draw_period(period: &Period, source: &Source, which: &str) -> Chart {
     let side =
         Ruler { ticks: ticks.map(|tick| Tick { is_pinned: true, ..tick }).collect(), ..Ruler::default() };
     let time = Ruler::of(Scale::linear(0.0, end.as_f64(), Unit::Seconds), "Time since the start of the run");
-    let grain = format!(
-        "Each step is {}, and shows the highest level in it. A full bucket lets a minute take more than its quota.",
-        clock.time(1)
-    );
+    let has_quota = panels.iter().any(|panel| panel.unit == Unit::Share);
+    let burst = if has_quota { format!("; {}", quota_use::BURST) } else { String::new() };
+    let grain = format!("Each step is {}, and shows the highest level in it{burst}.", clock.time(1));
     let heading = Heading {
         title: format!("{}: timeline of one run", scenario.name),
-        subtitle: format!("{which}. {}.", period.headline()),
+        subtitle: format!("{which} · {}", period.headline()),
         notes: [grain].into_iter().chain(left_out).collect(),
     };
     Canvas::chart("timeline", &heading.title, |canvas| {

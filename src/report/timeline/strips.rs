@@ -2,7 +2,7 @@
 //!
 //! A mark shows however rare its event is, which a crowded lane cannot promise.
 
-use super::coverage::{Clock, Coverage, stretches};
+use super::coverage::{Coverage, stretches};
 use super::lanes::{ESCALATED, FAILED, STOPPED, WAITING};
 use crate::budget::Obstacle;
 use crate::engine::{Delay, Event, Fate, What};
@@ -10,6 +10,7 @@ use crate::report::charts::canvas::{Canvas, Rect};
 use crate::report::charts::frame::Frame;
 use crate::report::charts::ruler::Tick;
 use crate::report::charts::theme::{GRID, INK, NOTE, RULE};
+use crate::report::trace::clock::Clock;
 use crate::report::trace::spans::{Activity, Span};
 use crate::report::words::count;
 use plotters::style::RGBColor;

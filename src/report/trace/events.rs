@@ -52,7 +52,6 @@ impl Details {
             What::Started(need) => Self { usage: Some(need), ..plain("started") },
             What::Delayed(delay) => because("delayed", reasons::of_delay(delay)),
             What::Sent { turn, prompt, output, truncated, compacts, fee } => {
-                let whole = prompt.uncached + prompt.read + prompt.written;
                 let (cause, reason) = match (truncated, compacts) {
                     (true, _) => ("truncated", "max_output cuts the response"),
                     (false, true) => ("compaction", "it sums up the history"),
@@ -62,7 +61,7 @@ impl Details {
                     cause,
                     reason: reason.into(),
                     fee: Some(fee).filter(|fee| fee.0 > 0),
-                    request: Some([turn.into(), whole.0, prompt.read.0, prompt.written.0, output.0]),
+                    request: Some([turn.into(), prompt.total().0, prompt.read.0, prompt.written.0, output.0]),
                     ..plain("sent")
                 }
             }
@@ -175,9 +174,7 @@ fn write(
     let mut writer = WriterBuilder::new().buffer_capacity(1 << 16).from_writer(out);
     let (mut row, mut written) = (Row::new(scenario), Ok(()));
     replay(&mut |event| {
-        let marks_a_job =
-            scenario.traffic.is_some() && matches!(event.what, What::JobStarted | What::JobEnded);
-        if written.is_ok() && (reasons::is_told(event.what) || marks_a_job) {
+        if written.is_ok() && reasons::has_row(event.what, scenario.traffic.is_some()) {
             written = writer.write_byte_record(row.fill(event, Details::of(event.what)));
         }
     });

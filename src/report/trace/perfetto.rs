@@ -3,10 +3,13 @@
 //! Slices are `B` and `E` pairs rather than `X` events. Their order then says how they nest, even where
 //! a request is exactly as long as its attempt, and no viewer has to add up rounded times.
 
+use super::clock::Clock;
 use super::job::Trace;
 use super::layout::Layout;
+use super::levels::Level;
 use super::spans::{Activity, Span, Spans};
 use crate::engine::{Event, Fate, Money, RunResult, Stop, What};
+use crate::report::story::accounts::Accounts;
 use crate::report::story::source::again;
 use crate::report::story::{Period, Source, reasons};
 use crate::units::{Nanos, Usd, write_decimal};
@@ -21,6 +24,8 @@ const REFUSALS: usize = 2;
 const TIME_PLACES: u32 = 3;
 /// In a tree of no more attempts than this, each has a thread to itself.
 const MAX_OWN_THREADS: u64 = 2000;
+/// A period's counters are written at no more instants than this.
+const COUNTER_STEPS: i64 = 5000;
 const FLUSH_BYTES: usize = 1 << 16;
 
 fn thread(slot: Option<usize>) -> usize {
@@ -32,9 +37,10 @@ fn thread(slot: Option<usize>) -> usize {
 enum Arg<'a> {
     Count(i64),
     Dollars(Usd),
+    Real(f64),
     Text(&'a str),
 }
-use Arg::{Count, Dollars, Text};
+use Arg::{Count, Dollars, Real, Text};
 
 /// Events as text, a line each.
 struct Lines(Vec<u8>);
@@ -72,6 +78,7 @@ impl Lines {
         match value {
             Count(count) => self.push(itoa::Buffer::new().format(count)),
             Dollars(usd) => write_decimal(&mut self.0, usd.0, Usd::PLACES),
+            Real(number) => self.push(&number.to_string()),
             Text(text) => serde_json::to_writer(&mut self.0, text).expect("memory takes any text"),
         }
     }
@@ -133,7 +140,7 @@ impl Lines {
                 let args = [
                     ("turn", Count(turn.into())),
                     ("usd", Dollars(bill.usd)),
-                    ("prompt", Count((prompt.uncached + prompt.read + prompt.written).0)),
+                    ("prompt", Count(prompt.total().0)),
                     ("output", Count(output.0)),
                     ("cache_read", Count(prompt.read.0)),
                     ("cache_write", Count(prompt.written.0)),
@@ -245,7 +252,7 @@ pub fn write_job_perfetto(trace: &Trace, title: &str, out: &mut dyn Write) -> io
     lines.end(out)
 }
 
-/// Streams the `trace.json` of a run with traffic: a slice for each job, named by its outcome.
+/// Streams the `trace.json` of a run with traffic: a slice for each job, named by its outcome, and counters.
 pub fn write_period_perfetto(
     period: &Period,
     source: &Source,
@@ -275,5 +282,43 @@ pub fn write_period_perfetto(
         lines.flush(out, &mut written);
     });
     written?;
+    period_counters(period, source, &mut lines);
     lines.end(out)
+}
+
+/// For each step of a period: the most jobs in progress, the bill so far, and each budget's fullest account.
+fn period_counters(period: &Period, source: &Source, lines: &mut Lines) {
+    let (budgets, step) = (&period.scenario.budgets, period.end().0 / COUNTER_STEPS + 1);
+    let clock = Clock::new(Nanos(step * COUNTER_STEPS), COUNTER_STEPS as i32);
+    let (mut accounts, mut jobs, mut billed) = (Accounts::new(period.scenario), 0.0, Usd::ZERO);
+    let mut levels = vec![Level::new(clock); 2 + budgets.len()];
+    let mut hear = |event: Event| {
+        match event.what {
+            What::JobStarted | What::JobEnded => {
+                jobs += if event.what == What::JobStarted { 1.0 } else { -1.0 };
+                levels[0].set(event.at, jobs, Nanos::UNLIMITED);
+            }
+            What::Billed(bill) => {
+                billed += bill.usd;
+                levels[1].set(event.at, billed.as_f64(), Nanos::UNLIMITED);
+            }
+            _ => {}
+        }
+        accounts.hear(&event, |index, balance| {
+            let window_ends = (event.at + Nanos(1)).round_up_to(budgets[index].window);
+            levels[2 + index].raise(event.at, balance.recorded.usd.as_f64(), window_ends);
+        });
+    };
+    again(source, Some(&mut hear), &mut |_| {});
+    let own = [("Jobs".to_owned(), "in progress"), ("USD".to_owned(), "billed for requests")];
+    let names =
+        own.into_iter().chain(budgets.iter().map(|one| (format!("Budget {}", one.name), "recorded USD")));
+    for ((name, key), level) in names.zip(levels) {
+        let mut shown = None;
+        for (column, amount) in level.columns(period.end()).into_iter().enumerate() {
+            if shown.replace(amount) != Some(amount) && clock.time(column) <= period.end() {
+                lines.event("C", GATE, clock.time(column), &name, &[(key, Real(amount))]);
+            }
+        }
+    }
 }

@@ -26,13 +26,13 @@ function clock(value) {
 const ROUNDED = {
   dollars(value, extra) {
     const firstDigit = value > 0 ? Math.ceil(-Math.log10(value)) : 0;
-    const digits = fixed(value, Math.max(data.dollarPlaces, firstDigit) + extra);
+    const digits = fixed(value, (value >= 1 ? 2 : Math.max(data.dollarPlaces, firstDigit)) + extra);
     return [`$${grouped(digits)}`, Number(digits)];
   },
   share(value, extra) {
     const fromEnd = 100 * Math.min(value, 1 - value);
     const places = fromEnd > 0 ? Math.max(1, Math.ceil(-Math.log10(fromEnd) - 1e-6)) : 0;
-    const digits = (100 * value).toFixed(places + extra).replace(/\.0$/, "");
+    const digits = (100 * value).toFixed(places + extra).replace(/\.0*$|(?<=\.\d*[1-9])0+$/, "");
     return [`${digits}%`, Number(`${digits}e-2`)];
   },
   seconds(value, extra) {

@@ -23,12 +23,12 @@ const axes = data.axes.map((axis) => {
   return { ...axis, label: axis.name, isText: !axis.numbers, steps, values, text: (row) => axis.labels[steps[row]] };
 });
 
-const columns = data.columns.map(({ name, unit, headline, values: digits }) => {
+const columns = data.columns.map(({ name, label, unit, headline, values: digits }) => {
   const hasMeaning = name.includes(".") ? "" : name.startsWith("overshoot_") ? data.hasCap : name.startsWith("on_time_") ? data.hasDeadline : "";
   let values, last;
   return {
     name, unit, headline,
-    label: headline?.label ?? name,
+    label: label ?? name,
     // The page opens without most columns, so each is read when it is first needed.
     get values() {
       return (values ??= Float64Array.from(digits.split(","), (one) => (last = one ? Number(one) : last)));

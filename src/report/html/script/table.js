@@ -22,6 +22,9 @@ function sortBy({ name }) {
   change({ sorts: [...state.sorts.filter(([other]) => other !== name), [name, last === name ? -direction : 1]], firstRow: 0 });
 }
 
+// A long key may take two lines, and so keep the table within the window.
+const breakable = (name) => name.replace(/[._]/g, "$&\u200b");
+
 function drawHeadings(shownColumns) {
   const line = table.tHead.rows[0], key = shownColumns.map((column) => column.name).join("\n");
   if (headings !== key) {
@@ -30,8 +33,7 @@ function drawHeadings(shownColumns) {
     add(line, "th", "Meets", { className: "mark" });
     for (const column of shownColumns) {
       const heading = add(line, "th", "", { className: column.isText ? "text" : "", onclick: () => sortBy(column) });
-      heading.classList.toggle("axis", axes.includes(column));
-      add(heading, "button", column.label, { type: "button", title: column.name });
+      add(heading, "button", breakable(column.label), { type: "button", title: column.name });
     }
   }
   const [name, direction] = state.sorts.at(-1) ?? [];

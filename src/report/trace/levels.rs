@@ -1,6 +1,6 @@
 //! An amount that rises and falls, as the highest that it stood in each column.
 
-use super::coverage::Clock;
+use super::clock::Clock;
 use crate::units::Nanos;
 
 #[derive(Clone)]
