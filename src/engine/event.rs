@@ -120,6 +120,8 @@ pub enum What {
     },
     /// Its request ended or was abandoned, and was billed this.
     Billed(Usage),
+    /// The gate recorded that bill, though the attempt goes on.
+    Recorded,
     /// It called for so many children, and waits for them.
     Spawned(u32),
     /// Its children have ended, and it goes on.

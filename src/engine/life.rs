@@ -179,13 +179,15 @@ fn hear_response(world: &mut World, job: &mut Job, cx: &mut Context, slot: u32) 
         let is_endless = u64::from(script.turns_taken()) >= limit::TURNS;
         return if is_endless { Err(TooLarge::Turns) } else { end(world, job, cx, slot, Fate::Stopped) };
     }
-    let (attempt, conversation) = (&mut world.attempts[slot], &mut world.client[slot]);
     if scenario.scope == Scope::Request {
+        let attempt = &mut world.attempts[slot];
         job.record(attempt, attempt.unrecorded)?;
+        world.show_attempt(job, cx, slot, || What::Recorded);
         if job.gate().aborts() {
             return end(world, job, cx, slot, Fate::Stopped);
         }
     }
+    let (attempt, conversation) = (&mut world.attempts[slot], &mut world.client[slot]);
     conversation.requests += 1;
     if let Step::Round(children) = step {
         return spawn(world, job, cx, slot, children);

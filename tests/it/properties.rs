@@ -1,52 +1,48 @@
 //! What must hold in every scenario. A failure prints the scenario.
 
 use crate::random_scenario::{Features, scenarios};
-use crate::replay;
-use crate::support::{grid, try_grid};
-use fansim::engine::{Plan, RunResult};
+use crate::replay::{self, Log};
+use crate::support::{ensure, grid, try_grid};
+use fansim::engine::{Bottleneck, Plan, RunResult};
 use fansim::report::csv::RunRows;
-use fansim::scenario::{Overrides, position_of};
-use fansim::sweep::{Played, Sweep, plan};
+use fansim::scenario::{Nesting, Overrides, position_of};
+use fansim::sweep::{Played, Proportion, Sweep, SweepError, plan};
 use fansim::units::Usd;
 use std::collections::BTreeMap;
 use std::sync::Mutex;
+use std::sync::atomic::AtomicBool;
 
 /// Shows `check` runs of a few cells of each scenario, each played alone.
-fn for_runs(features: Features, check: impl Fn(&Plan, u64, &RunResult) -> Result<(), String>) {
+fn for_runs(features: Features, check: impl Fn(&Plan, u64, &Log) -> Result<(), String>) {
     for text in scenarios(features) {
         let grid = grid(&text);
-        for cell in (0..grid.cells()).step_by(grid.cells().div_ceil(8)) {
+        for cell in (0..grid.cells()).step_by(grid.cells().div_ceil(6)) {
             let plan = plan(&grid, cell).unwrap();
             for run in 0..2 {
-                check(&plan, run, &plan.run(run).unwrap())
+                check(&plan, run, &Log::of(&plan, run, false))
                     .unwrap_or_else(|why| panic!("{why}\ncell {cell}, run {run} of\n{text}"));
             }
         }
     }
 }
 
-/// Fails with the condition's text.
-macro_rules! ensure {
-    ($condition:expr) => {
-        if !$condition {
-            return Err(format!("not {}", stringify!($condition)));
-        }
-    };
-}
-pub(crate) use ensure;
-
 fn cells_equal_runs_alone(features: Features) {
     for text in scenarios(features) {
         let (grid, shared) = (grid(&text), Mutex::new(BTreeMap::new()));
         let keep = |played: Played, _: &mut Vec<u8>| {
-            drop(shared.lock().unwrap().insert((played.cell, played.run), played.result.clone()))
+            shared
+                .lock()
+                .unwrap()
+                .insert((played.cell, played.run, played.result.job), played.result.clone());
         };
         Sweep::new(&grid).unwrap().run_with_rows(&keep, &mut std::io::sink(), |_, _| {}).unwrap();
         let shared = shared.into_inner().unwrap();
         for cell in 0..grid.cells() {
             let plan = plan(&grid, cell).unwrap();
             for run in 0..3 {
-                assert_eq!(shared[&(cell, run)], plan.run(run).unwrap(), "cell {cell}, run {run} of\n{text}");
+                let jobs: Vec<_> =
+                    shared.range((cell, run, 0)..(cell, run + 1, 0)).map(|(_, job)| job.clone()).collect();
+                assert_eq!(jobs, Log::of(&plan, run, false).jobs, "cell {cell}, run {run} of\n{text}");
             }
         }
     }
@@ -59,6 +55,11 @@ fn every_cell_of_a_sweep_equals_that_configuration_alone() {
 
 #[test]
 fn so_it_does_with_providers_and_platforms() {
+    cells_equal_runs_alone(Features::Flat);
+}
+
+#[test]
+fn so_it_does_with_trees_and_traffic() {
     cells_equal_runs_alone(Features::All);
 }
 
@@ -109,50 +110,147 @@ fn threads_change_no_byte() {
     }
 }
 
-fn adds_up(plan: &Plan, _: u64, result: &RunResult) -> Result<(), String> {
+#[test]
+fn a_sweep_in_steps_has_the_same_results_and_one_can_be_called_off() {
+    for text in scenarios(Features::All).take(20) {
+        let grid = grid(&text);
+        let sweep = Sweep::new(&grid).unwrap();
+        let mut steps = sweep.steps();
+        let stepped = std::iter::repeat_with(|| steps.step(1).unwrap()).flatten().next().unwrap();
+        assert_eq!(stepped.rows, sweep.run().unwrap().rows, "{text}");
+        let cancel = AtomicBool::new(true);
+        assert!(matches!(Sweep::new(&grid).unwrap().with_cancel(&cancel).run(), Err(SweepError::Cancelled)));
+    }
+}
+
+fn adds_up(plan: &Plan, result: &RunResult) -> Result<(), String> {
     let (totals, scenario) = (result.totals, plan.scenario());
     let (limits, platform) = (scenario.caps.limits, &scenario.platform);
+    let running = result.duration - totals.waited[Bottleneck::Jobs.index()];
     ensure!(
         result.planned()
             == result.finished()
                 + u64::from(totals.losses.failed + totals.losses.refused + totals.losses.stopped)
     );
     ensure!(
-        result.phases.iter().map(|phase| phase.spent).sum::<Usd>() + platform.running_cost(result.duration)
+        result.phases.iter().map(|phase| phase.spent).sum::<Usd>() + platform.running_cost(running)
             == result.spent
     );
     ensure!(totals.wasted <= result.spent);
     ensure!(result.refusals() >= totals.losses.refused.into());
-    ensure!(i64::from(totals.peak) <= limits.max_concurrent.min(platform.max_threads));
+    ensure!(i64::from(totals.peak) <= limits.max_concurrent || scenario.nesting == Nesting::PerParent);
     ensure!(result.started as i64 <= limits.max_workers.min(platform.max_agents));
-    ensure!(result.duration <= platform.lifetime);
+    ensure!(running <= platform.lifetime);
     Ok(())
 }
 
 #[test]
 fn workers_and_money_add_up_and_no_cap_on_concurrency_or_starts_is_passed() {
-    for_runs(Features::Gate, adds_up);
-    for_runs(Features::All, adds_up);
+    for features in [Features::Gate, Features::All] {
+        for_runs(features, |plan, _, log| log.jobs.iter().try_for_each(|job| adds_up(plan, job)));
+    }
 }
 
 #[test]
 fn reserve_never_passes_a_cap_while_usage_stays_within_the_need() {
-    for_runs(Features::WithinNeed, |plan, _, result| {
+    for_runs(Features::WithinNeed, |plan, _, log| {
         let limits = plan.scenario().caps.limits;
-        ensure!(result.spent <= limits.max_usd);
-        ensure!(result.totals.billed.tokens <= limits.max_tokens);
+        ensure!(log.jobs[0].spent <= limits.max_usd);
+        ensure!(log.jobs[0].totals.billed.tokens <= limits.max_tokens);
         Ok(())
     });
 }
 
-/// A watched run is always played request by request, so this also holds the engine's two builds together.
+/// A watched run takes no shortcut, so this also shows that shortcuts change nothing.
 #[test]
 fn a_separate_checker_replays_the_log_to_the_same_result() {
-    let check = |plan: &Plan, run, result: &RunResult| {
-        let mut log = Vec::new();
-        ensure!(plan.trace(run, |event| log.push(event)).unwrap() == *result);
-        replay::check(plan.scenario(), &log, result)
+    for features in [Features::Gate, Features::Flat, Features::All] {
+        for_runs(features, |plan, run, quick| {
+            let log = Log::of(plan, run, true);
+            if (&log.jobs, &log.budgets) != (&quick.jobs, &quick.budgets) {
+                return Err(format!("watched {:#?}\nbut unwatched {:#?}", log.jobs, quick.jobs));
+            }
+            replay::check(plan, &log)
+        });
+    }
+}
+
+/// A gate with a fault is one that follows slightly other settings than the checker is given.
+#[test]
+fn the_checker_catches_a_gate_that_is_a_little_off() {
+    let job = "[limits]\nmax_concurrent = 4\nmax_usd = 0.09\nmax_workers = 40\n[models.m]\ninput = 1\noutput = 10\n\
+        [budgets.key]\nmax_usd = 1\nwindow = '10s'\n\
+        [[phases]]\nname = 'a'\nworkers = 50\nmodel = 'm'\nestimate = { input = 1000, output = 100 }\nfailure_rate = 0.2\n\
+        usage = { uniform = [0.5, 1.5] }\n\
+        [[phases]]\nname = 'b'\nworkers = 1\nmodel = 'm'\nestimate = { input = 9000, output = 900 }\nset_aside = true";
+    let with = |set: &[&str]| first_plan(job, set);
+    let sound = with(&[]);
+    assert_eq!(replay::check(&sound, &Log::of(&sound, 0, true)), Ok(()));
+    let faults = [
+        "max_concurrent=3",
+        "max_concurrent=5",
+        "max_usd=0.088",
+        "max_usd=0.092",
+        "max_workers=30",
+        "max_tokens=40000",
+        "policy=check",
+        "policy=reject",
+        "policy=trim",
+        "when_full=refuse",
+        "b.set_aside=false",
+        "settle_failures=actual",
+        "key.max_usd=0.02",
+    ];
+    for fault in faults {
+        assert!(replay::check(&sound, &Log::of(&with(&[fault]), 0, true)).is_err(), "{fault} went unnoticed");
+    }
+}
+
+fn first_plan(text: &str, set: &[&str]) -> Plan {
+    let set = set.iter().map(|setting| (*setting).to_owned()).collect();
+    plan(&try_grid(text, &Overrides { set, ..Overrides::default() }).unwrap(), 0).unwrap()
+}
+
+#[test]
+fn one_job_of_traffic_equals_the_run_without_traffic() {
+    for text in scenarios(Features::Trees) {
+        let [alone, with_traffic] = [&[][..], &["traffic={ jobs = 1, every = '1s' }"]]
+            .map(|set| Log::of(&first_plan(&text, set), 1, false));
+        assert_eq!((alone.jobs, alone.budgets), (with_traffic.jobs, with_traffic.budgets), "{text}");
+    }
+}
+
+/// A month refills every bucket and empties every cache. Then it makes no difference that the others came.
+#[test]
+fn jobs_too_far_apart_to_meet_are_each_as_they_would_be_alone() {
+    let is_unshared = |text: &String| !text.contains("[budgets") && !text.contains("outages");
+    for text in scenarios(Features::Trees).filter(is_unshared) {
+        let jobs = |every: &str| {
+            Log::of(&first_plan(&text, &[&format!("traffic={{ jobs = 4, every = '{every}' }}")]), 0, false)
+                .jobs
+        };
+        let (far, farther) = (jobs("30d"), jobs("77d"));
+        assert_eq!(far[0], first_plan(&text, &[]).run(0).unwrap(), "{text}");
+        for (far, farther) in far.into_iter().zip(farther) {
+            assert_eq!(RunResult { arrived: farther.arrived, ..far }, farther, "{text}");
+        }
+    }
+}
+
+/// M/M/1 at a load of 0.8: a job's time is exponential, with five times the mean of its service.
+#[test]
+fn intervals_over_jobs_that_share_a_queue_hold_its_known_answer() {
+    let job = "runs = 10\nlimits.deadline = '40s'\n[traffic]\njobs = 3000\nevery = { exponential = { mean = '10s' } }\nmax_jobs = 1\n\
+        [models.m]\ninput = 1\noutput = 1\n[[phases]]\nname = 'p'\nworkers = 1\nmodel = 'm'\nestimate = { input = 1, output = 1 }\n\
+        duration = { exponential = { mean = '8s' } }\n[sweep]\nseed = '1..100'";
+    let (truth, rows) = (1.0 - (-1.0_f64).exp(), Sweep::new(&grid(job)).unwrap().run().unwrap().rows);
+    let holding = |interval: fn(Proportion) -> (f64, f64)| {
+        rows.iter()
+            .map(|row| interval(row.on_time))
+            .filter(|(low, high)| (*low..=*high).contains(&truth))
+            .count()
     };
-    for_runs(Features::Gate, check);
-    for_runs(Features::All, check);
+    assert!(holding(Proportion::interval) >= 90);
+    assert!(holding(|jobs| Proportion::of(jobs.hits, jobs.runs).interval()) < 50, "jobs are not independent");
+    assert!(rows.iter().all(|row| row.on_time.interval().1 - row.on_time.interval().0 < 0.2));
 }

@@ -4,13 +4,17 @@ use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum Features {
+    /// Usage that never exceeds the need, under `reserve`.
+    WithinNeed,
     /// One-request workers and the gate.
     Gate,
-    /// As `Gate`, with usage that never exceeds the need, under `reserve`.
-    WithinNeed,
-    /// Providers and platforms too.
+    /// Providers, platforms and every kind of work too.
+    Flat,
+    /// Workers that spawn workers, and budgets, too.
+    Trees,
+    /// Traffic too.
     All,
 }
 
@@ -35,6 +39,7 @@ const FACTORS: &[&str] = &[
     "{ input = { uniform = [0.2, 1.5] }, output = { exponential = { mean = 1 } } }",
     "{ input = { lognormal = { median = 1, p95 = 2 } }, output = { choice = [0, 1, 3] } }",
     "{ pareto = { min = 0.5, alpha = 1.5 }, max = 8 }",
+    "{ choice = [1, { uniform = [2, 5] }], weights = [9, 1] }",
 ];
 
 impl Writer {
@@ -56,7 +61,7 @@ impl Writer {
 
     /// A key of providers and platforms.
     fn rarely(&mut self, key: &str, values: &[&str]) {
-        self.maybe(if self.features == Features::All { 0.2 } else { 0.0 }, key, values);
+        self.maybe(if self.features >= Features::Flat { 0.2 } else { 0.0 }, key, values);
     }
 
     /// An axis of some of these values, in any order and with repeats.
@@ -74,10 +79,21 @@ impl Writer {
         self.model("small", "input = 0.5\noutput = 2", "cache_write = 0.625\ncache_read = 0.05");
         self.limits();
         self.platform();
-        for index in 0..self.rng.random_range(1..=3) {
-            self.phase(index);
+        self.service();
+        let phases = self.rng.random_range(1..=3);
+        (0..phases).for_each(|index| self.phase(Some(index)));
+        if self.text.contains("spawn.phase") {
+            self.phase(None);
         }
         self.line("[sweep]");
+        if phases > 1 {
+            let last = |key: &str| format!("\"p{}.{key}\"", phases - 1);
+            if !self.text.contains("spawn.phase") {
+                self.axis(0.3, &last("set_aside"), &["false", "true", "0.01", "0.04"]);
+            }
+            self.axis(0.15, &last("model"), &["\"big\"", "\"small\""]);
+            self.axis(0.15, &last("retries"), &["0", "2"]);
+        }
         self.axis(
             0.8,
             "max_usd",
@@ -93,7 +109,7 @@ impl Writer {
             &["0", if self.features == Features::WithinNeed { "0" } else { "0.5" }],
         );
         self.axis(0.1, "deadline", &["\"30s\"", "\"5m\""]);
-        if self.features == Features::All {
+        if self.features >= Features::Flat {
             self.axis(0.4, "session_usd", &["0", "0.02", "0.05", "0.1", "0.3", "inf"]);
         }
         self.text
@@ -108,13 +124,14 @@ impl Writer {
         self.maybe(0.2, "latency_sigma", &["0.3"]);
         self.maybe(0.1, "context", &["3000", "6000"]);
         self.maybe(0.2, "long_prompt", &["{ above = 3000, input = 4, output = 15 }"]);
-        if self.features == Features::All && self.rng.random_bool(0.6) {
+        if self.features >= Features::Flat && self.rng.random_bool(0.6) {
             self.line(cache_prices);
         }
         self.rarely("cache_ttl", &["\"4s\"", "\"20s\""]);
         self.rarely("requests_per_minute", &["6", "30", "200"]);
         self.rarely("input_tokens_per_minute", &["2000", "30000", "200000"]);
         self.rarely("output_tokens_per_minute", &["500", "6000"]);
+        self.rarely("tokens_per_minute", &["2500", "40000"]);
         self.rarely("burst", &["\"1s\"", "\"10s\""]);
         self.rarely("other_traffic", &["0.3"]);
         self.rarely("count_cache_reads", &["true"]);
@@ -128,63 +145,151 @@ impl Writer {
             self.maybe(0.5, "settle_failures", &["\"actual\""]);
             return;
         }
-        self.maybe(0.5, "policy", &["\"reject\"", "\"check\"", "\"spent\""]);
+        self.maybe(0.6, "policy", &["\"reject\"", "\"check\"", "\"spent\"", "\"abort\"", "\"trim\""]);
         self.maybe(0.3, "margin", &["0.5", "1.25"]);
-        self.maybe(0.5, "settle_failures", &["\"actual\"", "\"nothing\""]);
+        // The checker can tell an estimate from its need only if the margin is 1 or more.
+        let chance = if self.text.contains("margin = 0.5") { 1.0 } else { 0.5 };
+        self.maybe(chance, "settle_failures", &["\"actual\"", "\"nothing\""]);
+        self.maybe(0.1, "max_failures", &["1", "4"]);
+        if self.features >= Features::Trees {
+            self.one_of("max_depth", &["0", "1", "2", "2", "3"]);
+            self.one_of("nesting", &["\"hold\"", "\"release\"", "\"per_parent\""]);
+        }
+        if !self.text.contains("per_parent") {
+            self.maybe(0.1, "when_full", &["\"refuse\""]);
+        }
         self.rarely("scope", &["\"request\""]);
     }
 
     fn platform(&mut self) {
         self.line("[platform]");
-        self.rarely("preset", &["\"managed-agents\"", "\"claude-code\"", "\"tmux\""]);
+        let pooled = ["\"managed-agents\"", "\"claude-code\"", "\"tmux\"", "\"pydantic-ai\"", "\"litellm\""];
+        let other = if self.text.contains("when_full") || self.text.contains("\"hold\"") {
+            "\"codex\""
+        } else {
+            "\"langgraph\""
+        };
+        self.rarely("preset", &[&pooled[..], &[other]].concat());
+        self.rarely("max_backoff", &["\"1s\"", "\"32s\""]);
         self.rarely("usd_per_hour", &["0.08", "5"]);
         self.rarely("max_threads", &["2", "6"]);
         self.rarely("max_agents", &["5", "30"]);
         self.rarely("lifetime", &["\"20s\"", "\"3m\""]);
         self.rarely("poll_interval", &["\"1s\"", "\"7s\""]);
-        self.maybe(if self.features == Features::All { 0.5 } else { 0.0 }, "rate_limited", &["\"wait\""]);
+        self.maybe(if self.features >= Features::Flat { 0.5 } else { 0.0 }, "rate_limited", &["\"wait\""]);
         self.rarely("request_retries", &["0", "8"]);
         self.rarely(
             "outages",
             &[
                 r#"[{ from = "0s", to = "3s" }]"#,
                 r#"[{ from = "9s", to = "30s" }, { from = "2s", to = "4s" }]"#,
+                r#"{ every = { exponential = { mean = "20s" } }, lasts = "3s" }"#,
             ],
         );
     }
 
-    fn phase(&mut self, index: usize) {
-        self.line(&format!("[[phases]]\nname = \"p{index}\""));
-        let samples = self.samples();
+    fn service(&mut self) {
+        if self.features == Features::All && self.rng.random_bool(0.6) {
+            self.line("[traffic]");
+            if self.rng.random_bool(0.3) {
+                self.line(r#"arrivals = [{ at = "0s", tenant = "a" }, { at = "0s", tenant = "b" }, { at = "9s", tenant = "a" }]"#);
+            } else {
+                let (key, values) =
+                    *[("jobs", ["2", "5"]), ("for", ["\"15s\"", "\"40s\""])].choose(&mut self.rng).unwrap();
+                self.one_of(key, &values);
+                self.one_of("every", &["\"8s\"", "{ exponential = { mean = \"10s\" } }"]);
+                self.maybe(0.7, "tenants", &["3", "{ a = 3, b = 1 }"]);
+                self.maybe(0.2, "by_hour", &[&format!("[{}1]", "1, 3, ".repeat(11) + "0, ")]);
+            }
+            self.maybe(0.4, "max_jobs", &["1", "2"]);
+        }
+        for name in ["first", "second"] {
+            if self.features >= Features::Trees && self.rng.random_bool(0.3) {
+                self.line(&format!("[budgets.{name}]"));
+                self.one_of("max_usd", &["0.02", "0.1", "0.5"]);
+                self.maybe(0.2, "max_tokens", &["30000"]);
+                self.maybe(0.5, "per", &["\"tenant\""]);
+                self.maybe(0.6, "window", &["\"7s\"", "\"30s\""]);
+                self.maybe(0.6, "policy", &["\"reject\"", "\"check\"", "\"spent\"", "\"abort\""]);
+                self.maybe(0.3, "leak", &["1", "0.3", "{ cycle = [0, 1] }"]);
+            }
+        }
+    }
+
+    /// A phase of the order, or else the one that is spawned.
+    fn phase(&mut self, index: Option<usize>) {
+        let start = self.text.len();
+        self.line(&format!(
+            "[[phases]]\nname = \"{}\"",
+            index.map_or("child".to_owned(), |index| format!("p{index}"))
+        ));
+        let spawns = self.features >= Features::Trees && self.rng.random_bool(0.45);
+        let samples = self.samples().filter(|_| !spawns);
         self.one_of(
             "model",
             &["\"big\"", "\"small\"", "\"as-logged\""][..2 + usize::from(samples.is_some())],
         );
         self.maybe(0.4, "fallback", &["[\"small\"]", "[\"big\", \"small\"]"]);
-        match if index == 0 { 0 } else { self.rng.random_range(1..4) } {
-            0 => self.one_of("workers", &["1", "7", "20", "45", "140"]),
-            1 => self.one_of("workers", &["0", "1", "3"]),
-            width => {
-                let per_result = ["1", "{ cycle = [0, 2, 1] }", "{ uniform = [0, 2] }"];
+        match index.map(|index| if index == 0 { 0 } else { self.rng.random_range(1..4) }) {
+            None => {}
+            Some(0) if self.features >= Features::Trees => self.one_of("workers", &["1", "3", "9"]),
+            Some(0) => self.one_of("workers", &["1", "7", "20", "45", "140"]),
+            Some(1) => self.one_of("workers", &["0", "1", "3"]),
+            Some(width) => {
+                let per_result = ["1", "0.4", "{ cycle = [0, 2, 1] }", "{ uniform = [0, 2] }"];
                 if width == 2 {
                     self.one_of("fan_in", &["1", "3", "8"])
                 } else {
                     self.one_of("workers_per_result", &per_result)
                 }
-                self.maybe(if self.features == Features::All { 0.5 } else { 0.0 }, "pipeline", &["true"]);
+                self.maybe(if self.features >= Features::Flat { 0.5 } else { 0.0 }, "pipeline", &["true"]);
             }
         }
         self.maybe(0.4, "failure_rate", &["0.1", "0.5", "{ cycle = [0, 1, 0] }"]);
         self.maybe(0.5, "retries", &["1", "3"]);
-        self.maybe(0.3, "set_aside", &["true", "0.02"]);
+        self.maybe(
+            if index.is_some() { 0.3 } else { 0.0 },
+            "set_aside",
+            &["0.02", "true"][..2 - usize::from(spawns)],
+        );
         match samples {
             Some(file) => self.sampled_work(file),
-            None => self.work(),
+            None => self.work(spawns),
+        }
+        if spawns {
+            self.line("spawn.phase = \"child\"");
+            self.one_of(
+                "spawn.count",
+                &["2", "1.3", "{ cycle = [0, 3, 1] }", "{ choice = [0, 2], weights = [1, 2] }"],
+            );
+            self.maybe(0.3, "spawn.rounds", &["2", "{ uniform = [0, 2] }"]);
+            self.maybe(0.5, "spawn.result_tokens", &["300"]);
+        } else if self.features >= Features::Gate {
+            self.maybe(
+                0.15,
+                "escalate",
+                &["{ share = 0.4, to = \"big\" }", "{ share = { cycle = [1, 0] }, to = \"small\" }"],
+            );
+        }
+        let own = &self.text[start..];
+        if index.is_some()
+            && !own.contains("agent.")
+            && !own.contains("pipeline")
+            && !own.contains("duration")
+            && samples.is_none_or(|file| file == "single")
+        {
+            let batches = [
+                "{ turnaround = \"30s\" }",
+                "{ turnaround = { uniform = [\"0s\", \"1m\"] }, size = 4, expiry = \"40s\", discount = 0.2 }",
+            ];
+            self.rarely("batch", &batches);
         }
         if samples != Some("cached") {
             self.rarely("shared_prefix", &["300", "1500"]);
         }
-        self.rarely("stagger", &["true"]);
+        if !self.text[start..].contains("batch =") {
+            self.rarely("stagger", &["true"]);
+        }
         self.rarely("max_output", &["150", "2000"]);
         self.rarely("timeout", &["\"4s\"", "\"15s\""]);
         self.rarely("worker_max_usd", &["0.004", "0.02"]);
@@ -195,7 +300,7 @@ impl Writer {
         let files: &[&str] = match self.features {
             Features::WithinNeed => &[],
             Features::Gate => &["single"],
-            Features::All => &["single", "turns", "cached"],
+            _ => &["single", "turns", "cached"],
         };
         files.choose(&mut self.rng).copied().filter(|_| self.rng.random_bool(0.25))
     }
@@ -208,16 +313,22 @@ impl Writer {
         self.maybe(if file == "single" { 0.3 } else { 0.0 }, "duration", &["{ uniform = [\"0s\", \"9s\"] }"]);
     }
 
-    fn work(&mut self) {
+    fn work(&mut self, spawns: bool) {
         let estimates =
             ["{ input = 2000, output = 200 }", "{ input = 1000, input_per_result = 100, output = 300 }"];
-        if self.features == Features::All && self.rng.random_bool(0.5) {
-            self.maybe(0.6, "estimate", &estimates);
+        if spawns || self.features >= Features::Flat && self.rng.random_bool(0.5) {
+            self.maybe(0.85, "estimate", &estimates);
             self.one_of("agent.turns", &["1", "3", "{ uniform = [1, 20] }"]);
             self.one_of("agent.prompt", &["400", "2000", "{ lognormal = { mean = 2000, sigma = 0.5 } }"]);
             self.one_of("agent.output", &["100", "{ exponential = { mean = 150 } }"]);
             self.maybe(0.7, "agent.tool_tokens", &["300", "{ uniform = [0, 500] }"]);
             self.maybe(0.7, "agent.tool_time", &["\"1s\"", "{ exponential = { mean = \"3s\" } }"]);
+            self.rarely("agent.tool_usd", &["0.001", "{ uniform = [0, 0.002] }"]);
+            self.rarely(
+                "agent.compact",
+                &["{ at = 2500, to = 200 }", "{ at = 1000, to = { uniform = [50, 300] } }"],
+            );
+            self.rarely("max_turns", &["1", "4"]);
             return;
         }
         self.one_of("estimate", &estimates);

@@ -1,189 +1,74 @@
-//! A checker that shares no code with the engine: from a scenario and a run's log it works out the bill
-//! and the counts again, and holds each request against the quotas and the session budget.
+//! A checker that shares no code with the engine. From a scenario and a run's log it keeps ledgers of its own, so
+//! that each start must have fitted and each wait or refusal must not, and works out the bills and counts again.
 
-use crate::properties::ensure;
-use fansim::engine::{Delay, Event, Fate, RunResult, What};
-use fansim::provider::Prompt;
-use fansim::scenario::{Model, Rates, Scenario, Work};
-use fansim::units::{Nanos, Tokens, Usage, Usd};
-use rust_decimal::prelude::ToPrimitive;
+mod gate;
+mod gateway;
+mod job;
+mod ledger;
+mod provider;
+
+use crate::support::ensure;
+use fansim::engine::{BudgetResult, Event, Plan, RunResult, What};
+use gateway::Gateway;
+use job::Job;
+use provider::Provider;
 use std::collections::BTreeMap;
 
-/// A bucket's level in floats, so it has a little slack.
-#[derive(Clone, Copy)]
-struct Bucket {
-    level: f64,
-    size: f64,
-    per_second: f64,
-    as_of: Nanos,
+/// All that the engine tells of one run.
+#[derive(Debug, Default)]
+pub struct Log {
+    pub events: Vec<Event>,
+    /// In order of arrival.
+    pub jobs: Vec<RunResult>,
+    pub budgets: Vec<BudgetResult>,
 }
 
-impl Bucket {
-    fn all(model: &Model) -> [Option<Self>; 3] {
-        model.quotas.per_minute.map(|quota| {
-            let per_second = quota? as f64 * (1.0 - model.quotas.other_traffic.to_f64()?) / 60.0;
-            let size = per_second * model.quotas.burst.as_f64();
-            Some(Self { level: size, size, per_second, as_of: Nanos::ZERO })
-        })
-    }
-
-    /// Takes the amount, and says whether it was there or the bucket was full.
-    fn take(&mut self, now: Nanos, amount: i64) -> bool {
-        let level = self.size.min(self.level + self.per_second * (now - self.as_of).as_f64());
-        (self.level, self.as_of) = (level - amount as f64, now);
-        level + 1e-4 >= self.size.min(amount as f64)
+impl Log {
+    /// A run that is not `watched` has no events, and takes the engine's shortcuts.
+    pub fn of(plan: &Plan, run: u64, watched: bool) -> Self {
+        let (mut events, mut jobs) = (Vec::new(), Vec::new());
+        let observer: &mut dyn FnMut(Event) = &mut |event| events.push(event);
+        let budgets = plan.run_jobs(run, watched.then_some(observer), |job| jobs.push(job.clone())).unwrap();
+        jobs.sort_by_key(|job| job.job);
+        Self { events, jobs, budgets }
     }
 }
 
-fn price(rates: Rates, prompt: Prompt, output: Tokens) -> Usd {
-    rates.input * prompt.uncached
-        + rates.cache_write * prompt.written
-        + rates.cache_read * prompt.read
-        + rates.output * output
-}
-
-#[derive(Default)]
-struct Attempt {
-    spent: Usd,
-    /// The possible costs, the tokens and the output of its request under way.
-    under_way: Option<([Usd; 2], Tokens, Tokens)>,
-}
-
-struct Replay<'a> {
-    scenario: &'a Scenario,
-    /// The result as the log tells it.
-    told: RunResult,
-    slots: BTreeMap<usize, Attempt>,
-    buckets: Vec<[Option<Bucket>; 3]>,
-    dearest_request: Usd,
-}
-
-impl Replay<'_> {
-    fn hear(&mut self, Event { at, who, what, money }: Event) -> Result<(), String> {
-        let (spec, model) = (&self.scenario.phases[who.phase], &self.scenario.models[who.model]);
-        let (told, slot) = (&mut self.told, who.slot.unwrap_or(usize::MAX));
-        let up_front = spec.max_output.limited().filter(|_| model.quotas.count_max_output);
-        let running =
-            Usd((i128::from(self.scenario.platform.usd_per_hour.0) * i128::from(at.0) / 3_600_000_000_000)
-                as i64);
-        ensure!(at >= told.duration);
-        match what {
-            What::Joined(workers) => told.phases[who.phase].planned += u64::from(workers),
-            What::Refused { workers, fallback, .. } => {
-                told.totals.refusals[0] += u64::from(workers);
-                if fallback.is_none() && who.slot.is_none() {
-                    *(if who.attempt == 0 {
-                        &mut told.totals.losses.refused
-                    } else {
-                        &mut told.totals.losses.failed
-                    }) += workers;
-                }
-            }
-            What::Started(_) => {
-                ensure!(self.slots.insert(slot, Attempt::default()).is_none());
-                told.started += 1;
-                told.totals.peak = told.totals.peak.max(self.slots.len() as u32);
-            }
-            What::Delayed(delay) => {
-                told.totals.rate_limited += u64::from(matches!(delay, Delay::RateLimited(_)))
-            }
-            What::Sent { prompt, output, truncated, .. } => {
-                let whole = prompt.uncached + prompt.written + prompt.read;
-                ensure!(told.totals.billed.usd + running < self.scenario.caps.session_usd);
-                ensure!(
-                    !self
-                        .scenario
-                        .platform
-                        .outages
-                        .iter()
-                        .any(|outage| (outage.from..outage.to).contains(&at))
-                );
-                // A measured request's tier and fit go by its logged length, which events do not tell.
-                let is_measured = matches!(spec.work, Work::Samples(_));
-                let is_long = if is_measured { [false, true] } else { [whole > model.long_above; 2] };
-                let costs = is_long.map(|is_long| {
-                    price(if is_long { model.long_rates } else { model.rates }, prompt, output)
-                });
-                ensure!((is_measured || whole <= model.context) && output <= spec.max_output);
-                ensure!(prompt.uncached.min(prompt.written).min(prompt.read) >= Tokens::ZERO);
-                let input = if model.quotas.count_cache_reads { whole } else { whole - prompt.read };
-                for (bucket, amount) in
-                    self.buckets[who.model].iter_mut().zip([1, input.0, up_front.map_or(0, |most| most.0)])
-                {
-                    ensure!(bucket.as_mut().is_none_or(|bucket| bucket.take(at, amount)));
-                }
-                let request = (costs, whole + output, output);
-                ensure!(
-                    self.slots
-                        .get_mut(&slot)
-                        .is_some_and(|attempt| attempt.under_way.replace(request).is_none())
-                );
-                told.totals.truncated += u64::from(truncated);
-                told.totals.cache_read += prompt.read;
-                told.totals.cache_write += prompt.written;
-            }
-            What::Billed(Usage { usd, .. }) => {
-                let attempt = self.slots.get_mut(&slot).ok_or("a free slot was billed")?;
-                let (costs, tokens, output) = attempt.under_way.take().ok_or("nothing was under way")?;
-                ensure!(costs.contains(&usd));
-                self.dearest_request = self.dearest_request.max(usd);
-                attempt.spent += usd;
-                told.totals.billed.usd += usd;
-                told.totals.billed.tokens += tokens;
-                told.totals.requests += 1;
-                told.phases[who.phase].spent += usd;
-                if let (Some(bucket), None) = (&mut self.buckets[who.model][2], up_front) {
-                    bucket.take(at, output.0);
-                }
-            }
-            What::Ended(fate) => {
-                let attempt = self.slots.remove(&slot).ok_or("a free slot ended")?;
-                ensure!(attempt.under_way.is_none());
-                match fate {
-                    Fate::Finished => told.phases[who.phase].finished += 1,
-                    Fate::Stopped => told.totals.losses.stopped += 1,
-                    _ => {
-                        told.totals.losses.failed +=
-                            u32::from(fate == Fate::TooLong || who.attempt == spec.retries)
-                    }
-                }
-                told.totals.wasted += if fate == Fate::Finished { Usd::ZERO } else { attempt.spent };
-            }
-            What::Dropped { workers, .. } => told.totals.losses.stopped += workers,
+/// Holds a log against the rules of a plan.
+pub fn check(plan: &Plan, log: &Log) -> Result<(), String> {
+    let scenario = plan.scenario();
+    let (mut provider, mut gateway, mut jobs) =
+        (Provider::new(scenario), Gateway::new(&scenario.budgets), BTreeMap::new());
+    let (max_jobs, mut started) = (scenario.traffic.as_ref().map_or(1, |traffic| traffic.max_jobs), 0);
+    ensure!(log.events.is_sorted_by_key(|event| event.at));
+    let mut was_full_until = Default::default();
+    let mut hear = |event: &Event| {
+        let (number, result) = (event.who.job, &log.jobs[event.who.job as usize]);
+        if event.what == What::JobStarted {
+            ensure!(
+                number == started
+                    && (jobs.len() as i64) < max_jobs
+                    && event.at == result.arrived.max(was_full_until)
+            );
+            jobs.insert(number, Job::new(plan, event.at));
+            started += 1;
+        }
+        if jobs.len() as i64 == max_jobs {
+            was_full_until = event.at;
+        }
+        let job = jobs.get_mut(&number).ok_or("its job is not in progress")?;
+        let (is_batched, billed) = job.about(event.who);
+        provider.hear(event, is_batched)?;
+        job.hear(event, gateway.hear(event, billed)?, &provider)?;
+        match event.what {
+            What::Spawned(_) => job.forget_escalations(event.who),
+            What::JobEnded => jobs.remove(&number).expect("it was there above").close(event.at, result)?,
             _ => {}
         }
-        (told.duration, told.spent, told.recorded) = (at, told.totals.billed.usd + running, money.recorded);
-        ensure!(money.billed == told.spent);
-        ensure!(money.held == Usd::ZERO || !self.slots.is_empty());
-        Ok(())
-    }
-}
-
-pub fn check(scenario: &Scenario, log: &[Event], result: &RunResult) -> Result<(), String> {
-    let mut replay = Replay {
-        scenario,
-        told: RunResult { phases: vec![Default::default(); scenario.phases.len()], ..RunResult::default() },
-        slots: BTreeMap::new(),
-        buckets: scenario.models.iter().map(Bucket::all).collect(),
-        dearest_request: Usd::ZERO,
+        Ok::<_, String>(())
     };
-    for &event in log {
-        replay.hear(event).map_err(|why| format!("{why} at {event:?}"))?;
-    }
-    ensure!(replay.slots.is_empty());
-    let one_request_a_thread = Usd(replay.dearest_request.0 * result.totals.peak as i64);
-    ensure!(result.totals.billed.usd <= scenario.caps.session_usd + one_request_a_thread);
-
-    // What the log does not tell is taken over, so that all the rest is compared.
-    let (mut told, totals) = (replay.told, result.totals);
-    ensure!(told.refusals() == result.refusals());
-    (told.totals.refusals, told.totals.fallbacks, told.totals.losses.lost_to_429) =
-        (totals.refusals, totals.fallbacks, totals.losses.lost_to_429);
-    (told.totals.waited, told.totals.stop, told.totals.expired_cache) =
-        (totals.waited, totals.stop, totals.expired_cache);
-    if told == *result {
-        Ok(())
-    } else {
-        Err(format!("the log tells {told:#?}\nbut the result is {result:#?}"))
-    }
+    log.events.iter().try_for_each(|event| hear(event).map_err(|why| format!("{why} at {event:?}")))?;
+    ensure!(jobs.is_empty() && started as usize == log.jobs.len());
+    ensure!(gateway.results == log.budgets);
+    Ok(())
 }

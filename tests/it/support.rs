@@ -115,3 +115,13 @@ impl Sandbox {
             .collect()
     }
 }
+
+/// Fails with the condition's text.
+macro_rules! ensure {
+    ($condition:expr) => {
+        if !$condition {
+            return Err(format!("not {}", stringify!($condition)));
+        }
+    };
+}
+pub(crate) use ensure;

@@ -86,6 +86,7 @@ pub fn is_told(what: What) -> bool {
         What::JobStarted
             | What::JobEnded
             | What::Passed(_)
+            | What::Recorded
             | What::BudgetsHeld(_)
             | What::BudgetsSettled { .. }
     )

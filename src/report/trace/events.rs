@@ -83,7 +83,9 @@ impl Details {
             What::BreakerOpened => Self { workers: None, ..plain("breaker") },
             What::JobStarted => Self { workers: None, ..plain("job_started") },
             What::JobEnded => Self { workers: None, ..plain("job_ended") },
-            What::Passed(_) | What::BudgetsHeld(_) | What::BudgetsSettled { .. } => Self::default(),
+            What::Passed(_) | What::Recorded | What::BudgetsHeld(_) | What::BudgetsSettled { .. } => {
+                Self::default()
+            }
             What::Halted(stop) => Self { workers: None, ..because("halted", reasons::of_stop(stop)) },
         }
     }
