@@ -47,6 +47,7 @@ pub(crate) use span::{Interrupt, KNOBS, Span};
 
 use crate::units::Nanos;
 use admit::{Progress, admit};
+use fast_forward::Bet;
 use job::Job;
 use schedule::{Schedule, Timer};
 use slab::Slab;
@@ -60,9 +61,12 @@ pub(crate) struct Run {
     schedule: Schedule,
     /// The job of the latest event, unless it has ended.
     current: Option<u32>,
+    /// How many jobs have ended, and how many had before it last started over.
+    ended: u32,
+    reported: u32,
 }
 
-copy::copy_from!(Run { values: current; parts: world, jobs, schedule });
+copy::copy_from!(Run { values: current, ended, reported; parts: world, jobs, schedule });
 
 impl Run {
     /// Goes back to time zero.
@@ -70,16 +74,42 @@ impl Run {
         self.world.begin(cx);
         self.jobs.clear();
         self.schedule.begin(cx);
-        self.current = None;
+        (self.current, self.ended, self.reported) = (None, 0, 0);
     }
 
     /// Takes up the context's span, which is part of the one that the run stood for.
     pub fn narrow(&mut self, cx: &Context) {
-        self.jobs.iter_mut().for_each(|job| job.obey(cx));
+        self.jobs.all_mut().iter_mut().for_each(|job| job.obey(cx));
+        // Another copy has lost the bet, as each fork of this one then might.
+        if !self.world.gauges.is_empty() && !cx.bets_on(Bet::IdleQuotas) {
+            self.start_over(cx);
+        }
     }
 
-    /// Plays on until a job ends, and fills in its result. After an [`Interrupt::Fork`] it can go on as it is.
+    /// Plays on until a job ends, and fills in its result. After an [`Interrupt::Fork`] or an [`Interrupt::Pause`] it
+    /// can go on as it is. It never gives [`Interrupt::Lost`].
     pub fn advance(&mut self, cx: &mut Context, result: &mut RunResult) -> Result<(), Interrupt> {
+        loop {
+            match self.play_to_an_end(cx, result) {
+                Ok(()) if self.ended <= self.reported => {}
+                Err(Interrupt::Lost(bet)) => {
+                    cx.draws.bets.lose(bet);
+                    self.start_over(cx);
+                }
+                other => return other,
+            }
+        }
+    }
+
+    #[cold]
+    fn start_over(&mut self, cx: &Context) {
+        let reported = self.reported.max(self.ended);
+        self.begin(cx);
+        self.reported = reported;
+    }
+
+    #[inline(always)]
+    fn play_to_an_end(&mut self, cx: &mut Context, result: &mut RunResult) -> Result<(), Interrupt> {
         loop {
             if let Some(current) = self.current {
                 let job = &mut self.jobs[current];
@@ -88,7 +118,7 @@ impl Run {
                     self.world.show(job, cx, Who::default(), What::JobEnded);
                     self.schedule.end(cx, job.number(), self.world.now);
                     self.jobs.release(current);
-                    self.current = None;
+                    (self.current, self.ended) = (None, self.ended + 1);
                     return Ok(());
                 }
                 if fast_forward::play_stretch(&mut self.world, job, cx, self.schedule.horizon())? {
@@ -113,9 +143,10 @@ impl Run {
     #[inline(always)]
     fn play_events(&mut self, cx: &mut Context) -> Result<(), Interrupt> {
         loop {
+            cx.pause_if_due()?;
             let (at, slot) = self.world.calendar.peek().unwrap_or((Nanos::UNLIMITED, 0));
             if at >= self.schedule.horizon() {
-                return Ok(self.play_timer(cx)?);
+                return self.play_timer(cx);
             }
             let current = self.world.attempts[slot].job;
             let job = &mut self.jobs[current];
@@ -125,6 +156,9 @@ impl Run {
             self.current = Some(current);
             self.world.calendar.take(slot);
             self.world.now = at;
+            if self.world.attempts[slot].is_ahead {
+                fast_forward::catch_up(&mut self.world, job, slot)?;
+            }
             life::step(&mut self.world, job, cx, slot)?;
             if cx.judges_each_response || !self.world.attempts[slot].state.is_busy() {
                 return Ok(());
@@ -134,7 +168,7 @@ impl Run {
 
     /// Starts the next job, or halts the one whose lifetime is over.
     #[inline(never)]
-    fn play_timer(&mut self, cx: &mut Context) -> Result<(), TooLarge> {
+    fn play_timer(&mut self, cx: &mut Context) -> Result<(), Interrupt> {
         let timer;
         (self.world.now, timer) = self.schedule.next_timer()?;
         match timer {
@@ -182,7 +216,8 @@ impl Plan {
             match run.advance(&mut cx, &mut result) {
                 Ok(()) => each(&result),
                 Err(Interrupt::TooLarge(limit)) => return Err(limit),
-                Err(Interrupt::Fork { .. }) => unreachable!("one setting cannot disagree with itself"),
+                Err(Interrupt::Pause) => {}
+                Err(other) => unreachable!("one setting cannot give {other:?}"),
             }
         }
         Ok(run.budgets().to_vec())

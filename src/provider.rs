@@ -2,13 +2,15 @@
 
 mod cache;
 mod endpoint;
+mod gauge;
 mod platform;
 mod quota;
 mod tariff;
 
 pub(crate) use cache::CacheEntry;
 pub(crate) use endpoint::{Endpoint, Entries, Unfit, length};
+pub(crate) use gauge::Gauge;
+pub(crate) use quota::Buckets;
 pub use quota::Quota;
-pub(crate) use quota::{Buckets, Meter};
 pub use tariff::Prompt;
 pub(crate) use tariff::Tariff;

@@ -170,6 +170,9 @@ impl Usage {
     /// Nothing.
     pub const ZERO: Self = Self { usd: Usd::ZERO, tokens: Tokens::ZERO };
 
+    /// The most that one run may use.
+    pub(crate) const MAX: Self = Self { usd: Usd::MAX, tokens: Tokens::MAX };
+
     /// This times a fraction, rounded up; `None` if that is more than one run may use.
     pub fn scaled(self, numerator: i128, denominator: i128) -> Option<Self> {
         let scale = |steps: i64| (i128::from(steps) * numerator + denominator - 1) / denominator;
@@ -182,6 +185,24 @@ impl Usage {
         Self { usd: self.usd.min(other.usd), tokens: self.tokens.min(other.tokens) }
     }
 
+    /// The greater of the two in each.
+    #[inline(always)]
+    pub(crate) fn most(self, other: Self) -> Self {
+        Self { usd: self.usd.max(other.usd), tokens: self.tokens.max(other.tokens) }
+    }
+
+    /// Whether it is no more than this in either.
+    #[inline(always)]
+    pub(crate) fn is_within(self, most: Self) -> bool {
+        self.usd.0 <= most.usd.0 && self.tokens.0 <= most.tokens.0
+    }
+
+    /// Whether it is less than this in both.
+    #[inline(always)]
+    pub(crate) fn is_below(self, bound: Self) -> bool {
+        self.usd.0 < bound.usd.0 && self.tokens.0 < bound.tokens.0
+    }
+
     /// With so many more dollars, levelling off beyond what any run accepts.
     #[inline(always)]
     pub(crate) fn plus(self, usd: Usd) -> Self {
@@ -191,7 +212,7 @@ impl Usage {
     /// Whether this is more than one run may use.
     #[inline]
     pub fn is_too_large(self) -> bool {
-        self.usd > Usd::MAX || self.tokens > Tokens::MAX
+        !self.is_within(Self::MAX)
     }
 }
 

@@ -115,7 +115,12 @@ impl Account {
     /// Releases a hold, and records what was used.
     #[inline(always)]
     pub fn settle(&mut self, hold: Hold, used: Usage) {
-        self.held -= hold.0;
+        self.settle_sum(hold.0, used);
+    }
+
+    #[inline(always)]
+    pub(super) fn settle_sum(&mut self, held: Usage, used: Usage) {
+        self.held -= held;
         self.recorded += used;
     }
 
@@ -175,6 +180,31 @@ impl Account {
             Policy::Check | Policy::Spent | Policy::Abort => Usage::ZERO,
             Policy::Trim => need.least(self.left() - self.held),
         }
+    }
+}
+
+/// For requests that a simulation counts before their time.
+impl Account {
+    /// Whether this need would pass and be held whole under any policy, and leave something.
+    #[inline(always)]
+    pub(crate) fn has_room_for(&self, need: Usage) -> bool {
+        (self.held + need).is_below(self.left())
+    }
+
+    /// What is free short of the last quarter of the cap, where verdicts are too near to be taken for granted.
+    #[inline(always)]
+    pub(crate) fn spare(&self) -> Usage {
+        self.left()
+            - self.held
+            - Usage { usd: Usd(self.cap.usd.0 / 4), tokens: Tokens(self.cap.tokens.0 / 4) }
+    }
+
+    /// Records this, and adds a need to a hold whatever the policy.
+    #[inline(always)]
+    pub(crate) fn pay_ahead(&mut self, hold: &mut StoredHold, used: Usage, need: Usage) {
+        self.recorded += used;
+        self.held += need;
+        hold.0 += need;
     }
 }
 

@@ -1,6 +1,6 @@
 //! A job's gate: an account, with caps on starts and slots, and a part kept for later work.
 
-use super::account::{Account, Hold, Policy};
+use super::account::{Account, Hold, Policy, StoredHold};
 use super::refusal::{Obstacle, Refusal};
 use crate::units::{Tokens, Usage, Usd};
 
@@ -144,16 +144,24 @@ impl Gate {
     #[inline(always)]
     pub fn ask_as(&mut self, asker: Asker, need: Usage) -> Verdict {
         match self.obstacle(asker, need) {
-            None => {
-                self.starts += i64::from(asker != Asker::Request);
-                self.slots_in_use += i64::from(asker == Asker::Worker);
-                Verdict::Start(self.account.hold(need))
-            }
-            Some(obstacle) if self.refuses(obstacle) => {
-                Verdict::Refuse(Refusal { starts: self.starts, ..self.account.refusal(obstacle, need) })
-            }
+            None => Verdict::Start(self.let_in(asker, need)),
+            Some(obstacle) if self.refuses(obstacle) => Verdict::Refuse(self.refusal(obstacle, need)),
             Some(obstacle) => Verdict::Wait(obstacle),
         }
+    }
+
+    /// What follows from there being no [`Self::obstacle`].
+    #[inline(always)]
+    pub(crate) fn let_in(&mut self, asker: Asker, need: Usage) -> Hold {
+        self.starts += i64::from(asker != Asker::Request);
+        self.slots_in_use += i64::from(asker == Asker::Worker);
+        self.account.hold(need)
+    }
+
+    /// And from one that it [`Self::refuses`].
+    #[inline(always)]
+    pub(crate) fn refusal(&self, obstacle: Obstacle, need: Usage) -> Refusal {
+        Refusal { starts: self.starts, ..self.account.refusal(obstacle, need) }
     }
 
     /// The first test that the asker would fail. Nothing changes.
@@ -308,7 +316,19 @@ impl Gate {
     #[inline(always)]
     pub(crate) fn hand_over(&mut self, workers: i64, used: Usage) {
         self.starts += workers;
-        self.account.settle(super::account::StoredHold::default().take(), used);
+        self.account.settle_sum(Usage::ZERO, used);
+    }
+
+    /// Settles so many workers, which held and used this in all.
+    #[inline(always)]
+    pub(crate) fn settle_many(&mut self, workers: i64, held: Usage, used: Usage) {
+        self.slots_in_use -= workers;
+        self.account.settle_sum(held, used);
+    }
+
+    #[inline(always)]
+    pub(crate) fn pay_ahead(&mut self, hold: &mut StoredHold, used: Usage, need: Usage) {
+        self.account.pay_ahead(hold, used, need);
     }
 }
 

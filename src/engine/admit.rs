@@ -6,12 +6,12 @@ use super::attempt::State;
 use super::context::Context;
 use super::event::What;
 use super::job::Job;
-use super::queue::Head;
+use super::queue::{Entry, Head};
 use super::result::{Fate, Losses, Stop};
 use super::span::{Interrupt, Knob};
 use super::world::World;
 use super::{agree, fast_forward, life, roster};
-use crate::budget::{Asker, Hold, Obstacle, Refusal, Verdict};
+use crate::budget::{Asker, Obstacle};
 use crate::plan::TooLarge;
 use crate::scenario::{Nesting, Scope};
 use crate::units::{Usage, Usd};
@@ -36,9 +36,15 @@ pub enum Judged {
 #[inline(always)]
 pub fn admit(world: &mut World, job: &mut Job, cx: &mut Context) -> Result<Progress, Interrupt> {
     loop {
-        agree::on_session(job, cx, world.now)?;
+        if cx.judges_each_response {
+            fast_forward::ensure_gate_has_room(job, cx, Usage::ZERO)?;
+            agree::on_session(job, cx, world.now)?;
+        }
         let waiting = match judge_next(world, job, cx)? {
-            Judged::Answered => continue,
+            Judged::Answered => {
+                cx.pause_if_due()?;
+                continue;
+            }
             Judged::Waits(obstacle) => Some(obstacle),
             Judged::Nobody => None,
         };
@@ -105,19 +111,26 @@ pub fn judge_request(world: &mut World, job: &mut Job, cx: &mut Context) -> Resu
     } else {
         let need =
             cx.phase(attempt.group.phase).needs.of_request(attempt.choice, &script.request, script.fee)?;
-        match ask(job, cx, attempt.group.root, Asker::Request, need)? {
-            Verdict::Start(hold) => {
+        let root = attempt.group.root;
+        match obstacle(job, cx, root, Asker::Request, need)? {
+            None => {
+                let hold = job.let_in(root, Asker::Request, need);
                 world.show_attempt(job, cx, slot, || What::Passed(need));
                 life::pass_gate(world, job, cx, slot, hold)?;
             }
-            Verdict::Wait(obstacle) => {
+            Some(obstacle) if job.gate().refuses(obstacle) => {
+                job.totals.count_refusals(obstacle, 1);
+                let refusal = || job.gate().refusal(obstacle, need);
+                world.show_attempt(job, cx, slot, || What::Refused {
+                    refusal: refusal(),
+                    workers: 1,
+                    fallback: None,
+                });
+                life::end(world, job, cx, slot, Fate::Stopped)?;
+            }
+            Some(obstacle) => {
                 world.show_attempt(job, cx, slot, || What::Waits { obstacle, need });
                 return Ok(Judged::Waits(obstacle));
-            }
-            Verdict::Refuse(refusal) => {
-                job.totals.count_refusals(refusal.obstacle, 1);
-                world.show_attempt(job, cx, slot, || What::Refused { refusal, workers: 1, fallback: None });
-                life::end(world, job, cx, slot, Fate::Stopped)?;
             }
         }
     }
@@ -125,19 +138,23 @@ pub fn judge_request(world: &mut World, job: &mut Job, cx: &mut Context) -> Resu
     Ok(Judged::Answered)
 }
 
-/// The gate's verdict, if all of the span would get it.
+/// What the gate finds in the way of a need, if all of the span would find the same.
 #[inline(always)]
-fn ask(job: &mut Job, cx: &Context, root: u8, asker: Asker, need: Usage) -> Result<Verdict, Interrupt> {
+fn obstacle(
+    job: &mut Job,
+    cx: &Context,
+    root: u8,
+    asker: Asker,
+    need: Usage,
+) -> Result<Option<Obstacle>, Interrupt> {
     job.keep_for_phases_after(cx, root);
-    agree::on_hold(job, cx, asker, need)?;
-    let verdict = job.ask(root, asker, need);
-    match verdict {
-        Verdict::Start(_) => {}
-        Verdict::Wait(obstacle) | Verdict::Refuse(Refusal { obstacle, .. }) => {
-            agree::on_obstacle(job, cx, obstacle, need)?
-        }
+    fast_forward::ensure_gate_has_room(job, cx, need)?;
+    let obstacle = job.gate().obstacle(asker, need);
+    match obstacle {
+        Some(obstacle) => agree::on_obstacle(job, cx, obstacle, need)?,
+        None => agree::on_hold(job, cx, need)?,
     }
-    Ok(verdict)
+    Ok(obstacle)
 }
 
 /// The latest phase with a worker in its queue. Opens phases as others end.
@@ -153,7 +170,8 @@ fn phase_to_judge(world: &mut World, job: &mut Job, cx: &mut Context) -> Result<
         open = open_phase(world, job, cx, next)?;
     }
     let has_workers = |&phase: &u8| !job.phase(phase).queue.is_empty();
-    Ok(cx.plan.fed_by(open).filter(has_workers).last().or(Some(open).filter(has_workers)))
+    let fed = cx.phase(open).feeds.and_then(|_| cx.plan.fed_by(open).filter(has_workers).last());
+    Ok(fed.or(Some(open).filter(has_workers)))
 }
 
 /// Gives a phase all its results, now that the one before has ended.
@@ -174,30 +192,37 @@ fn open_phase(world: &mut World, job: &mut Job, cx: &mut Context, phase: u8) -> 
 
 #[inline(always)]
 pub fn judge_head(world: &mut World, job: &mut Job, cx: &mut Context, root: u8) -> Result<Judged, Interrupt> {
-    let head = *job.phase(root).queue.head();
-    if head.workers.group.round().is_some_and(|round| world.rounds[round].serial != head.workers.serial) {
-        job.phase_mut(root).queue.remove(head.workers.count, false);
+    let Head { workers: entry, choice, need, .. } = job.phase(root).queue.head();
+    if entry.group.round().is_some_and(|round| world.rounds[round].serial != entry.serial) {
+        let cancelled = entry.count;
+        job.phase_mut(root).queue.remove(cancelled, false);
         return Ok(Judged::Answered);
     }
     if let Some(stop) = job.closed_to_workers() {
-        drop_head(world, job, cx, &head, stop);
+        drop_head(world, job, cx, root, stop);
         return Ok(Judged::Answered);
     }
-    let need = match head.need {
+    let (asker, choice) = (asker_of(cx, entry), *choice);
+    let need = match *need {
         Some(need) => need,
-        None => need_of(world, job, cx, &head, head.choice)?,
+        None => {
+            let need = need_of(world, job, cx, entry, choice)?;
+            job.phase_mut(root).queue.set_need(need);
+            need
+        }
     };
-    job.phase_mut(root).queue.set_need(need);
-    let asker = asker_of(cx, &head);
     if job.gate().starts() >= cx.scenario().platform.max_agents && would_start(job, cx, root, asker, need) {
         life::halt(world, job, cx, Stop::MaxAgents)?;
         return Ok(Judged::Answered);
     }
-    match ask(job, cx, root, asker, need)? {
-        Verdict::Start(hold) => start(world, job, cx, &head, (asker, need), hold)?,
-        Verdict::Refuse(refusal) => refuse(world, job, cx, &head, refusal)?,
-        Verdict::Wait(obstacle) => {
-            world.show_queued(job, cx, &head.workers, head.choice, || What::Waits { obstacle, need });
+    match obstacle(job, cx, root, asker, need)? {
+        None => start(world, job, cx, root, (asker, need))?,
+        Some(obstacle) if job.gate().refuses(obstacle) => refuse(world, job, cx, root, (obstacle, need))?,
+        Some(obstacle) => {
+            world.show_queued(job, cx, &job.phase(root).queue.head().workers, choice, || What::Waits {
+                obstacle,
+                need,
+            });
             return Ok(Judged::Waits(obstacle));
         }
     }
@@ -211,9 +236,8 @@ fn would_start(job: &mut Job, cx: &Context, root: u8, asker: Asker, need: Usage)
 }
 
 #[inline(always)]
-fn asker_of(cx: &Context, head: &Head) -> Asker {
-    let is_batched =
-        cx.phase(head.workers.group.phase).recipe.batch.is_some() && head.workers.first_choice == 0;
+fn asker_of(cx: &Context, entry: &Entry) -> Asker {
+    let is_batched = cx.phase(entry.group.phase).recipe.batch.is_some() && entry.first_choice == 0;
     if is_batched { Asker::BatchMember } else { Asker::Worker }
 }
 
@@ -223,83 +247,95 @@ fn needs_are_alike(cx: &Context) -> bool {
     cx.scenario().scope == Scope::Worker
 }
 
-/// What the head's first worker needs on this choice of model.
-#[inline(never)]
-fn need_of(world: &World, job: &Job, cx: &mut Context, head: &Head, choice: u8) -> Result<Usage, TooLarge> {
-    let (phase, results) = (cx.phase(head.workers.group.phase), head.workers.results);
+/// What the first of some queued workers needs on this choice of model.
+#[inline(always)]
+fn need_of(world: &World, job: &Job, cx: &mut Context, entry: &Entry, choice: u8) -> Result<Usage, TooLarge> {
+    let phase = cx.phase(entry.group.phase);
     match cx.scenario().scope {
-        Scope::Worker => phase.needs.of_worker(choice, results, &mut cx.draws.estimates),
-        Scope::Request => {
-            let opening =
-                cx.draws.workload(phase).opening(&phase.recipe, world.id_of(job, &head.workers), results);
-            phase.needs.of_request(choice, &opening.request, Usd::ZERO)
-        }
+        Scope::Worker => phase.needs.of_worker(choice, entry.results, &mut cx.draws.estimates),
+        Scope::Request => need_of_first_request(world, job, cx, entry, choice),
     }
 }
 
-#[inline(always)]
+#[inline(never)]
+fn need_of_first_request(
+    world: &World,
+    job: &Job,
+    cx: &mut Context,
+    entry: &Entry,
+    choice: u8,
+) -> Result<Usage, TooLarge> {
+    let phase = cx.phase(entry.group.phase);
+    let opening = cx.draws.workload(phase).opening(&phase.recipe, world.id_of(job, entry), entry.results);
+    phase.needs.of_request(choice, &opening.request, Usd::ZERO)
+}
+
+/// The gate has no obstacle for the head of this phase's queue.
+#[inline(never)]
 fn start(
     world: &mut World,
     job: &mut Job,
     cx: &mut Context,
-    head: &Head,
+    root: u8,
     (asker, need): (Asker, Usage),
-    hold: Hold,
-) -> Result<(), TooLarge> {
-    let entry = &head.workers;
-    job.phase_mut(entry.group.root).queue.remove(1, needs_are_alike(cx));
-    job.totals.fallbacks += u64::from(head.choice != entry.first_choice);
-    let slot = life::seat(world, job, entry, head.choice, hold, asker == Asker::Worker);
+) -> Result<(), Interrupt> {
+    let (hold, queue) = (job.let_in(root, asker, need), &mut job.phase_mut(root).queue);
+    let Head { workers: entry, choice, .. } = *queue.head();
+    queue.remove(1, needs_are_alike(cx));
+    job.totals.fallbacks += u64::from(choice != entry.first_choice);
+    let slot = life::seat(world, job, &entry, choice, hold, asker == Asker::Worker);
     world.show_attempt(job, cx, slot, || What::Started(need));
-    if fast_forward::start_quoted(world, job, cx, slot, entry)? {
-        Ok(())
+    if fast_forward::start_quoted(world, job, cx, slot, &entry)? {
+        fast_forward::start_wave(world, job, cx, &entry, need)
     } else {
-        life::begin(world, job, cx, slot, entry)
+        life::begin(world, job, cx, slot, &entry)
     }
 }
 
-/// The gate has said no to the head.
+/// The gate has said no to the head of this phase's queue.
 #[inline(never)]
 fn refuse(
     world: &mut World,
     job: &mut Job,
     cx: &mut Context,
-    head: &Head,
-    refusal: Refusal,
+    root: u8,
+    (obstacle, need): (Obstacle, Usage),
 ) -> Result<(), Interrupt> {
-    let (entry, endpoints) = (&head.workers, &cx.phase(head.workers.group.phase).endpoints);
+    let Head { workers: entry, choice, refused_together, .. } = job.phase(root).queue.head();
+    let (group, is_new, endpoints) = (entry.group, entry.is_new(), &cx.phase(entry.group.phase).endpoints);
     // Refusals change nothing in the gate, so if every model refuses the first, it refuses all alike.
-    let workers = match head.choice {
-        choice if choice != entry.first_choice => head.refused_together,
-        _ if entry.count > 1 && needs_are_alike(cx) && no_fallback_helps(world, job, cx, head)? => {
+    let workers = match *choice {
+        choice if choice != entry.first_choice => *refused_together,
+        _ if entry.count > 1 && needs_are_alike(cx) && no_fallback_helps(world, job, cx, entry)? => {
             entry.count
         }
         _ => 1,
     };
-    job.totals.count_refusals(refusal.obstacle, workers);
-    let fallback = (head.choice + 1 < endpoints.chain).then(|| endpoints.at(head.choice + 1).model);
-    world.show_queued(job, cx, entry, head.choice, || What::Refused { refusal, workers, fallback });
-    let queue = &mut job.phase_mut(entry.group.root).queue;
+    let fallback = (choice + 1 < endpoints.chain).then(|| endpoints.at(choice + 1).model);
+    let refusal = || job.gate().refusal(obstacle, need);
+    world.show_queued(job, cx, entry, *choice, || What::Refused { refusal: refusal(), workers, fallback });
+    job.totals.count_refusals(obstacle, workers);
+    let queue = &mut job.phase_mut(root).queue;
     if fallback.is_some() {
         queue.fall_back(workers);
         return Ok(());
     }
     queue.remove(workers, needs_are_alike(cx));
-    let refused = if entry.is_new() { workers } else { 0 };
+    let refused = if is_new { workers } else { 0 };
     roster::count_losses(
         world,
         job,
         cx,
-        entry.group,
+        group,
         Losses { refused, failed: workers - refused, ..Losses::default() },
     );
     Ok(())
 }
 
-fn no_fallback_helps(world: &World, job: &Job, cx: &mut Context, head: &Head) -> Result<bool, Interrupt> {
-    for choice in 1..cx.phase(head.workers.group.phase).endpoints.chain {
-        let need = need_of(world, job, cx, head, choice)?;
-        match job.gate().obstacle(asker_of(cx, head), need) {
+fn no_fallback_helps(world: &World, job: &Job, cx: &mut Context, entry: &Entry) -> Result<bool, Interrupt> {
+    for choice in 1..cx.phase(entry.group.phase).endpoints.chain {
+        let need = need_of(world, job, cx, entry, choice)?;
+        match job.gate().obstacle(asker_of(cx, entry), need) {
             Some(obstacle) if job.gate().refuses(obstacle) => agree::on_obstacle(job, cx, obstacle, need)?,
             _ => return Ok(false),
         }
@@ -307,12 +343,12 @@ fn no_fallback_helps(world: &World, job: &Job, cx: &mut Context, head: &Head) ->
     Ok(true)
 }
 
-/// Stops the workers at the head, to which the job is closed.
+/// Stops the workers at the head of this phase's queue, to which the job is closed.
 #[cold]
-fn drop_head(world: &mut World, job: &mut Job, cx: &mut Context, head: &Head, stop: Stop) {
-    let (entry, stopped) = (&head.workers, head.workers.count);
-    job.phase_mut(entry.group.root).queue.remove(stopped, false);
+fn drop_head(world: &mut World, job: &mut Job, cx: &mut Context, root: u8, stop: Stop) {
+    let Head { workers: entry, choice, .. } = *job.phase(root).queue.head();
+    job.phase_mut(root).queue.remove(entry.count, false);
     job.totals.stop = stop;
-    world.show_queued(job, cx, entry, head.choice, || What::Dropped { workers: stopped, stop });
-    roster::count_losses(world, job, cx, entry.group, Losses { stopped, ..Losses::default() });
+    world.show_queued(job, cx, &entry, choice, || What::Dropped { workers: entry.count, stop });
+    roster::count_losses(world, job, cx, entry.group, Losses { stopped: entry.count, ..Losses::default() });
 }

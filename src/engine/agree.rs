@@ -5,10 +5,11 @@
 
 use super::attempt::{Attempt, State};
 use super::context::Context;
+use super::fast_forward::Bet;
 use super::job::Job;
 use super::result::Stop;
 use super::span::{Interrupt, Knob};
-use crate::budget::{Asker, Obstacle, Policy, UNLIMITED};
+use crate::budget::{Obstacle, Policy, UNLIMITED};
 use crate::plan::TooLarge;
 use crate::units::{Nanos, Usage, Usd};
 
@@ -37,11 +38,11 @@ pub fn on_obstacle(job: &Job, cx: &Context, obstacle: Obstacle, need: Usage) -> 
     cap_reaches(job, cx, Knob::behind(obstacle), job.gate().least_clearing(obstacle, need)).map(drop)
 }
 
-/// Before asking the gate. A hold that is trimmed depends on the exact cap.
+/// Before holding a need that has no obstacle. A hold that is trimmed depends on the exact cap.
 #[inline(always)]
-pub fn on_hold(job: &Job, cx: &Context, asker: Asker, need: Usage) -> Result<(), Interrupt> {
+pub fn on_hold(job: &Job, cx: &Context, need: Usage) -> Result<(), Interrupt> {
     let gate = job.gate();
-    if cx.scenario().policy == Policy::Trim && gate.obstacle(asker, need).is_none() {
+    if cx.scenario().policy == Policy::Trim {
         let whole = gate.caps_leaving(gate.held() + need);
         for (knob, wanted) in [(Knob::Usd, whole.usd.0), (Knob::Tokens, whole.tokens.0)] {
             if !cap_reaches(job, cx, knob, wanted)? {
@@ -77,6 +78,9 @@ pub fn on_session(job: &mut Job, cx: &Context, at: Nanos) -> Result<(), Interrup
     }
     let left = Usd(cx.span.lowest(Knob::SessionUsd)) - job.totals.billed.usd;
     if cx.scenario().platform.running_costs_at_least(at - job.started(), left) {
+        if job.in_flight.ahead > 0 {
+            return Err(Interrupt::Lost(Bet::QuietTurns));
+        }
         let bill = job.bill_at(cx, at);
         if bill > Usd::MAX {
             return Err(TooLarge::Usage.into());

@@ -105,6 +105,8 @@ pub struct Attempt {
     pub times_out: bool,
     /// Whether its one request was quoted, so that the client has no conversation for it.
     pub is_quoted: bool,
+    /// Whether its latest request, and the bills before it, are ahead of the clock.
+    pub is_ahead: bool,
     pub has_slot: bool,
     /// Whether the gate has yet to hear of a billed request, even a free one.
     pub has_unrecorded: bool,

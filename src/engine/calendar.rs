@@ -1,221 +1,199 @@
-//! The pending events: at most one for each slot, in a tournament tree.
+//! The pending events: at most one for each slot. Those at one instant come in the order they were scheduled.
 //!
-//! The tree holds one word for each event: its time, with the low bits replaced by its slot. Nearly always
-//! one branch-free comparison orders two. Only events that agree in the rest of their time are looked up,
-//! to be ordered by their exact time and then by when they were scheduled.
+//! A few are kept in a sorted list, where taking the next is free and a new one seldom has far to go from the back.
+//! Many are kept in a [`Tournament`], and the list then has only those that were scheduled in about their order.
 
-use super::copy::copy_from;
+mod tournament;
+
+use super::copy::CopyFrom;
 use crate::units::Nanos;
-use std::hint::{cold_path, select_unpredictable};
+use tournament::Tournament;
 
-const NO_SLOT: u32 = u32::MAX;
+/// The most slots for which the list alone is quicker.
+pub const MOST_LISTED: usize = 64;
+/// Beside a tournament, the list takes only so many events, each of which passes only so many others.
+const MOST_IN_TURN: usize = 4096;
+const MOST_PASSED: usize = 8;
+/// The list moves up once so many events have been taken from its front.
+const MOST_TAKEN: usize = 192;
+const SLOT_BITS: u32 = 24;
 
-type Key = u64;
-
-/// A key that comes after every event, and is not close to that of another number.
-#[inline(always)]
-fn nothing(number: usize) -> Key {
-    1 << 63 | (number as u64) << 32
+#[derive(Clone, Copy, Debug)]
+pub struct Listed {
+    pub at: Nanos,
+    /// How many events were scheduled before it, and then its slot.
+    tag: u64,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-struct Entry {
-    at: Nanos,
-    /// How many events were scheduled before it.
-    order: u64,
+impl Listed {
+    #[inline(always)]
+    pub fn slot(self) -> u32 {
+        self.tag as u32 % (1 << SLOT_BITS)
+    }
+
+    #[inline(always)]
+    fn order(self) -> u64 {
+        self.tag >> SLOT_BITS
+    }
 }
 
 #[derive(Debug, Default)]
 pub struct Calendar {
-    /// Place 1 has the next event, and place p the earlier of 2p and 2p + 1. The slots are the last half.
-    tree: Vec<Key>,
-    /// For each slot. There is a power of two of them.
-    entries: Vec<Entry>,
+    /// The events are those from `first` on.
+    list: Vec<Listed>,
+    first: usize,
+    tournament: Tournament,
     scheduled: u64,
-    /// The slot whose event was taken but is still in the tree. Most often that slot is scheduled again
-    /// at once, and one pass up the tree does for both.
-    taken: u32,
-    /// Whether only the slots' own places are right. The rest is then played in one go when it is next
-    /// needed, so that a large wave of starts costs no more for each than a small one.
-    unplayed: bool,
 }
 
-copy_from!(Calendar { values: scheduled, taken, unplayed; parts: tree, entries });
-
-/// A calendar in the hands of a loop that keeps its next event in a register.
-pub struct Open<'a> {
-    tree: &'a mut [Key],
-    entries: &'a mut [Entry],
-    scheduled: &'a mut u64,
-    next: Key,
-}
-
-impl Open<'_> {
-    /// The time and slot of the next event. It stays the next until that slot is scheduled or cancelled.
+impl CopyFrom for Calendar {
     #[inline(always)]
-    pub fn next(&self) -> Option<(Nanos, u32)> {
-        let slot = self.next as usize & (self.entries.len() - 1);
-        (self.next < nothing(0)).then(|| (self.entries[slot].at, slot as u32))
+    fn copy_from(&mut self, other: &Self) {
+        let Self { list, first, tournament, scheduled } = other;
+        self.list.clear();
+        self.list.extend_from_slice(&list[*first..]);
+        self.tournament.copy_from(tournament);
+        (self.first, self.scheduled) = (0, *scheduled);
     }
-
-    #[inline(always)]
-    pub fn schedule(&mut self, slot: u32, at: Nanos) {
-        let key = self.enter(slot as usize, at);
-        self.replay(slot as usize, key);
-    }
-
-    /// Notes a slot's event, and returns its key.
-    #[inline(always)]
-    fn enter(&mut self, slot: usize, at: Nanos) -> Key {
-        self.entries[slot] = Entry { at, order: *self.scheduled };
-        *self.scheduled += 1;
-        at.0 as u64 & !(self.entries.len() as u64 - 1) | slot as u64
-    }
-
-    #[inline(always)]
-    pub fn cancel(&mut self, slot: u32) {
-        self.replay(slot as usize, nothing(slot as usize));
-    }
-
-    #[inline(always)]
-    fn replay(&mut self, slot: usize, mut key: Key) {
-        let mut place = self.entries.len() + slot;
-        // Masking changes no place, and spares the bounds checks.
-        let mask = self.tree.len() - 1;
-        let tree = &mut self.tree[..=mask];
-        place &= mask;
-        loop {
-            tree[place] = key;
-            key = earlier(key, tree[(place ^ 1) & mask], self.entries);
-            place /= 2;
-            if place <= 1 {
-                break;
-            }
-        }
-        (tree[1 & mask], self.next) = (key, key);
-    }
-}
-
-#[inline(always)]
-fn earlier(key: Key, rival: Key, entries: &[Entry]) -> Key {
-    if key ^ rival < entries.len() as u64 {
-        cold_path();
-        let entry = |key: Key| entries[key as usize & (entries.len() - 1)];
-        return select_unpredictable(entry(rival) < entry(key), rival, key);
-    }
-    select_unpredictable(rival < key, rival, key)
 }
 
 impl Calendar {
-    /// Empties it, with room for at least this many slots.
-    pub fn reset(&mut self, slots: usize) {
-        self.entries.clear();
-        (self.scheduled, self.taken) = (0, NO_SLOT);
-        self.grow(slots.next_power_of_two().max(2));
-    }
-
-    /// Makes room for a slot that is one past those used so far.
+    /// Empties it. It expects so many slots to fill at once.
     #[inline]
+    pub fn reset(&mut self, slots: usize) {
+        self.list.clear();
+        self.tournament.clear();
+        (self.first, self.scheduled) = (0, 0);
+        if slots > MOST_LISTED {
+            self.grow();
+        }
+    }
+
+    /// Makes room for a slot that is at most one past those used so far.
+    #[inline(always)]
     pub fn add_slot(&mut self, slot: u32) {
-        if slot as usize == self.entries.len() {
-            self.grow(2 * slot as usize);
+        if slot as usize >= self.tournament.slots().max(MOST_LISTED) {
+            self.grow();
         }
-    }
-
-    /// Makes room for at least twice as many slots, which take up more bits of a key.
-    #[inline(never)]
-    fn grow(&mut self, slots: usize) {
-        let old = self.entries.len();
-        self.entries.resize(slots, Entry::default());
-        self.tree.resize(2 * slots, 0);
-        for slot in 0..slots {
-            let has_event = slot < old && self.tree[old + slot] < nothing(0);
-            self.tree[slots + slot] = if has_event {
-                self.tree[old + slot] & !(slots as u64 - 1) | slot as u64
-            } else {
-                nothing(slot)
-            };
-        }
-        self.unplayed = true;
     }
 
     #[inline(never)]
-    fn play_all(&mut self) {
-        self.unplayed = false;
-        for place in (1..self.entries.len()).rev() {
-            self.tree[place] = earlier(self.tree[2 * place], self.tree[2 * place + 1], &self.entries);
+    fn grow(&mut self) {
+        let was_list = self.tournament.slots() == 0;
+        self.tournament.grow(2 * self.tournament.slots().max(MOST_LISTED));
+        if was_list {
+            for event in self.list.drain(self.first..) {
+                self.tournament.schedule(event.slot(), event.at, event.order());
+            }
         }
     }
 
-    #[inline(always)]
-    fn view(&mut self) -> Open<'_> {
-        Open {
-            next: self.tree[1],
-            tree: &mut self.tree,
-            entries: &mut self.entries,
-            scheduled: &mut self.scheduled,
-        }
-    }
-
-    #[inline(always)]
-    pub fn open(&mut self) -> Open<'_> {
-        if self.unplayed {
-            self.play_all();
-        }
-        let taken = std::mem::replace(&mut self.taken, NO_SLOT);
-        let mut open = self.view();
-        if taken != NO_SLOT {
-            open.cancel(taken);
-        }
-        open
-    }
-
-    /// Sets a slot's event, in place of any that it had.
+    /// Gives an event to a slot that has none.
     #[inline(always)]
     pub fn schedule(&mut self, slot: u32, at: Nanos) {
-        self.taken = if self.taken == slot { NO_SLOT } else { self.taken };
-        if self.unplayed {
-            let (place, key) = (self.entries.len() + slot as usize, self.view().enter(slot as usize, at));
-            self.tree[place] = key;
+        if self.tournament.slots() == 0 {
+            self.insert(slot, at);
         } else {
-            self.view().schedule(slot, at);
+            self.tournament.schedule(slot, at, self.scheduled);
+            self.scheduled += 1;
         }
     }
 
-    /// The time and slot of every event, in no useful order.
-    #[inline]
-    pub fn pending(&self) -> impl Iterator<Item = (Nanos, u32)> {
-        let slots = self.tree[self.entries.len()..].iter().zip(&self.entries).enumerate();
-        slots.filter_map(|(slot, (&key, entry))| {
-            (key < nothing(0) && slot as u32 != self.taken).then_some((entry.at, slot as u32))
-        })
+    /// The same, for one of many that tie or come in about the order they are scheduled.
+    #[inline(always)]
+    pub fn schedule_in_turn(&mut self, slot: u32, at: Nanos) {
+        let listed = &self.list[self.first..];
+        let is_near_the_back = listed.iter().nth_back(MOST_PASSED).is_none_or(|event| event.at <= at);
+        if is_near_the_back && listed.len() < MOST_IN_TURN && slot < 1 << SLOT_BITS {
+            self.insert(slot, at);
+        } else {
+            self.schedule(slot, at);
+        }
     }
 
-    /// Removes every event.
-    #[inline]
-    pub fn clear(&mut self) {
-        self.tree.iter_mut().enumerate().for_each(|(place, key)| *key = nothing(self.entries.len() + place));
-        (self.taken, self.unplayed) = (NO_SLOT, false);
+    #[inline(always)]
+    fn insert(&mut self, slot: u32, at: Nanos) {
+        if self.first >= MOST_TAKEN {
+            std::hint::cold_path();
+            self.list.drain(..std::mem::take(&mut self.first));
+        }
+        let new = Listed { at, tag: self.scheduled << SLOT_BITS | u64::from(slot) };
+        self.scheduled += 1;
+        self.list.push(new);
+        let mut earlier = &mut self.list[self.first..];
+        while let [.., other, place] = earlier
+            && other.at > at
+        {
+            *place = *other;
+            earlier.split_off_last_mut();
+        }
+        if let Some(place) = earlier.last_mut() {
+            *place = new;
+        }
     }
 
     /// The time and slot of the next event.
     #[inline(always)]
     pub fn peek(&mut self) -> Option<(Nanos, u32)> {
-        self.open().next()
+        let listed = self.list.get(self.first).copied();
+        if self.tournament.slots() > 0
+            && let Some((at, order, slot)) = self.tournament.peek()
+            && listed.is_none_or(|listed| (at, order) < (listed.at, listed.order()))
+        {
+            return Some((at, slot));
+        }
+        listed.map(|event| (event.at, event.slot()))
     }
 
     /// Removes the event that [`Self::peek`] has just shown.
     #[inline(always)]
     pub fn take(&mut self, slot: u32) {
-        self.taken = slot;
+        if self.tournament.slots() == 0 || self.list.get(self.first).is_some_and(|event| event.slot() == slot)
+        {
+            self.first += 1;
+        } else {
+            self.tournament.take(slot);
+        }
     }
 
     /// Removes a slot's event, if it has one.
-    #[inline]
+    #[inline(never)]
     pub fn cancel(&mut self, slot: u32) {
-        if self.taken != slot {
-            self.view().cancel(slot);
+        if !self.tournament.cancel(slot)
+            && let Some(place) = self.list[self.first..].iter().rposition(|event| event.slot() == slot)
+        {
+            self.list.remove(self.first + place);
         }
+    }
+
+    /// Every event in order, if they are few.
+    #[inline(always)]
+    pub fn listed(&self) -> Option<&[Listed]> {
+        (self.tournament.slots() == 0).then(|| &self.list[self.first..])
+    }
+
+    /// Removes the first so many of those.
+    #[inline(always)]
+    pub fn skip(&mut self, events: usize) {
+        self.first += events;
+    }
+
+    /// Replaces them by these, which are in order.
+    #[inline(always)]
+    pub fn relist(&mut self, events: impl Iterator<Item = (Nanos, u32)>) {
+        self.list.clear();
+        self.list.extend(
+            events
+                .zip(0..)
+                .map(|((at, slot), order)| Listed { at, tag: order << SLOT_BITS | u64::from(slot) }),
+        );
+        (self.first, self.scheduled) = (0, self.list.len() as u64);
+    }
+
+    /// The time and slot of every event, in no useful order.
+    #[inline(always)]
+    pub fn pending(&self) -> impl Iterator<Item = (Nanos, u32)> {
+        self.tournament.pending().chain(self.list[self.first..].iter().map(|event| (event.at, event.slot())))
     }
 }
 
@@ -224,19 +202,27 @@ mod tests {
     use super::*;
 
     #[test]
-    fn events_come_by_time_and_then_as_scheduled_while_the_tree_grows() {
-        let mut calendar = Calendar::default();
-        calendar.reset(1);
+    fn events_come_by_time_and_then_as_scheduled_while_it_grows() {
         // Some at the same instant, some a few nanoseconds apart, and some far apart.
         let time = |slot: u32| Nanos((slot * 7 % 5 + slot % 3 * 1000) as i64);
-        for slot in 0..37 {
-            calendar.add_slot(slot);
-            calendar.schedule(slot, time(slot));
+        for slots in [37, 300] {
+            let mut calendar = Calendar::default();
+            for slot in 0..slots {
+                calendar.add_slot(slot);
+                let schedule = if slot % 4 == 0 { Calendar::schedule_in_turn } else { Calendar::schedule };
+                schedule(&mut calendar, slot, time(slot));
+            }
+            let moved = [0, slots - 4, slots - 1];
+            for slot in moved {
+                calendar.cancel(slot);
+                calendar.schedule(slot, time(slot));
+            }
+            let mut expected: Vec<_> = (0..slots).filter(|slot| !moved.contains(slot)).chain(moved).collect();
+            expected.sort_by_key(|&slot| time(slot));
+            let taken = std::iter::from_fn(|| {
+                calendar.peek().map(|(_, slot)| slot).inspect(|&slot| calendar.take(slot))
+            });
+            assert_eq!(taken.collect::<Vec<_>>(), expected);
         }
-        calendar.schedule(0, time(0));
-        let mut expected: Vec<_> = (1..37).chain([0]).map(|slot| (time(slot), slot)).collect();
-        expected.sort_by_key(|&(at, _)| at);
-        let taken = std::iter::from_fn(|| calendar.peek().inspect(|&(_, slot)| calendar.take(slot)));
-        assert_eq!(taken.collect::<Vec<_>>(), expected);
     }
 }

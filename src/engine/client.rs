@@ -2,9 +2,9 @@
 
 use super::copy::copy_from;
 use crate::plan::PhasePlan;
-use crate::provider::CacheEntry;
+use crate::provider::{CacheEntry, Quota};
 use crate::units::Nanos;
-use crate::workload::Script;
+use crate::workload::{Recipe, Script, Workload};
 use std::collections::VecDeque;
 use std::ops::{Index, IndexMut};
 
@@ -32,9 +32,20 @@ pub struct Conversation {
     /// Whether the gateway's budgets hold something for the latest request.
     pub has_passed_gateway: bool,
     is_in_line: bool,
+    joined_line: Nanos,
 }
 
 impl Conversation {
+    /// Moves on to the next request, and returns the time until it is due.
+    #[inline(always)]
+    pub fn go_on(&mut self, workload: &mut Workload, recipe: &Recipe) -> Nanos {
+        if self.script.is_compaction() {
+            self.own_entry = CacheEntry::default();
+        }
+        self.requests += 1;
+        self.script.go_on(workload, recipe)
+    }
+
     /// Readies the script's latest request, and returns its endpoint. Its time is worked out now, so that
     /// sending need not wait for that.
     #[inline(always)]
@@ -63,17 +74,19 @@ pub struct Client {
     /// By slot, for as many as have had one.
     conversations: Vec<Conversation>,
     begun: u32,
-    /// For each model with a quota.
+    /// For each model with a quota: its line, and the quota that the first in it last waited for.
     lines: Vec<VecDeque<Waiter>>,
+    short_of: Vec<Quota>,
 }
 
-copy_from!(Client { values: begun; parts: conversations; lists: lines });
+copy_from!(Client { values: begun; parts: conversations, short_of; lists: lines });
 
 impl Client {
     #[inline]
     pub fn begin(&mut self, paced_models: usize) {
         self.conversations.clear();
         self.lines.resize_with(paced_models, VecDeque::new);
+        self.short_of.resize(paced_models, Quota::Requests);
         self.lines.iter_mut().for_each(VecDeque::clear);
     }
 
@@ -109,20 +122,26 @@ impl Client {
         self[slot].is_in_line || self.lines[model].is_empty()
     }
 
-    pub fn join_line(&mut self, slot: u32, model: usize) {
+    /// Puts a slot in a model's line, unless it is there. If it is the first, it waits for a quota.
+    pub fn join_line(&mut self, slot: u32, model: usize, now: Nanos, quota: Option<Quota>) {
+        self.short_of[model] = quota.unwrap_or(self.short_of[model]);
         if !std::mem::replace(&mut self[slot].is_in_line, true) {
+            self[slot].joined_line = now;
             let waiter = self.waiter(slot);
             self.lines[model].push_back(waiter);
         }
     }
 
-    /// If a slot is in a line it leaves. If it was the first, returns the one whose turn it is.
+    /// If a slot is in a line: since when, and what has held that up of late.
     #[inline(always)]
-    pub fn leave_line(&mut self, slot: u32, model: impl FnOnce() -> usize) -> Option<u32> {
-        if !std::mem::take(&mut self[slot].is_in_line) {
-            return None;
-        }
-        let (conversations, line) = (&self.conversations, &mut self.lines[model()]);
+    pub fn wait_in_line(&self, slot: u32, model: impl FnOnce() -> usize) -> Option<(Nanos, Quota)> {
+        self[slot].is_in_line.then(|| (self[slot].joined_line, self.short_of[model()]))
+    }
+
+    /// Takes a slot out of its line. If it was the first, returns the one whose turn it is.
+    pub fn leave_line(&mut self, slot: u32, model: usize) -> Option<u32> {
+        self[slot].is_in_line = false;
+        let (conversations, line) = (&self.conversations, &mut self.lines[model]);
         let has_left = |waiter: &mut Waiter| {
             let conversation = &conversations[waiter.slot as usize];
             !conversation.is_in_line || conversation.ticket != waiter.ticket

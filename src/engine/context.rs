@@ -2,12 +2,16 @@
 
 use super::draws::Draws;
 use super::event::{Event, What, Who};
-use super::span::{Knob, Span};
+use super::fast_forward::Bet;
+use super::span::{Interrupt, Knob, Span};
 use crate::budget::{Obstacle, Policy, SetAside};
 use crate::plan::{PhasePlan, Plan};
 use crate::scenario::{Scenario, Scope};
 use crate::units::Usd;
 use std::collections::BTreeMap;
+
+/// A run pauses after about this many events: a few hundredths of a second.
+pub const EVENTS_A_PAUSE: u32 = 1 << 19;
 
 pub struct Context<'a, 'o> {
     /// The family, and the first of its plans that the span covers. Those agree on all that is in play.
@@ -22,6 +26,7 @@ pub struct Context<'a, 'o> {
     pub(super) has_session: bool,
     /// Whether a budget of the job's has a say between the start of an attempt and its end.
     pub(super) judges_each_response: bool,
+    events_until_pause: i64,
 }
 
 impl<'a, 'o> Context<'a, 'o> {
@@ -42,6 +47,7 @@ impl<'a, 'o> Context<'a, 'o> {
             told_waits: BTreeMap::new(),
             has_session: false,
             judges_each_response: false,
+            events_until_pause: EVENTS_A_PAUSE.into(),
         };
         cx.stand_for(span);
         cx
@@ -63,6 +69,27 @@ impl<'a, 'o> Context<'a, 'o> {
     #[inline(always)]
     pub(super) fn phase(&self, index: u8) -> &'a PhasePlan {
         &self.plan.phases[usize::from(index)]
+    }
+
+    #[inline(always)]
+    pub(super) fn bets_on(&self, bet: Bet) -> bool {
+        self.draws.bets.is_on(bet) && self.observer.is_none()
+    }
+
+    #[inline(always)]
+    pub(super) fn count_events(&mut self, events: u32) {
+        self.events_until_pause -= i64::from(events);
+    }
+
+    /// Counts one event, between two steps of a run.
+    #[inline(always)]
+    pub(super) fn pause_if_due(&mut self) -> Result<(), Interrupt> {
+        self.count_events(1);
+        if self.events_until_pause >= 0 {
+            return Ok(());
+        }
+        self.events_until_pause = EVENTS_A_PAUSE.into();
+        Err(Interrupt::Pause)
     }
 
     /// Tells the observer of an event, but of a wait only once for as long as its reason stays the same.

@@ -1,5 +1,6 @@
 //! What one thread has drawn and worked out for the run that it is playing, for all its configurations.
 
+use super::fast_forward::Bets;
 use super::quote::Quotes;
 use crate::plan::{Estimates, PhasePlan, Place, Plan, TooLarge};
 use crate::random::Luck;
@@ -27,15 +28,18 @@ impl<T> Kept<T> {
 pub struct Draws {
     run: u64,
     workloads: Vec<Kept<Workload>>,
-    quotes: Vec<Kept<Memo<Quotes>>>,
+    /// For first attempts, and for retries.
+    quotes: Vec<Kept<[Memo<Quotes>; 2]>>,
     arrivals: Kept<Vec<Arrival>>,
     pub(super) estimates: Estimates,
+    pub(super) bets: Bets,
 }
 
 impl Draws {
     /// Sets up for a run of a family, keeping whatever still holds.
     pub fn begin(&mut self, plans: &[Plan], run: u64) -> Result<(), TooLarge> {
         self.run = run;
+        self.bets.next_run();
         let places = plans.len() * plans[0].phases.len();
         if self.workloads.len() < places {
             self.workloads.resize_with(places, Kept::default);
@@ -46,8 +50,9 @@ impl Draws {
             if let Some(workload) = self.workloads[draws.index].unless_fresh(since, draws.id) {
                 workload.begin(&phase.recipe, run, phase.memory);
             }
-            if let Some(quotes) = self.quotes[quotes.index].unless_fresh(since, quotes.id) {
-                quotes.reset(if phase.shortcuts.quotes { phase.memory.attempt_blocks() } else { 0 });
+            if let Some([firsts, retries]) = self.quotes[quotes.index].unless_fresh(since, quotes.id) {
+                firsts.reset(if phase.shortcuts.quotes { phase.memory.attempt_blocks() } else { 0 });
+                retries.reset(if phase.shortcuts.quotes { phase.memory.retry_blocks() } else { 0 });
             }
         }
         let (plan, luck) = (&plans[0], self.luck(&plans[0]));
@@ -82,7 +87,7 @@ impl Draws {
     }
 
     #[inline(always)]
-    pub(super) fn with_quotes(&mut self, phase: &PhasePlan) -> (&mut Workload, &mut Memo<Quotes>) {
+    pub(super) fn with_quotes(&mut self, phase: &PhasePlan) -> (&mut Workload, &mut [Memo<Quotes>; 2]) {
         let (Place { index: draws, .. }, Place { index: quotes, .. }) = (phase.draws, phase.quotes);
         (&mut self.workloads[draws].item, &mut self.quotes[quotes].item)
     }

@@ -9,7 +9,7 @@ use super::queue::{Group, Queue};
 use super::result::{Bottleneck, PhaseResult, RunResult, Stop, Totals};
 use super::slab::Item;
 use super::span::Knob;
-use crate::budget::{Asker, Gate, Limits, Obstacle, SetAside, Verdict};
+use crate::budget::{Asker, Gate, Hold, Limits, Obstacle, SetAside};
 use crate::plan::TooLarge;
 use crate::provider::Quota;
 use crate::scenario::{Arrival, Nesting, WhenFull, Width, limit};
@@ -56,6 +56,8 @@ struct Identity {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct InFlight {
     pub all: u32,
+    /// Those that have played turns ahead of the clock.
+    pub ahead: u32,
     /// Those that wait for others of the job, and those of them that have a timeout ahead.
     parked: u32,
     parked_until_timeout: u32,
@@ -289,21 +291,26 @@ impl Job {
         }
     }
 
-    /// Asks the gate for someone in this phase's queue, or in flight from it.
+    /// Lets in someone of this phase's queue, or in flight from it, for whom the gate has no obstacle.
     #[inline(always)]
-    pub fn ask(&mut self, root: u8, asker: Asker, need: Usage) -> Verdict {
-        let verdict = self.gate.ask_as(asker, need);
-        if let Verdict::Start(hold) = &verdict {
-            self.take(root, SetAside { usage: hold.amount(), starts: (asker != Asker::Request).into() });
-            self.totals.peak = self.totals.peak.max(self.gate.in_flight() as u32);
-        }
-        verdict
+    pub fn let_in(&mut self, root: u8, asker: Asker, need: Usage) -> Hold {
+        let hold = self.gate.let_in(asker, need);
+        self.use_set_aside(root, SetAside { usage: hold.amount(), starts: (asker != Asker::Request).into() });
+        self.totals.peak = self.totals.peak.max(self.gate.in_flight() as u32);
+        hold
+    }
+
+    /// So many attempts of the open phase have finished, which held and used this in all.
+    #[inline(always)]
+    pub fn settle_many(&mut self, attempts: u32, held: Usage, used: Usage) {
+        self.gate.settle_many(attempts.into(), held, used);
+        self.in_flight.all -= attempts;
     }
 
     /// Releases an attempt's hold, and records this for what it has been billed since the gate last heard.
     #[inline(always)]
     pub fn record(&mut self, attempt: &mut Attempt, used: Usage) -> Result<(), TooLarge> {
-        self.take(attempt.group.root, SetAside { usage: used - attempt.hold.amount(), starts: 0 });
+        self.use_set_aside(attempt.group.root, SetAside { usage: used - attempt.hold.amount(), starts: 0 });
         self.gate.record(attempt.hold.take(), used);
         (attempt.unrecorded, attempt.has_unrecorded) = (Usage::ZERO, false);
         if self.gate.recorded().is_too_large() { Err(TooLarge::Usage) } else { Ok(()) }
@@ -325,7 +332,7 @@ impl Job {
     }
 
     #[inline(always)]
-    fn take(&mut self, root: u8, more: SetAside) {
+    fn use_set_aside(&mut self, root: u8, more: SetAside) {
         if self.shrinks_set_asides {
             let taken = &mut self.phase_mut(root).taken;
             *taken = *taken + more;
@@ -406,7 +413,16 @@ impl Job {
         }
     }
 
+    /// A request has been in a line since then. While another of this job was first in it, that is counted already.
+    pub fn wait_behind_others(&mut self, quota: Quota, since: Nanos, now: Nanos) {
+        let since = self.waits.counted_until.into_iter().fold(since, Nanos::max);
+        if since < now {
+            self.wait_for_quota(quota, since, now);
+        }
+    }
+
     /// Some request waits for a quota from now until then.
+    #[inline(always)]
     pub fn wait_for_quota(&mut self, quota: Quota, now: Nanos, until: Nanos) {
         let counted = &mut self.waits.counted_until[quota as usize];
         self.totals.waited[Bottleneck::Quota(quota).index()] += (until - now.max(*counted)).max(Nanos::ZERO);

@@ -3,15 +3,17 @@
 use super::attempt::{Attempt, State};
 use super::context::Context;
 use super::event::{What, Who};
+use super::fast_forward::Bet;
 use super::job::Job;
 use super::queue::Entry;
 use super::result::{Fate, Losses, Stop};
 use super::roster;
 use super::send::{leave_gateway, send};
+use super::span::Interrupt;
 use super::world::World;
 use crate::budget::{Hold, StoredHold};
 use crate::plan::{PhasePlan, TooLarge};
-use crate::provider::CacheEntry;
+use crate::provider::Prompt;
 use crate::scenario::{Nesting, Scope, SettleFailures, limit};
 use crate::units::{Nanos, Tokens, Usage};
 use crate::workload::{AttemptId, Opening, Script, Step, Workload};
@@ -68,12 +70,12 @@ pub fn begin(
     cx: &mut Context,
     slot: u32,
     entry: &Entry,
-) -> Result<(), TooLarge> {
+) -> Result<(), Interrupt> {
     let (id, phase, now) = (world.id_of(job, entry), cx.phase(entry.group.phase), world.now);
     let (attempt, workload) = (&mut world.attempts[slot], cx.draws.workload(phase));
     let opening = opening(workload, phase, id, attempt.choice, entry.results);
     if u64::from(opening.turns) > limit::TURNS {
-        return Err(TooLarge::Turns);
+        return Err(TooLarge::Turns.into());
     }
     attempt.fate = opening.ending.into();
     let script = Script::begin(workload, &phase.recipe, id, slot, opening);
@@ -84,7 +86,7 @@ pub fn begin(
 
 /// The event of the attempt in a slot has come.
 #[inline(always)]
-pub fn step(world: &mut World, job: &mut Job, cx: &mut Context, slot: u32) -> Result<(), TooLarge> {
+pub fn step(world: &mut World, job: &mut Job, cx: &mut Context, slot: u32) -> Result<(), Interrupt> {
     let Attempt { state, times_out, fate, .. } = world.attempts[slot];
     match state {
         _ if times_out => end(world, job, cx, slot, Fate::TimedOut),
@@ -101,7 +103,7 @@ pub fn step(world: &mut World, job: &mut Job, cx: &mut Context, slot: u32) -> Re
 
 /// A later request is due.
 #[inline(always)]
-fn request(world: &mut World, job: &mut Job, cx: &mut Context, slot: u32) -> Result<(), TooLarge> {
+fn request(world: &mut World, job: &mut Job, cx: &mut Context, slot: u32) -> Result<(), Interrupt> {
     if cx.scenario().scope == Scope::Request && job.closed().is_none() {
         job.requests.push_back(world.client.waiter(slot));
         park(world, job, slot, State::AtGate);
@@ -118,14 +120,14 @@ pub fn pass_gate(
     cx: &mut Context,
     slot: u32,
     hold: Hold,
-) -> Result<(), TooLarge> {
+) -> Result<(), Interrupt> {
     world.attempts[slot].hold = StoredHold::of(hold);
     unpark(world, job, slot);
     send_or_end(world, job, cx, slot)
 }
 
 /// A parent whose children have ended, and which has a slot, takes its next turn.
-pub fn resume(world: &mut World, job: &mut Job, cx: &mut Context, slot: u32) -> Result<(), TooLarge> {
+pub fn resume(world: &mut World, job: &mut Job, cx: &mut Context, slot: u32) -> Result<(), Interrupt> {
     unpark(world, job, slot);
     let (attempt, conversation) = (&mut world.attempts[slot], &mut world.client[slot]);
     let phase = cx.phase(attempt.group.phase);
@@ -137,7 +139,12 @@ pub fn resume(world: &mut World, job: &mut Job, cx: &mut Context, slot: u32) -> 
 }
 
 #[inline(always)]
-fn send_unless_closed(world: &mut World, job: &mut Job, cx: &mut Context, slot: u32) -> Result<(), TooLarge> {
+fn send_unless_closed(
+    world: &mut World,
+    job: &mut Job,
+    cx: &mut Context,
+    slot: u32,
+) -> Result<(), Interrupt> {
     match job.closed() {
         Some(stop) => stop_for(world, job, cx, slot, stop),
         None => send_or_end(world, job, cx, slot),
@@ -145,7 +152,7 @@ fn send_unless_closed(world: &mut World, job: &mut Job, cx: &mut Context, slot: 
 }
 
 #[inline(always)]
-fn send_or_end(world: &mut World, job: &mut Job, cx: &mut Context, slot: u32) -> Result<(), TooLarge> {
+fn send_or_end(world: &mut World, job: &mut Job, cx: &mut Context, slot: u32) -> Result<(), Interrupt> {
     send(world, job, cx, slot)?.map_or(Ok(()), |fate| end(world, job, cx, slot, fate))
 }
 
@@ -157,13 +164,13 @@ pub fn stop_for(
     cx: &mut Context,
     slot: u32,
     stop: Stop,
-) -> Result<(), TooLarge> {
+) -> Result<(), Interrupt> {
     job.totals.stop = stop;
     end(world, job, cx, slot, Fate::Stopped)
 }
 
 #[inline(always)]
-fn hear_response(world: &mut World, job: &mut Job, cx: &mut Context, slot: u32) -> Result<(), TooLarge> {
+fn hear_response(world: &mut World, job: &mut Job, cx: &mut Context, slot: u32) -> Result<(), Interrupt> {
     let is_over_budget = bill(world, job, cx, slot)?;
     let Attempt { group, fate, spent, is_quoted, .. } = world.attempts[slot];
     if is_quoted {
@@ -177,7 +184,11 @@ fn hear_response(world: &mut World, job: &mut Job, cx: &mut Context, slot: u32) 
     }
     if is_over_budget || spent >= phase.worker_max_usd || script.turns_taken() >= phase.max_turns {
         let is_endless = u64::from(script.turns_taken()) >= limit::TURNS;
-        return if is_endless { Err(TooLarge::Turns) } else { end(world, job, cx, slot, Fate::Stopped) };
+        return if is_endless {
+            Err(TooLarge::Turns.into())
+        } else {
+            end(world, job, cx, slot, Fate::Stopped)
+        };
     }
     if scenario.scope == Scope::Request {
         let attempt = &mut world.attempts[slot];
@@ -188,14 +199,11 @@ fn hear_response(world: &mut World, job: &mut Job, cx: &mut Context, slot: u32) 
         }
     }
     let (attempt, conversation) = (&mut world.attempts[slot], &mut world.client[slot]);
-    conversation.requests += 1;
     if let Step::Round(children) = step {
+        conversation.requests += 1;
         return spawn(world, job, cx, slot, children);
     }
-    if conversation.script.is_compaction() {
-        conversation.own_entry = CacheEntry::default();
-    }
-    let due_at = world.now + conversation.script.go_on(cx.draws.workload(phase), &phase.recipe);
+    let due_at = world.now + conversation.go_on(cx.draws.workload(phase), &phase.recipe);
     attempt.endpoint = conversation.take_up(phase, attempt.choice, due_at);
     world.wake(slot, State::UsingTool, due_at);
     Ok(())
@@ -208,14 +216,14 @@ fn spawn(
     cx: &mut Context,
     slot: u32,
     children: u32,
-) -> Result<(), TooLarge> {
+) -> Result<(), Interrupt> {
     world.client[slot].due_at = world.now;
     if cx.scenario().nesting == Nesting::Release {
         job.release_slot(&mut world.attempts[slot]);
     }
     park(world, job, slot, State::AwaitingChildren);
     world.show_attempt(job, cx, slot, || What::Spawned(children));
-    roster::plan_round(world, job, cx, slot, children)
+    Ok(roster::plan_round(world, job, cx, slot, children)?)
 }
 
 #[inline(always)]
@@ -227,12 +235,13 @@ fn park(world: &mut World, job: &mut Job, slot: u32, state: State) {
 #[inline(always)]
 fn unpark(world: &mut World, job: &mut Job, slot: u32) {
     job.in_flight.park(-1, world.client[slot].timeout_at);
+    world.cancel_timeout(slot);
     world.attempts[slot].state = State::Delayed;
 }
 
 /// Bills the request that is being answered, in full. Returns whether one of the gateway's budgets stops its worker.
 #[inline(always)]
-fn bill(world: &mut World, job: &mut Job, cx: &mut Context, slot: u32) -> Result<bool, TooLarge> {
+fn bill(world: &mut World, job: &mut Job, cx: &mut Context, slot: u32) -> Result<bool, Interrupt> {
     let attempt = &mut world.attempts[slot];
     let (phase, due) = (attempt.group.phase, attempt.due);
     attempt.unrecorded += due;
@@ -257,7 +266,7 @@ pub fn end(
     cx: &mut Context,
     slot: u32,
     fate: Fate,
-) -> Result<(), TooLarge> {
+) -> Result<(), Interrupt> {
     cut_off(world, job, cx, slot, fate)?;
     let noticed = job.started() + cx.scenario().platform.noticed(world.now - job.started());
     if noticed == world.now {
@@ -268,8 +277,9 @@ pub fn end(
 }
 
 /// Ends an attempt without a result, and notices at once.
-pub fn cancel(world: &mut World, job: &mut Job, cx: &mut Context, slot: u32) -> Result<(), TooLarge> {
+pub fn cancel(world: &mut World, job: &mut Job, cx: &mut Context, slot: u32) -> Result<(), Interrupt> {
     cut_off(world, job, cx, slot, Fate::Stopped)?;
+    world.calendar.cancel(slot);
     conclude(world, job, cx, slot)
 }
 
@@ -281,9 +291,9 @@ fn cut_off(
     cx: &mut Context,
     slot: u32,
     fate: Fate,
-) -> Result<(), TooLarge> {
+) -> Result<(), Interrupt> {
     match world.attempts[slot].state {
-        State::Responding => drop(bill(world, job, cx, slot)?),
+        State::Responding => abandon_request(world, job, cx, slot)?,
         state if state.is_parked() => unpark(world, job, slot),
         _ => {}
     }
@@ -292,7 +302,7 @@ fn cut_off(
     if attempt.is_quoted {
         return Ok(());
     }
-    world.leave_line(cx, slot);
+    world.leave_line(job, cx, slot);
     if world.client[slot].has_passed_gateway {
         leave_gateway(world, job, cx, slot, Usage::ZERO)?;
     }
@@ -305,9 +315,24 @@ fn cut_off(
     Ok(())
 }
 
+#[cold]
+fn abandon_request(world: &mut World, job: &mut Job, cx: &mut Context, slot: u32) -> Result<(), Interrupt> {
+    let Attempt { group, endpoint, output, is_ahead, .. } = world.attempts[slot];
+    if is_ahead {
+        return Err(Interrupt::Lost(Bet::QuietTurns));
+    }
+    // A gauge was shown its output for a later time.
+    let (endpoint, now) = (cx.phase(group.phase).endpoints.at(endpoint), world.now);
+    if world.buckets.is_empty() && !endpoint.gauge(&mut world.gauges, (now, Prompt::default()), (now, output))
+    {
+        return Err(Interrupt::Lost(Bet::IdleQuotas));
+    }
+    bill(world, job, cx, slot).map(drop)
+}
+
 /// The end of an attempt is noticed: the gate settles it, and its worker is counted out or queued again.
 #[inline(always)]
-fn conclude(world: &mut World, job: &mut Job, cx: &mut Context, slot: u32) -> Result<(), TooLarge> {
+fn conclude(world: &mut World, job: &mut Job, cx: &mut Context, slot: u32) -> Result<(), Interrupt> {
     let recorded = match world.attempts[slot] {
         Attempt { fate, unrecorded, .. } if !fate.is_failure() => unrecorded,
         _ => recorded_for_failure(world, job, cx, slot)?,
@@ -322,7 +347,6 @@ fn conclude(world: &mut World, job: &mut Job, cx: &mut Context, slot: u32) -> Re
     let Attempt { group, fate, mut spent, is_quoted, .. } = *attempt;
     let is_retried = fate.is_retried() && attempt.attempt < cx.phase(group.phase).retries;
     world.show_attempt(job, cx, slot, || What::Ended(fate));
-    world.calendar.cancel(slot);
     world.attempts.release(slot);
     job.in_flight.all -= 1;
 
@@ -337,7 +361,7 @@ fn conclude(world: &mut World, job: &mut Job, cx: &mut Context, slot: u32) -> Re
     }
     if fate == Fate::Finished {
         job.hear_of_result();
-        return roster::count_result(world, job, cx, group);
+        return Ok(roster::count_result(world, job, cx, group)?);
     }
     if !fate.is_worth_its_bill() {
         job.totals.wasted += spent;
@@ -373,27 +397,27 @@ fn go_without_result(world: &mut World, job: &mut Job, cx: &mut Context, slot: u
 }
 
 #[inline(never)]
-fn recorded_for_failure(world: &World, job: &Job, cx: &mut Context, slot: u32) -> Result<Usage, TooLarge> {
+fn recorded_for_failure(world: &World, job: &Job, cx: &mut Context, slot: u32) -> Result<Usage, Interrupt> {
     let (attempt, scenario) = (&world.attempts[slot], cx.scenario());
     let needs = &cx.phase(attempt.group.phase).needs;
-    match (scenario.settle_failures, scenario.scope) {
-        _ if !attempt.has_unrecorded => Ok(Usage::ZERO),
-        (SettleFailures::Nothing, _) => Ok(Usage::ZERO),
-        (SettleFailures::Actual, _) => Ok(attempt.unrecorded),
-        (SettleFailures::Estimate, Scope::Worker) => {
+    let estimate = match scenario.scope {
+        _ if !attempt.has_unrecorded => return Ok(Usage::ZERO),
+        _ if scenario.settle_failures != SettleFailures::Estimate => Usage::ZERO,
+        Scope::Worker => {
             let results = job.phase(attempt.group.phase).results_for(attempt.worker);
-            needs.worker_estimate(attempt.choice, results, &mut cx.draws.estimates)
+            needs.worker_estimate(attempt.choice, results, &mut cx.draws.estimates)?
         }
-        (SettleFailures::Estimate, Scope::Request) => {
+        Scope::Request => {
             let script = &world.client[slot].script;
-            Ok(needs.request_estimate(attempt.choice, &script.request, script.fee))
+            needs.request_estimate(attempt.choice, &script.request, script.fee)
         }
-    }
+    };
+    Ok(scenario.settle_failures.choose(attempt.unrecorded, estimate))
 }
 
 /// Ends a whole job now. Those in its queues are dropped when they are next judged.
 #[cold]
-pub fn halt(world: &mut World, job: &mut Job, cx: &mut Context, stop: Stop) -> Result<(), TooLarge> {
+pub fn halt(world: &mut World, job: &mut Job, cx: &mut Context, stop: Stop) -> Result<(), Interrupt> {
     job.close(stop);
     job.totals.stop = stop;
     world.show(job, cx, Who::default(), What::Halted(stop));

@@ -74,7 +74,13 @@ impl Queue {
         &self.head
     }
 
-    #[inline]
+    /// The head, unless it is empty.
+    #[inline(always)]
+    pub fn front(&self) -> Option<&Head> {
+        (!self.is_empty()).then_some(&self.head)
+    }
+
+    #[inline(always)]
     pub fn push(&mut self, entry: Entry) {
         match self.rest.back_mut() {
             None if self.head.workers.count == 0 => self.put_in_front(entry),

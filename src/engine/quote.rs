@@ -7,6 +7,7 @@ use crate::random::{BLOCK, vectorised};
 use crate::scenario::{Estimate, Scope, Work};
 use crate::units::{Nanos, Tokens, Usage, Usd};
 use crate::workload::{AttemptId, Attempts, Ending, Measured, Opening, Request, Workload};
+use std::ops::Range;
 
 #[derive(Clone, Copy)]
 pub struct Quote {
@@ -53,6 +54,11 @@ impl Bounds {
 }
 
 impl Quote {
+    #[inline(always)]
+    pub fn prompt(&self) -> Prompt {
+        Prompt::uncached(self.usage.tokens - self.output)
+    }
+
     /// For an attempt that opens so, on this choice of model.
     #[inline(always)]
     pub fn of(
@@ -125,6 +131,22 @@ impl Quotes {
         let lane = worker as usize % BLOCK;
         let usage = Usage { usd: self.usd[lane], tokens: self.tokens[lane] };
         Quote { usage, output: self.output[lane], time: self.time[lane], fate: self.fate[lane] }
+    }
+
+    /// The times of these lanes, up to the first that does not finish before `longest` and within the room. Also
+    /// what they use in all.
+    #[inline(always)]
+    pub fn finishing(&self, lanes: Range<usize>, longest: Nanos, room: Usage) -> (&[Nanos], Usage) {
+        let (mut end, mut used) = (lanes.start, Usage::ZERO);
+        while end < lanes.end.min(BLOCK) && self.fate[end] == Some(Fate::Finished) && self.time[end] < longest
+        {
+            let more = used + Usage { usd: self.usd[end], tokens: self.tokens[end] };
+            if !more.is_within(room) {
+                break;
+            }
+            (end, used) = (end + 1, more);
+        }
+        (&self.time[lanes.start..end], used)
     }
 
     #[inline(always)]

@@ -3,9 +3,11 @@
 use super::attempt::State;
 use super::context::Context;
 use super::event::{Delay, What};
+use super::fast_forward::{self, Bet};
 use super::gateway::Caller;
 use super::job::Job;
 use super::result::Fate;
+use super::span::Interrupt;
 use super::world::World;
 use crate::plan::TooLarge;
 use crate::provider::{CacheEntry, Entries, Prompt, Quota, Unfit};
@@ -22,7 +24,12 @@ type Shortage = (Nanos, Quota);
 
 /// Sends the latest request of the attempt in a slot, or puts it off. Returns how the attempt ends, if it must now.
 #[inline(always)]
-pub fn send(world: &mut World, job: &mut Job, cx: &mut Context, slot: u32) -> Result<Option<Fate>, TooLarge> {
+pub fn send(
+    world: &mut World,
+    job: &mut Job,
+    cx: &mut Context,
+    slot: u32,
+) -> Result<Option<Fate>, Interrupt> {
     match world.client[slot].script.request.position() {
         Some(_) => send_as::<true>(world, job, cx, slot),
         None => send_as::<false>(world, job, cx, slot),
@@ -36,7 +43,7 @@ fn send_as<const MEASURED: bool>(
     job: &mut Job,
     cx: &mut Context,
     slot: u32,
-) -> Result<Option<Fate>, TooLarge> {
+) -> Result<Option<Fate>, Interrupt> {
     let (now, attempt, conversation) = (world.now, &world.attempts[slot], &mut world.client[slot]);
     let (phase, script) = (cx.phase(attempt.group.phase), &conversation.script);
     let (endpoint, turn) = (phase.endpoints.at(attempt.endpoint), script.turn());
@@ -74,8 +81,8 @@ fn send_as<const MEASURED: bool>(
     let shared = world.prefixes.get_mut(endpoint.prefix).unwrap_or(&mut no_prefix);
     let entries = Entries { own: &mut conversation.own_entry, shared };
     let prompt = endpoint.split((now, turn), &conversation.script.request, measured, &entries);
-    let mut shortage = None;
-    if let Some(meter) = &endpoint.meter {
+    let (mut shortage, meter) = (None, endpoint.meter.as_ref().filter(|_| !world.buckets.is_empty()));
+    if let Some(meter) = meter {
         shortage = meter.shortage(&world.buckets[endpoint.model], now, prompt);
         if cx.scenario().platform.rate_limited == RateLimited::Wait {
             // Once the shared prefix can be read, the request takes less of the quota.
@@ -98,7 +105,7 @@ fn send_as<const MEASURED: bool>(
     if shortage.is_some() {
         return Ok(reject(world, job, cx, slot, shortage));
     }
-    if let Some(meter) = &endpoint.meter {
+    if let Some(meter) = meter {
         meter.accept(&mut world.buckets[endpoint.model], now, prompt);
     }
 
@@ -106,7 +113,7 @@ fn send_as<const MEASURED: bool>(
     let (request, fee, mut time) = (&conversation.script.request, conversation.script.fee, conversation.time);
     (attempt.due, attempt.output) = (endpoint.bill(prompt, request.output, fee, measured), request.output);
     if attempt.due.is_too_large() || job.totals.cache_read + job.totals.cache_write > Tokens::MAX {
-        return Err(TooLarge::Usage);
+        return Err(TooLarge::Usage.into());
     }
     if MEASURED || endpoint.caching.is_some() {
         let shared = world.prefixes.get_mut(endpoint.prefix).unwrap_or(&mut no_prefix);
@@ -125,15 +132,20 @@ fn send_as<const MEASURED: bool>(
         time = round_time(time.0 as f64 * (part.usd.0 as f64 / attempt.due.usd.0 as f64));
         (attempt.due, attempt.fate) = (part, Fate::Stopped);
     }
-    accepted(world, job, cx, slot, prompt, now + time);
+    if meter.is_none() && !endpoint.gauge(&mut world.gauges, (now, prompt), (now + time, attempt.output)) {
+        return Err(Interrupt::Lost(Bet::IdleQuotas));
+    }
+    job.totals.truncated += u64::from(conversation.is_truncated);
+    job.totals.cache_read += prompt.read;
+    job.totals.cache_write += prompt.written;
+    if !fast_forward::play_ahead::<MEASURED>(world, job, cx, slot, now + time)? {
+        await_response(world, job, cx, slot, prompt, now + time);
+    }
     Ok(None)
 }
 
 #[inline(always)]
-fn accepted(world: &mut World, job: &mut Job, cx: &mut Context, slot: u32, prompt: Prompt, ends: Nanos) {
-    job.totals.truncated += u64::from(world.client[slot].is_truncated);
-    job.totals.cache_read += prompt.read;
-    job.totals.cache_write += prompt.written;
+fn await_response(world: &mut World, job: &Job, cx: &mut Context, slot: u32, prompt: Prompt, ends: Nanos) {
     world.wake(slot, State::Responding, ends);
     world.show_attempt(job, cx, slot, || {
         let (script, truncated) = (&world.client[slot].script, world.client[slot].is_truncated);
@@ -152,15 +164,14 @@ fn turn_down(world: &mut World, slot: u32, fate: Fate, at: Nanos) -> Option<Fate
 
 /// Returns whether the gateway's budgets let a request pass.
 #[inline]
-fn pass_gateway(world: &mut World, job: &Job, cx: &mut Context, slot: u32) -> Result<bool, TooLarge> {
+fn pass_gateway(world: &mut World, job: &Job, cx: &mut Context, slot: u32) -> Result<bool, Interrupt> {
     let (attempt, conversation) = (&world.attempts[slot], &mut world.client[slot]);
     let (needs, script) = (&cx.phase(attempt.group.phase).needs, &conversation.script);
     let need = needs.request_estimate(attempt.choice, &script.request, script.fee);
     if need.is_too_large() {
-        return Err(TooLarge::Usage);
+        return Err(TooLarge::Usage.into());
     }
-    let caller = Caller { budgets: &cx.scenario().budgets, slot, tenant: job.tenant(), now: world.now };
-    let refused = world.gateway.ask(caller, need);
+    let refused = world.gateway.ask(Caller::of(cx, job, slot, world.now), need)?;
     conversation.has_passed_gateway = refused.is_none();
     world.show_attempt(job, cx, slot, || match refused {
         Some((budget, refusal)) => What::BudgetRefused { budget, refusal },
@@ -177,9 +188,10 @@ pub fn leave_gateway(
     cx: &mut Context,
     slot: u32,
     used: Usage,
-) -> Result<bool, TooLarge> {
+) -> Result<bool, Interrupt> {
     let (budgets, conversation) = (&cx.scenario().budgets[..], &mut world.client[slot]);
     conversation.has_passed_gateway = false;
+    let caller = Caller::of(cx, job, slot, world.now);
     let (workload, mut leaked) = (cx.draws.workload(cx.phase(world.attempts[slot].group.phase)), 0_u16);
     let leaks = |budget: usize| {
         let occasion = (budget as u32) << 24 | conversation.requests;
@@ -188,14 +200,16 @@ pub fn leave_gateway(
         leaked |= u16::from(leaks) << budget;
         leaks
     };
-    let aborts =
-        world.gateway.settle(Caller { budgets, slot, tenant: job.tenant(), now: world.now }, used, leaks)?;
+    let aborts = world.gateway.settle(caller, used, leaks)?;
     world.show_attempt(job, cx, slot, || What::BudgetsSettled { used, leaked });
     Ok(aborts)
 }
 
+#[inline(always)]
 fn delay(world: &mut World, job: &mut Job, cx: &mut Context, slot: u32, delay: Delay, until: Nanos) {
-    world.wake(slot, State::Delayed, until);
+    if let Some(at) = world.set_state(slot, State::Delayed, until) {
+        world.calendar.schedule_in_turn(slot, at);
+    }
     world.show_attempt(job, cx, slot, || What::Delayed(delay));
     if let Delay::Paced(quota) | Delay::RateLimited(quota) = delay {
         let job_ends = job.started() + cx.scenario().platform.lifetime;
@@ -213,16 +227,19 @@ fn pace(
     model: usize,
     shortage: Option<Shortage>,
 ) -> bool {
-    let (why, until) = match shortage {
-        _ if !world.client.is_first(slot, model) => (Delay::InLine, Nanos::UNLIMITED),
-        Some((until, quota)) => (Delay::Paced(quota), until),
+    let (quota, until) = match shortage {
+        _ if !world.client.is_first(slot, model) => (None, Nanos::UNLIMITED),
+        Some((until, quota)) => (Some(quota), until),
         None => {
-            world.leave_line(cx, slot);
+            world.leave_line(job, cx, slot);
             return true;
         }
     };
-    world.client.join_line(slot, model);
-    delay(world, job, cx, slot, why, until);
+    if let Some((since, quota)) = world.client.wait_in_line(slot, || model) {
+        job.wait_behind_others(quota, since, world.now);
+    }
+    world.client.join_line(slot, model, world.now, quota);
+    delay(world, job, cx, slot, quota.map_or(Delay::InLine, Delay::Paced), until);
     false
 }
 

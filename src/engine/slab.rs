@@ -42,16 +42,16 @@ impl<T: Default> Slab<T> {
         self.used
     }
 
-    /// The items in those places, stale ones too.
+    /// How many are.
     #[inline(always)]
-    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut T> {
-        self.items[..self.used].iter_mut()
+    pub fn in_use(&self) -> usize {
+        self.used - self.free.len()
     }
 
-    /// Those items, and the free places, for a loop that keeps both at hand.
+    /// The items in the places that are or were in use.
     #[inline(always)]
-    pub fn parts(&mut self) -> (&mut [T], &mut Vec<u32>) {
-        (&mut self.items, &mut self.free)
+    pub fn all_mut(&mut self) -> &mut [T] {
+        &mut self.items[..self.used]
     }
 }
 

@@ -1,5 +1,6 @@
 //! The settings that one run stands for, and the one question that is asked of them.
 
+use super::fast_forward::Bet;
 use crate::budget::{Limits, Obstacle};
 use crate::plan::TooLarge;
 use crate::scenario::Caps;
@@ -39,6 +40,10 @@ pub enum Interrupt {
         knob: Knob,
         from: i64,
     },
+    /// Many events have been played, and the caller may want to tell of that or give up. Nothing has changed.
+    Pause,
+    /// The run has to start over.
+    Lost(Bet),
     TooLarge(TooLarge),
 }
 

@@ -6,6 +6,7 @@ use super::client::Client;
 use super::context::Context;
 use super::copy::copy_from;
 use super::event::{Event, What, Who};
+use super::fast_forward::Bet;
 use super::gateway::Gateway;
 use super::job::Job;
 use super::queue::Entry;
@@ -13,13 +14,10 @@ use super::round::Rounds;
 use super::slab::Slab;
 use super::span::Knob;
 use crate::plan::{Plan, TooLarge};
-use crate::provider::{Buckets, CacheEntry};
+use crate::provider::{Buckets, CacheEntry, Gauge};
 use crate::scenario::RateLimited;
 use crate::units::Nanos;
 use crate::workload::{AttemptId, Outages};
-
-/// The calendar grows past this many slots only as they fill.
-const FIRST_SLOTS: u64 = 64;
 
 #[derive(Debug, Default)]
 pub struct World {
@@ -30,13 +28,14 @@ pub struct World {
     pub client: Client,
     pub rounds: Rounds,
     pub gateway: Gateway,
-    /// The provider's side: each model's quotas, each endpoint's shared prefix, and the outages.
+    /// The provider's side: each model's buckets or else its gauge, each endpoint's shared prefix, and the outages.
     pub buckets: Vec<Buckets>,
+    pub gauges: Vec<Gauge>,
     pub prefixes: Vec<CacheEntry>,
     pub outages: Outages,
 }
 
-copy_from!(World { values: now, outages; parts: attempts, calendar, client, rounds, gateway, buckets, prefixes });
+copy_from!(World { values: now, outages; parts: attempts, calendar, client, rounds, gateway, buckets, gauges, prefixes });
 
 impl World {
     pub fn begin(&mut self, cx: &Context) {
@@ -45,37 +44,58 @@ impl World {
         let (models, first_wave) = (most(|plan| plan.metered_models), cx.phase(plan.first).outline.workers);
         (self.now, self.outages) = Default::default();
         self.attempts.clear();
-        self.calendar
-            .reset((cx.span.lowest(Knob::Concurrent) as u64).min(first_wave).min(FIRST_SLOTS) as usize);
+        self.calendar.reset((cx.span.lowest(Knob::Concurrent) as u64).min(first_wave) as usize);
         self.client.begin(if plan.scenario.platform.rate_limited == RateLimited::Wait { models } else { 0 });
         self.rounds.begin(if plan.retries_parents { plan.phases.len() } else { 0 });
         self.gateway.begin(&plan.scenario);
         self.buckets.clear();
-        self.buckets.resize(models, Buckets::default());
+        self.gauges.clear();
+        match cx.bets_on(Bet::IdleQuotas) {
+            _ if models == 0 => {}
+            true => self.gauges.resize(models, Gauge::default()),
+            false => self.buckets.resize(models, Buckets::default()),
+        }
         self.prefixes.clear();
         self.prefixes.resize(most(|plan| plan.prefixes), CacheEntry::default());
     }
 
-    /// Sets what an attempt that has a conversation does next, and until when: that or its timeout.
+    /// Sets what an attempt that has a conversation and no event does next, and until when: that or its timeout.
     #[inline(always)]
     pub fn wake(&mut self, slot: u32, state: State, at: Nanos) {
+        if let Some(at) = self.set_state(slot, state, at) {
+            self.calendar.schedule(slot, at);
+        }
+    }
+
+    /// The same, but it only returns the time of the event, if there is one.
+    #[inline(always)]
+    pub fn set_state(&mut self, slot: u32, state: State, at: Nanos) -> Option<Nanos> {
         let (attempt, timeout_at) = (&mut self.attempts[slot], self.client[slot].timeout_at);
         // A response that ends at the very instant still counts; a request due then is not sent.
         attempt.times_out = at > timeout_at || at == timeout_at && state != State::Responding;
         attempt.state = state;
-        match at.min(timeout_at) {
-            Nanos::UNLIMITED => self.calendar.cancel(slot),
-            at => self.calendar.schedule(slot, at),
+        at.min(timeout_at).limited()
+    }
+
+    /// Removes the event of an attempt that has only its timeout ahead.
+    #[inline(always)]
+    pub fn cancel_timeout(&mut self, slot: u32) {
+        if self.client[slot].timeout_at != Nanos::UNLIMITED {
+            self.calendar.cancel(slot);
         }
     }
 
     /// Takes an attempt out of any line for a quota, and wakes the one whose turn then comes.
     #[inline(always)]
-    pub fn leave_line(&mut self, cx: &Context, slot: u32) {
+    pub fn leave_line(&mut self, job: &mut Job, cx: &Context, slot: u32) {
         let attempt = &self.attempts[slot];
         let model = || cx.phase(attempt.group.phase).endpoints.at(attempt.endpoint).model;
-        if let Some(next) = self.client.leave_line(slot, model) {
-            self.wake(next, State::Delayed, self.now);
+        if let Some((since, quota)) = self.client.wait_in_line(slot, model) {
+            job.wait_behind_others(quota, since, self.now);
+            if let Some(next) = self.client.leave_line(slot, model()) {
+                self.cancel_timeout(next);
+                self.wake(next, State::Delayed, self.now);
+            }
         }
     }
 

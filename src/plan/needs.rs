@@ -4,7 +4,7 @@ use super::endpoints::Endpoints;
 use super::stand_ins::{Estimates, StandIns};
 use super::too_large::TooLarge;
 use crate::provider::length;
-use crate::scenario::{Estimate, Phase, Scenario, Work};
+use crate::scenario::{Estimate, Phase, Scenario, SettleFailures, Work};
 use crate::units::{Tokens, Usage, Usd};
 use crate::workload::{Recipe, Request, round_half_up};
 use std::sync::Arc;
@@ -71,6 +71,7 @@ impl Needs {
     }
 
     /// The estimate of an outlined worker on the first model.
+    #[inline]
     pub fn usual_estimate(&self) -> Usage {
         self.usual[0].0
     }
@@ -104,7 +105,7 @@ impl Needs {
     }
 
     /// The estimate of a request, of which only the prompt and the fee are known.
-    #[inline]
+    #[inline(always)]
     pub fn request_estimate(&self, choice: u8, request: &Request, fee: Usd) -> Usage {
         let endpoint = self.endpoints.at(self.endpoints.serving(choice, request));
         let tier = length(request, self.endpoints.measured(request));
@@ -129,12 +130,25 @@ impl Needs {
         }
     }
 
+    /// The need that goes with an estimate.
     #[inline]
-    fn with_margin(&self, estimate: Usage) -> Result<Usage, TooLarge> {
+    pub fn with_margin(&self, estimate: Usage) -> Result<Usage, TooLarge> {
         match self.margin {
             _ if estimate.is_too_large() => Err(TooLarge::Usage),
             (1, 1) => Ok(estimate),
             (numerator, denominator) => estimate.scaled(numerator, denominator).ok_or(TooLarge::Usage),
+        }
+    }
+}
+
+impl SettleFailures {
+    /// What the gate records for a failure.
+    #[inline(always)]
+    pub(crate) fn choose(self, actual: Usage, estimate: Usage) -> Usage {
+        match self {
+            Self::Estimate => estimate,
+            Self::Actual => actual,
+            Self::Nothing => Usage::ZERO,
         }
     }
 }

@@ -6,7 +6,7 @@ use super::outline::{Outline, outlines};
 use super::shortcuts::Shortcuts;
 use super::stand_ins::Estimates;
 use super::too_large::TooLarge;
-use crate::budget::SetAside;
+use crate::budget::{SetAside, UNLIMITED};
 use crate::random::BLOCK;
 use crate::scenario::{Arrivals, KeptBack, Phase, Scenario, Width, limit};
 use crate::units::{Nanos, Tokens, Usage, Usd};
@@ -118,10 +118,7 @@ impl Plan {
                 .map(|at| at.model + 1)
                 .max()
                 .unwrap_or(0),
-            shrinks_set_asides: scenario
-                .phases
-                .iter()
-                .any(|phase| phase.pipeline && phase.set_aside != KeptBack::Nothing),
+            shrinks_set_asides: scenario.phases.iter().any(Phase::shrinks_set_aside),
             retries_parents: scenario.phases.iter().any(|phase| phase.spawn.is_some() && phase.retries > 0),
             arrivals_id: 0,
             has_chance: has_random_arrivals || phases.iter().any(|phase| phase.is_random),
@@ -148,6 +145,12 @@ impl Plan {
     /// Whether two runs can differ.
     pub fn has_chance(&self) -> bool {
         self.has_chance
+    }
+
+    /// Whether workers spawn with no limit on their depth.
+    pub(crate) fn may_recurse(&self) -> bool {
+        let is_parent_and_child = |phase: &Phase| phase.spawn.is_some() && phase.width == Width::Spawned;
+        self.scenario.max_depth == UNLIMITED && self.scenario.phases.iter().any(is_parent_and_child)
     }
 
     /// The pipelined phases that take this one's results, and theirs, in order.
@@ -220,6 +223,11 @@ impl PhasePlan {
 }
 
 impl Phase {
+    /// Whether it starts work while its set-aside is still kept, which then shrinks.
+    pub(super) fn shrinks_set_aside(&self) -> bool {
+        self.pipeline && self.set_aside != KeptBack::Nothing
+    }
+
     /// The prompt tokens that so many results add, levelling off beyond what any run accepts.
     #[inline]
     pub(crate) fn tokens_for(&self, results: u64) -> Tokens {

@@ -25,6 +25,12 @@ impl CacheEntry {
         self.readable <= now && now < self.expires
     }
 
+    /// Whether any request has written or renewed it.
+    #[inline]
+    pub fn was_written(&self) -> bool {
+        self.tokens > Tokens::ZERO
+    }
+
     /// How many tokens can be read now.
     #[inline]
     fn available(&self, now: Nanos) -> Tokens {
@@ -67,12 +73,13 @@ impl Caching {
     }
 
     /// How a prompt is charged if nothing is in the cache: all that it may write.
+    #[inline(always)]
     pub fn cold(&self, prompt: Tokens) -> Prompt {
         self.split(Nanos::ZERO, prompt, &CacheEntry::default(), &CacheEntry::default())
     }
 
     /// How a prompt sent now is charged, given the worker's own entry and the phase's shared one.
-    #[inline]
+    #[inline(always)]
     pub fn split(&self, now: Nanos, prompt: Tokens, own: &CacheEntry, shared: &CacheEntry) -> Prompt {
         if prompt < self.min {
             return Prompt::uncached(prompt);
@@ -91,7 +98,7 @@ impl Caching {
     }
 
     /// Updates the entries for a request that the provider has accepted.
-    #[inline]
+    #[inline(always)]
     pub fn commit(
         &self,
         now: Nanos,

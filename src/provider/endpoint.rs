@@ -3,6 +3,7 @@
 //! Each step takes what was measured of the request, if it comes from a samples file.
 
 use super::cache::{CacheEntry, Caching};
+use super::gauge::Gauge;
 use super::quota::Meter;
 use super::tariff::{Prompt, Tariff};
 use crate::scenario::{Model, Phase};
@@ -72,8 +73,16 @@ impl Endpoint {
         })
     }
 
+    /// Shows a request that is sent now to its model's gauge, if it has a quota. Returns whether the buckets are
+    /// still sure never to run short.
+    #[inline(always)]
+    pub fn gauge(&self, gauges: &mut [Gauge], start: (Nanos, Prompt), end: (Nanos, Tokens)) -> bool {
+        let Some(meter) = &self.meter else { return true };
+        meter.gauges_until(start.0, end.0) && meter.gauge(&mut gauges[self.model], start, end)
+    }
+
     /// The price if nothing is read from the cache and all that may be written is.
-    #[inline]
+    #[inline(always)]
     pub fn price_cold(&self, tier: Tokens, prompt: Tokens, output: Tokens) -> Usage {
         let prompt = self.caching.map_or(Prompt::uncached(prompt), |caching| caching.cold(prompt));
         self.tariff.bill_at_tier_of(tier, prompt, output)

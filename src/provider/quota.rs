@@ -1,5 +1,6 @@
 //! Rate limits: a token bucket for each quota of a model, in exact integers.
 
+use super::gauge::{Gauge, Scale};
 use super::tariff::Prompt;
 use crate::scenario::Quotas;
 use crate::units::{Nanos, Tokens};
@@ -51,11 +52,14 @@ impl Limit {
         i128::from(self.steps_a_nano) * i128::from(now.0)
     }
 
-    /// When that much will have flowed in, or else just beyond the longest run.
-    #[cold]
-    fn time_of(&self, refill: i128) -> Nanos {
-        let speed = i128::from(self.steps_a_nano);
-        Nanos::checked((refill + speed - 1) / speed).unwrap_or(Nanos::MAX + Nanos::SECOND)
+    /// How long that much takes to flow in, levelling off beyond the longest run.
+    #[inline(always)]
+    fn time_for(&self, steps: i128) -> Nanos {
+        let nanos = match u64::try_from(steps) {
+            Ok(steps) => steps.div_ceil(self.steps_a_nano as u64).into(),
+            Err(_) => (steps as u128).div_ceil(self.steps_a_nano as u128),
+        };
+        Nanos(nanos.min(Nanos::UNLIMITED.0 as u128) as i64)
     }
 }
 
@@ -70,6 +74,7 @@ pub struct Meter {
     /// The least and the most that a request takes of [`Quota::AllTokens`].
     least_tokens: Tokens,
     most_tokens: Tokens,
+    scale: Scale,
 }
 
 /// How full a model's buckets are: each is full once the refill since time zero reaches its mark.
@@ -85,9 +90,11 @@ impl Meter {
             let steps_a_nano = quota.of(quotas)? as i64 * (MILLION - others.mantissa() as i64);
             Some(Limit { steps_a_nano, capacity: i128::from(steps_a_nano) * i128::from(quotas.burst.0) })
         });
+        let size = |limit: Limit| (limit.capacity / STEPS).min(Tokens::UNLIMITED.0.into()) as i64;
         let output_up_front = max_output.limited().filter(|_| quotas.count_max_output);
         limits.iter().any(Option::is_some).then_some(Self {
             limits,
+            scale: Scale::new(quotas.burst, limits.map(|limit| limit.map_or(Tokens::UNLIMITED.0, size))),
             count_cache_reads: quotas.count_cache_reads,
             output_up_front,
             least_tokens: max_output.limited().unwrap_or_default(),
@@ -100,30 +107,33 @@ impl Meter {
         if self.least_tokens > self.most_tokens { Tokens(-1) } else { self.most_tokens }
     }
 
-    /// Calls `each` with what accepting a request takes from each bucket.
+    /// What accepting a request takes from each bucket.
     #[inline(always)]
-    fn for_amounts(&self, prompt: Prompt, mut each: impl FnMut(Quota, i64)) {
+    fn at_start(&self, prompt: Prompt) -> [i64; 4] {
         let input = if self.count_cache_reads { prompt.total() } else { prompt.total() - prompt.read };
-        each(Quota::Requests, 1);
-        each(Quota::InputTokens, input.0);
-        each(Quota::OutputTokens, self.output_up_front.unwrap_or_default().0);
-        each(Quota::AllTokens, prompt.total().max(self.least_tokens).0);
+        [1, input.0, self.output_up_front.unwrap_or_default().0, prompt.total().max(self.least_tokens).0]
+    }
+
+    /// And what the end of its response takes, which may leave a bucket below zero.
+    #[inline(always)]
+    fn at_end(&self, output: Tokens) -> [i64; 4] {
+        [0, 0, if self.output_up_front.is_none() { output.0 } else { 0 }, 0]
     }
 
     /// If a request does not fit now: when it will, and which quota is the last to let it.
     #[inline(always)]
     pub fn shortage(&self, buckets: &Buckets, now: Nanos, prompt: Prompt) -> Option<(Nanos, Quota)> {
         let mut latest = None;
-        self.for_amounts(
-            prompt,
+        for_each_quota(
+            self.at_start(prompt),
             #[inline(always)]
             |quota, amount| {
                 let Some(limit) = &self.limits[quota as usize] else { return };
                 // An amount larger than the whole bucket goes when the bucket is full.
                 let spare = (limit.capacity - i128::from(amount) * STEPS).max(0);
-                let refill_needed = buckets.0[quota as usize] - spare;
-                if refill_needed > limit.refill(now) {
-                    let when = limit.time_of(refill_needed);
+                let lacking = buckets.0[quota as usize] - spare - limit.refill(now);
+                if lacking > 0 {
+                    let when = (now + limit.time_for(lacking)).min(Nanos::MAX + Nanos::SECOND);
                     latest = latest.filter(|&(other, _)| other >= when).or(Some((when, quota)));
                 }
             },
@@ -131,14 +141,9 @@ impl Meter {
         latest
     }
 
-    /// Takes what a request takes when it is accepted.
     #[inline(always)]
     pub fn accept(&self, buckets: &mut Buckets, now: Nanos, prompt: Prompt) {
-        self.for_amounts(
-            prompt,
-            #[inline(always)]
-            |quota, amount| self.take(buckets, now, quota, amount),
-        );
+        self.take(buckets, now, self.at_start(prompt));
     }
 
     /// Accepts a request if it fits now, and returns whether it does.
@@ -151,21 +156,50 @@ impl Meter {
         fits
     }
 
-    /// Takes what it takes when its response ends, which may leave the bucket below zero.
     #[inline(always)]
     pub fn end(&self, buckets: &mut Buckets, now: Nanos, output: Tokens) {
-        if self.output_up_front.is_none() {
-            self.take(buckets, now, Quota::OutputTokens, output.0);
-        }
+        self.take(buckets, now, self.at_end(output));
     }
 
     #[inline(always)]
-    fn take(&self, buckets: &mut Buckets, now: Nanos, quota: Quota, amount: i64) {
-        if let Some(limit) = self.limits[quota as usize].as_ref().filter(|_| amount > 0) {
-            let mark = &mut buckets.0[quota as usize];
-            // A bucket is full about as often as not, so a branch would often be mispredicted.
-            let unused = limit.refill(now) - *mark;
-            *mark += (unused & !(unused >> 127)) + i128::from(amount) * STEPS;
-        }
+    fn take(&self, buckets: &mut Buckets, now: Nanos, amounts: [i64; 4]) {
+        for_each_quota(
+            amounts,
+            #[inline(always)]
+            |quota, amount| {
+                let Some(limit) = self.limits[quota as usize].as_ref().filter(|_| amount > 0) else { return };
+                let mark = &mut buckets.0[quota as usize];
+                // A bucket is full about as often as not, so a branch would often be mispredicted.
+                let unused = limit.refill(now) - *mark;
+                *mark += (unused & !(unused >> 127)) + i128::from(amount) * STEPS;
+            },
+        );
     }
+
+    /// Whether a gauge can be shown now what ends then.
+    #[inline(always)]
+    pub fn gauges_until(&self, now: Nanos, ends: Nanos) -> bool {
+        self.scale.reaches(now, ends)
+    }
+
+    /// Shows a gauge such a request, whole. Returns whether it still proves that no bucket runs short.
+    #[inline(always)]
+    pub fn gauge(
+        &self,
+        gauge: &mut Gauge,
+        (sent, prompt): (Nanos, Prompt),
+        (ends, output): (Nanos, Tokens),
+    ) -> bool {
+        gauge.take(&self.scale, sent, self.at_start(prompt))
+            && gauge.take(&self.scale, ends, self.at_end(output))
+    }
+}
+
+/// Written out, so that each call is compiled for its own quota.
+#[inline(always)]
+fn for_each_quota([requests, input, output, all]: [i64; 4], mut each: impl FnMut(Quota, i64)) {
+    each(Quota::Requests, requests);
+    each(Quota::InputTokens, input);
+    each(Quota::OutputTokens, output);
+    each(Quota::AllTokens, all);
 }

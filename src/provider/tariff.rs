@@ -143,6 +143,7 @@ impl Tariff {
     }
 
     /// From sending a request to its first token.
+    #[inline(always)]
     pub fn first_token(&self, request: &Request, noise: f64) -> Nanos {
         round_time(self.first_token_nanos * noise).min(self.time(request, noise))
     }

@@ -2,14 +2,15 @@
 
 use super::collector::Collector;
 use super::error::{SweepError, plan_with};
-use super::fork::Forks;
+use super::fork::{Forks, Unfinished};
 use super::lattice::{Lattice, Point};
 use super::threads::Threads;
 use crate::engine::{Draws, Span};
 use crate::plan::{Estimates, Plan, families};
 use crate::scenario::{Caps, Grid, Scenario};
 use std::collections::BTreeMap;
-use std::ops::Range;
+use std::ops::{ControlFlow, Range};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// With several threads, each takes this many shares on average, so that a slow one holds up little.
 const SHARES_A_THREAD: u64 = 16;
@@ -90,40 +91,62 @@ impl<'a> Batch<'a> {
     ) -> Result<Vec<C>, SweepError> {
         let shares = if threads.count() == 1 { 1 } else { SHARES_A_THREAD * threads.count() as u64 };
         let size = (runs.end - runs.start).div_ceil(shares).max(1);
-        let shares =
-            runs.clone().step_by(size as usize).map(|first| first..runs.end.min(first + size)).collect();
+        // A tree that never ends takes much memory to find out, so not all threads should at once.
+        let alone = u64::from(
+            threads.count() > 1 && self.families.iter().any(|family| family.plans[0].may_recurse()),
+        );
+        let later = runs.end.min(runs.start + alone);
+        let first_failed = AtomicU64::new(u64::MAX);
         let play = |runs: Range<u64>| {
-            let mut collector = collector(&runs);
-            self.play_share(threads, runs, &mut collector).map(|()| collector)
+            let (first, mut collector) = (runs.start, collector(&runs));
+            // Only the earliest failure is told, whatever the number of threads.
+            let report = |played| {
+                if first_failed.load(Relaxed) < first {
+                    Err(SweepError::Cancelled)
+                } else {
+                    threads.report(played)
+                }
+            };
+            let played = report(0).and_then(|()| self.play_share(runs, &mut collector, report));
+            played.map(|()| collector).inspect_err(|_| _ = first_failed.fetch_min(first, Relaxed))
         };
-        threads.map(shares, play).into_iter().collect()
+        let first = (later > runs.start).then(|| play(runs.start..later));
+        let shares = (later..runs.end).step_by(size as usize).map(|first| first..runs.end.min(first + size));
+        first.into_iter().chain(threads.map(shares.collect(), play)).collect()
     }
 
     fn play_share(
         &self,
-        threads: &Threads,
         runs: Range<u64>,
         collector: &mut impl Collector,
+        report: impl Fn(u64) -> Result<(), SweepError>,
     ) -> Result<(), SweepError> {
         let (mut draws, mut forks) = (Draws::default(), Forks::default());
         let (mut unreported_runs, mut unreported_attempts) = (0, 0);
+        let pause = || if report(0).is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) };
         for run in runs {
-            let too_large = |(member, limit): (usize, _)| {
+            let too_large = |member: usize, limit| {
                 SweepError::too_large(self.grid, self.members[member].cell, run, limit)
             };
             for Family { plans, lattices, members } in &self.families {
-                draws.begin(plans, run).map_err(|limit| too_large((members.start, limit)))?;
+                draws.begin(plans, run).map_err(|limit| too_large(members.start, limit))?;
                 for lattice in lattices {
                     unreported_attempts +=
-                        forks.play((plans, lattice), (run, &mut draws), collector).map_err(too_large)?;
+                        match forks.play((plans, lattice), (run, &mut draws), collector, &pause) {
+                            Ok(attempts) => attempts,
+                            Err(Unfinished::TooLarge { member, limit }) => {
+                                return Err(too_large(member, limit));
+                            }
+                            Err(Unfinished::CalledOff) => return Err(SweepError::Cancelled),
+                        };
                 }
                 unreported_runs += members.len() as u64;
                 if unreported_attempts >= ATTEMPTS_A_REPORT {
-                    threads.report(unreported_runs)?;
+                    report(unreported_runs)?;
                     (unreported_runs, unreported_attempts) = (0, 0);
                 }
             }
         }
-        threads.report(unreported_runs)
+        report(unreported_runs)
     }
 }

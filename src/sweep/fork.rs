@@ -4,7 +4,13 @@ use super::collector::Collector;
 use super::lattice::{Lattice, Region};
 use crate::engine::{Context, CopyFrom, Draws, Interrupt, Run, RunResult};
 use crate::plan::{Plan, TooLarge};
-use std::ops::Range;
+use std::ops::{ControlFlow, Range};
+
+/// Why a run was not played to its end.
+pub enum Unfinished {
+    TooLarge { member: usize, limit: TooLarge },
+    CalledOff,
+}
 
 /// The copies of a run that are in progress, kept so that the next run allocates nothing.
 #[derive(Default)]
@@ -18,14 +24,15 @@ pub struct Forks {
 
 impl Forks {
     /// Plays the run that `draws` is set up for, for all of a lattice's cells. Returns about how many attempts it
-    /// played. An error comes with the number of a member.
+    /// played.
     #[inline]
     pub fn play(
         &mut self,
         (plans, lattice): (&[Plan], &Lattice),
         (run, draws): (u64, &mut Draws),
         collector: &mut impl Collector,
-    ) -> Result<u64, (usize, TooLarge)> {
+        pause: &dyn Fn() -> ControlFlow<()>,
+    ) -> Result<u64, Unfinished> {
         let (mut cx, mut attempts) = (Context::new(plans, lattice.span(&lattice.whole()), draws, None), 0);
         self.regions.clear();
         self.regions.push(lattice.whole());
@@ -48,15 +55,14 @@ impl Forks {
                     // Finishing the smaller part first keeps the copies few.
                     self.regions.extend(lattice.part(region, knob as usize, from));
                 }
+                Err(Interrupt::Pause) if pause().is_break() => return Err(Unfinished::CalledOff),
+                Err(Interrupt::Pause | Interrupt::Lost(_)) => self.regions.push(region),
                 Err(Interrupt::TooLarge(limit)) => {
                     lattice.cells(&region, &mut self.members);
                     // A region may have no cell in it.
-                    self.members
-                        .iter()
-                        .cloned()
-                        .flatten()
-                        .next()
-                        .map_or(Ok(()), |member| Err((member, limit)))?;
+                    if let Some(member) = self.members.iter().cloned().flatten().next() {
+                        return Err(Unfinished::TooLarge { member, limit });
+                    }
                 }
             }
         }

@@ -222,10 +222,9 @@ macro_rules! metrics {
 }
 
 impl Sums {
-    /// Adds one job's, and the two metrics that go by a cell's caps.
+    /// Adds the two metrics of a job that go by a cell's caps, and which its own sums leave at zero.
     #[inline(always)]
-    pub fn add_job(&mut self, job: &Self, (spent, duration): (Usd, Nanos), caps: &Caps) {
-        self.add(job);
+    pub fn add_by_caps(&mut self, job: &Self, (spent, duration): (Usd, Nanos), caps: &Caps) {
         self.overshot.0 += u64::from(spent > caps.intended());
         self.on_time.0 += job.complete.0 & u64::from(duration <= caps.deadline);
     }

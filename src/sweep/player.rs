@@ -267,7 +267,7 @@ impl<'a> Sweep<'a> {
             let end = runs.end.min(first + turn);
             let (shares, rows): (Vec<_>, Vec<_>) =
                 self.collect(batch, first..end, collector)?.into_iter().unzip();
-            for Tallies { tallies, .. } in shares {
+            for tallies in shares.into_iter().map(Tallies::finish) {
                 match &mut whole {
                     Some(whole) => {
                         whole.iter_mut().zip(tallies).for_each(|(whole, later)| whole.append(&later))

@@ -7,6 +7,7 @@ use crate::scenario::{Caps, Scenario};
 use crate::stats::{Proportion, Spread, mean};
 use crate::units::{Nanos, Tokens, Usd};
 use serde::{Deserialize, Serialize};
+use std::ops::Range;
 
 /// What is kept of each single job, for exact quantiles: 16 bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -192,7 +193,10 @@ impl BudgetSums {
 
 /// A tally for each of a batch's members.
 pub struct Tallies {
-    pub tallies: Vec<Tally>,
+    tallies: Vec<Tally>,
+    /// What neighbours have in common, as a binary tree whose leaves are the tallies: place p is above 2p and 2p + 1.
+    /// A job that stands for a range of members is then added in a few places, not for each.
+    shared: Vec<Sums>,
     /// With traffic, for each: the samples and the hits of the runs before the latest.
     earlier: Vec<(usize, [u64; CHANCES])>,
     prepaid: Usd,
@@ -201,7 +205,36 @@ pub struct Tallies {
 impl Tallies {
     /// `prepaid` is added to each bill.
     pub fn new(tallies: Vec<Tally>, prepaid: Usd) -> Self {
-        Self { earlier: vec![Default::default(); tallies.len()], tallies, prepaid }
+        let (shared, earlier) =
+            (vec![Sums::default(); tallies.len()], vec![Default::default(); tallies.len()]);
+        Self { tallies, shared, earlier, prepaid }
+    }
+
+    pub fn finish(mut self) -> Vec<Tally> {
+        for place in 2..2 * self.tallies.len() {
+            self.add_at(place, &self.shared[place / 2].clone());
+        }
+        self.tallies
+    }
+
+    #[inline(never)]
+    fn add_at(&mut self, place: usize, sums: &Sums) {
+        let leaf = place.wrapping_sub(self.shared.len());
+        self.shared.get_mut(place).unwrap_or_else(|| &mut self.tallies[leaf].counts.sums).add(sums);
+    }
+
+    #[inline(always)]
+    fn add_to_all(&mut self, members: &Range<usize>, sums: &Sums) {
+        let (mut low, mut high) = (self.shared.len() + members.start, self.shared.len() + members.end);
+        while low < high {
+            if low % 2 == 1 {
+                self.add_at(low, sums);
+            }
+            if high % 2 == 1 {
+                self.add_at(high - 1, sums);
+            }
+            (low, high) = (low.div_ceil(2), high / 2);
+        }
     }
 }
 
@@ -210,23 +243,35 @@ impl Collector for Tallies {
     fn job_ended(&mut self, _: u64, result: &RunResult, members: Members) {
         let (sums, sample) =
             (Sums::of(result), Sample { spent: result.spent + self.prepaid, duration: result.duration });
-        for number in members.iter().cloned().flatten() {
-            let Tally { caps, samples, counts } = &mut self.tallies[number];
-            counts.sums.add_job(&sums, (sample.spent, sample.duration), caps);
-            counts
-                .phase_spent
-                .iter_mut()
-                .zip(&result.phases)
-                .for_each(|(sum, phase)| *sum += i128::from(phase.spent.0));
-            let Some([complete, jobs]) = counts.tenants.get_mut(result.tenant as usize) else {
-                samples.push(sample);
-                counts.runs += 1;
-                continue;
-            };
-            (*complete, *jobs) = (*complete + sums.complete(), *jobs + 1);
-            let place = self.earlier[number].0 + result.job as usize;
-            samples.resize(samples.len().max(place + 1), Sample::default());
-            samples[place] = sample;
+        // With traffic, each tally's hits are read after every run.
+        let has_traffic = !self.tallies[0].counts.tenants.is_empty();
+        for range in members {
+            let is_shared = range.len() > 2 && !has_traffic;
+            if is_shared {
+                self.add_to_all(range, &sums);
+            }
+            for (number, Tally { caps, samples, counts }) in
+                range.clone().zip(&mut self.tallies[range.clone()])
+            {
+                if !is_shared {
+                    counts.sums.add(&sums);
+                }
+                counts.sums.add_by_caps(&sums, (sample.spent, sample.duration), caps);
+                counts
+                    .phase_spent
+                    .iter_mut()
+                    .zip(&result.phases)
+                    .for_each(|(sum, phase)| *sum += i128::from(phase.spent.0));
+                let Some([complete, jobs]) = counts.tenants.get_mut(result.tenant as usize) else {
+                    samples.push(sample);
+                    counts.runs += 1;
+                    continue;
+                };
+                (*complete, *jobs) = (*complete + sums.complete(), *jobs + 1);
+                let place = self.earlier[number].0 + result.job as usize;
+                samples.resize(samples.len().max(place + 1), Sample::default());
+                samples[place] = sample;
+            }
         }
     }
 

@@ -43,6 +43,11 @@ impl Memory {
         ((self.workers.div_ceil(BLOCK as u64) + scattered) as usize).min(MOST_ATTEMPT_BLOCKS)
     }
 
+    /// And for blocks of their retries.
+    pub fn retry_blocks(&self) -> usize {
+        if self.has_retries { 2 * self.attempt_blocks() } else { 0 }
+    }
+
     /// For turns that are kept for other configurations, if they are.
     fn shared_turn_blocks(&self) -> Option<usize> {
         let blocks = self.workers as usize * if self.groups > 1 { 8 } else { 2 };
@@ -78,7 +83,7 @@ impl Workload {
             self.drift *= self.population.factor();
         }
         self.first_attempts.reset(memory.attempt_blocks());
-        self.retries.reset(if memory.has_retries { 2 * memory.attempt_blocks() } else { 0 });
+        self.retries.reset(memory.retry_blocks());
         let shared = memory.shared_turn_blocks().filter(|_| recipe.work.has_turns());
         self.shares_turns = shared.is_some();
         self.turns.reset(shared.unwrap_or(0));
@@ -137,23 +142,29 @@ impl Workload {
         }
     }
 
-    /// A turn of the attempt in a slot, with this prompt.
+    /// A turn of the attempt in a slot, with this prompt. It has about so many `turns` in all.
     #[inline(always)]
     pub(super) fn turn(
         &mut self,
         recipe: &Recipe,
         id: AttemptId,
         slot: u32,
-        turn: u32,
+        (turn, turns): (u32, u32),
         prompt: Tokens,
     ) -> Request {
         let part = turn / TURNS_A_BLOCK as u32;
-        let block =
-            BlockId { lineage: id.lineage, series: part << 16 | u32::from(id.attempt), number: id.worker };
+        let is_half = turns.max(turn + 1) - part * (TURNS_A_BLOCK as u32) <= TURNS_A_BLOCK as u32 / 2;
+        let series = (2 * part + u32::from(is_half)) << 16 | u32::from(id.attempt);
+        let block = BlockId { lineage: id.lineage, series, number: id.worker };
         let place = if self.shares_turns { block.usual_place() } else { slot as usize };
-        let turns = self.turns.get_at(place, block, |turns| {
-            turns.draw(recipe, Key { part, ..id.key(self.luck, Quantity::Turns) }, self.drift)
-        });
+        let turns = self.turns.get_at(
+            place,
+            block,
+            #[inline(always)]
+            |turns| {
+                turns.draw(recipe, Key { part, ..id.key(self.luck, Quantity::Turns) }, self.drift, is_half)
+            },
+        );
         turns.request(turn as usize % TURNS_A_BLOCK, prompt)
     }
 

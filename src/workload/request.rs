@@ -15,8 +15,8 @@ pub struct Request {
     pub slowdown: f32,
     /// A sigma and the factor on its time that it gives, where a whole block was worked out at once.
     pub known_noise: (f32, f32),
-    /// What a tool adds to the prompt after the response. For a measured request, what results add to each.
-    pub tool_tokens: Tokens,
+    /// Prompt tokens from outside the worker: its tool's for the next request or, if it is measured, its results'.
+    pub added_tokens: Tokens,
     /// How long the tool takes.
     pub tool_time: Nanos,
     /// Which request of a samples file it is, counted from 1.

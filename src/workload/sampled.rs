@@ -114,7 +114,7 @@ pub fn request(
         latency,
         slowdown,
         known_noise: Default::default(),
-        tool_tokens: results,
+        added_tokens: results,
         tool_time: if pause.0 == 0 || slowdown == 0.0 {
             pause
         } else {
@@ -141,7 +141,7 @@ impl<'a> Measured<'a> {
     #[inline(always)]
     pub fn of(samples: &'a Samples, request: &Request, factor: f64) -> Option<Self> {
         let sampled = &samples.requests()[request.position()?];
-        Some(Self { sampled, results: request.tool_tokens, factor })
+        Some(Self { sampled, results: request.added_tokens, factor })
     }
 
     /// The length that context limits and price tiers go by. A run's factor stands for more or less work,

@@ -55,7 +55,7 @@ impl Script {
             workload.make_room(slot);
         }
         if let Work::Agent(_) = recipe.work {
-            request = workload.turn(recipe, id, slot, 0, request.prompt);
+            request = workload.turn(recipe, id, slot, (0, turns), request.prompt);
         }
         Self { request, id, first_prompt: request.prompt, slot, turns, ..Self::default() }
     }
@@ -81,10 +81,16 @@ impl Script {
         self.turn + u32::from(!self.is_compaction)
     }
 
+    /// Whether the latest response is simply followed by another request.
+    #[inline(always)]
+    pub fn has_request_left(&self) -> bool {
+        self.turn + 1 < self.turns || self.is_compaction
+    }
+
     /// What follows the latest request's response.
     #[inline(always)]
     pub fn next(&self, workload: &Workload, recipe: &Recipe, may_spawn: impl FnOnce() -> bool) -> Step {
-        if self.turn + 1 < self.turns || self.is_compaction {
+        if self.has_request_left() {
             return Step::Request;
         }
         match &recipe.spawn {
@@ -112,21 +118,28 @@ impl Script {
     /// Moves on to the next request, and returns the time until it is due.
     #[inline(always)]
     pub fn go_on(&mut self, workload: &mut Workload, recipe: &Recipe) -> Nanos {
-        let Request { prompt, output, tool_tokens, tool_time, .. } = self.request;
+        let Request { prompt, output, added_tokens, tool_time, .. } = self.request;
         let Work::Agent(agent) = &recipe.work else {
-            self.copy_next_measured(workload, recipe);
+            self.turn += 1;
+            self.request = self.next_measured(workload, recipe);
             return tool_time;
         };
         if self.is_compaction {
             (self.is_compaction, self.fee) = (false, Usd::ZERO);
-            self.request = workload.turn(recipe, self.id, self.slot, self.turn, self.first_prompt + output);
+            self.request = workload.turn(
+                recipe,
+                self.id,
+                self.slot,
+                (self.turn, self.turns),
+                self.first_prompt + output,
+            );
             return Nanos::ZERO;
         }
         if let Some(fee) = &agent.tool_usd {
             let pico = workload.draw(fee, self.id, Quantity::Fee, self.turn).round();
             self.fee = Usd(pico as i64).min(Usd::MAX + Usd(1));
         }
-        self.take_turn(workload, recipe, agent, prompt + output + tool_tokens);
+        self.take_turn(workload, recipe, agent, prompt + output + added_tokens);
         tool_time
     }
 
@@ -149,35 +162,43 @@ impl Script {
     #[inline(always)]
     fn take_turn(&mut self, workload: &mut Workload, recipe: &Recipe, agent: &Agent, prompt: Tokens) {
         self.turn += 1;
-        match &agent.compact {
-            Some(compaction) if prompt > compaction.at => self.compact(workload, recipe, compaction, prompt),
-            _ => self.request = workload.turn(recipe, self.id, self.slot, self.turn, prompt),
-        }
+        let compaction = agent.compact.as_ref().filter(|compaction| prompt > compaction.at);
+        self.is_compaction = compaction.is_some();
+        self.request = match compaction {
+            Some(compaction) => self.compaction(workload, recipe, compaction, prompt),
+            None => workload.turn(recipe, self.id, self.slot, (self.turn, self.turns), prompt),
+        };
     }
 
+    // These two take a copy, so that a script can stay in registers.
     #[inline(never)]
-    fn compact(&mut self, workload: &Workload, recipe: &Recipe, compaction: &Compaction, prompt: Tokens) {
+    fn compaction(
+        self,
+        workload: &Workload,
+        recipe: &Recipe,
+        compaction: &Compaction,
+        prompt: Tokens,
+    ) -> Request {
         let summary =
             workload.draw(&compaction.to, self.id, Quantity::Summary, self.turn) * workload.factor();
-        self.is_compaction = true;
-        self.request = Request { prompt, output: Tokens(round_half_up(summary)), ..Request::default() };
+        let mut request = Request { prompt, output: Tokens(round_half_up(summary)), ..Request::default() };
         if recipe.has_latency_noise {
-            self.request.latency = standard_normal(workload.words(self.id, Quantity::Summary, self.turn)[1]);
+            request.latency = standard_normal(workload.words(self.id, Quantity::Summary, self.turn)[1]);
         }
+        request
     }
 
     #[inline(never)]
-    fn copy_next_measured(&mut self, workload: &mut Workload, recipe: &Recipe) {
+    fn next_measured(self, workload: &mut Workload, recipe: &Recipe) -> Request {
         let (Work::Samples(work), Some(position)) = (&recipe.work, self.request.position()) else {
             unreachable!("only agents and measured workers have turns")
         };
-        self.turn += 1;
         let mut latency = 0.0;
         if recipe.has_latency_noise {
-            latency = workload.turn(recipe, self.id, self.slot, self.turn, Tokens::ZERO).latency;
+            latency =
+                workload.turn(recipe, self.id, self.slot, (self.turn, self.turns), Tokens::ZERO).latency;
         }
-        let Request { tool_tokens: results, slowdown, .. } = self.request;
-        self.request =
-            sampled::request(&work.samples, position + 1, results, workload.factor(), latency, slowdown);
+        let Request { added_tokens: results, slowdown, .. } = self.request;
+        sampled::request(&work.samples, position + 1, results, workload.factor(), latency, slowdown)
     }
 }

@@ -23,13 +23,15 @@ pub struct Turns {
 }
 
 impl Turns {
+    /// Draws them all or, for an attempt that needs no more, the first half.
     #[inline(never)]
-    pub fn draw(&mut self, recipe: &Recipe, key: Key, drift: f64) {
+    pub fn draw(&mut self, recipe: &Recipe, key: Key, drift: f64, is_half: bool) {
         let mut words = [0; BLOCK];
         key.fill(&mut words);
         if let Work::Agent(agent) = &recipe.work {
             self.sigma = recipe.usual_sigma;
-            draw(self, agent, &words, key.worker as usize, drift, recipe.has_latency_noise);
+            let draw = if is_half { draw_half } else { draw_all };
+            draw(self, agent, &words, (key.worker as usize, drift, recipe.has_latency_noise));
         } else {
             self.sigma = 0.0;
             draw_latency(self, &words);
@@ -45,25 +47,50 @@ impl Turns {
             latency: self.latency[lane],
             slowdown: 0.0,
             known_noise: (self.sigma, self.noise[lane]),
-            tool_tokens: self.tool_tokens[lane],
+            added_tokens: self.tool_tokens[lane],
             tool_time: self.tool_time[lane],
             sampled: None,
         }
     }
+
+    /// The first `N` turns, from `ALL` = 4 × `N` words.
+    #[inline(always)]
+    fn draw_first<const N: usize, const ALL: usize>(
+        &mut self,
+        agent: &Agent,
+        words: &[u32; ALL],
+        (worker, drift, is_noisy): Terms,
+    ) {
+        let ([mut output, mut tool_tokens, mut tool_time], mut latency) = ([[0.0; N]; 3], [0.0; N]);
+        let (amounts, draws) = (
+            [&agent.output, &agent.tool_tokens, &agent.tool_time],
+            [&mut output, &mut tool_tokens, &mut tool_time],
+        );
+        Distribution::sample(amounts, words, |_| worker, draws, is_noisy.then_some(&mut latency));
+        for lane in 0..N {
+            self.output[lane] = Tokens(round_half_up(output[lane] * drift));
+            self.tool_tokens[lane] = Tokens(round_half_up(tool_tokens[lane] * drift));
+            self.tool_time[lane] = round_time(tool_time[lane]);
+            self.latency[lane] = latency[lane];
+            self.noise[lane] = mean_one_lognormal(self.sigma, latency[lane]) as f32;
+        }
+    }
+}
+
+/// The worker's number, the run's drift, and whether latency is drawn.
+type Terms = (usize, f64, bool);
+
+vectorised! {
+    fn draw_all(turns: &mut Turns, agent: &Agent, words: &[u32; BLOCK], terms: Terms) {
+        turns.draw_first::<TURNS_A_BLOCK, BLOCK>(agent, words, terms);
+    }
 }
 
 vectorised! {
-    fn draw(turns: &mut Turns, agent: &Agent, words: &[u32; BLOCK], worker: usize, drift: f64, noisy: bool) {
-        let [mut output, mut tool_tokens, mut tool_time] = [[0.0; TURNS_A_BLOCK]; 3];
-        let draws = [&mut output, &mut tool_tokens, &mut tool_time];
-        let latency = noisy.then_some(&mut turns.latency);
-        Distribution::sample([&agent.output, &agent.tool_tokens, &agent.tool_time], words, |_| worker, draws, latency);
-        for lane in 0..TURNS_A_BLOCK {
-            turns.output[lane] = Tokens(round_half_up(output[lane] * drift));
-            turns.tool_tokens[lane] = Tokens(round_half_up(tool_tokens[lane] * drift));
-            turns.tool_time[lane] = round_time(tool_time[lane]);
-            turns.noise[lane] = mean_one_lognormal(turns.sigma, turns.latency[lane]) as f32;
-        }
+    fn draw_half(turns: &mut Turns, agent: &Agent, words: &[u32; BLOCK], terms: Terms) {
+        const HALF: usize = TURNS_A_BLOCK / 2;
+        let words: [u32; BLOCK / 2] = std::array::from_fn(|place| words[place / HALF * TURNS_A_BLOCK + place % HALF]);
+        turns.draw_first::<HALF, _>(agent, &words, terms);
     }
 }
 

@@ -6,11 +6,11 @@ use crate::support::{ensure, grid, try_grid};
 use fansim::engine::{Bottleneck, Plan, RunResult};
 use fansim::report::csv::RunRows;
 use fansim::scenario::{Nesting, Overrides, position_of};
-use fansim::sweep::{Played, Proportion, Sweep, SweepError, plan};
+use fansim::sweep::{Played, Proportion, Sweep, SweepError, Watch, plan};
 use fansim::units::Usd;
 use std::collections::BTreeMap;
+use std::ops::ControlFlow;
 use std::sync::Mutex;
-use std::sync::atomic::AtomicBool;
 
 /// Shows `check` runs of a few cells of each scenario, each played alone.
 fn for_runs(features: Features, check: impl Fn(&Plan, u64, &Log) -> Result<(), String>) {
@@ -110,6 +110,14 @@ fn threads_change_no_byte() {
     }
 }
 
+struct GivesUp;
+
+impl Watch for GivesUp {
+    fn played(&self, _: u64) -> ControlFlow<()> {
+        ControlFlow::Break(())
+    }
+}
+
 #[test]
 fn a_sweep_in_steps_has_the_same_results_and_one_can_be_called_off() {
     for text in scenarios(Features::All).take(20) {
@@ -118,8 +126,10 @@ fn a_sweep_in_steps_has_the_same_results_and_one_can_be_called_off() {
         let mut steps = sweep.steps();
         let stepped = std::iter::repeat_with(|| steps.step(1).unwrap()).flatten().next().unwrap();
         assert_eq!(stepped.rows, sweep.run().unwrap().rows, "{text}");
-        let cancel = AtomicBool::new(true);
-        assert!(matches!(Sweep::new(&grid).unwrap().with_cancel(&cancel).run(), Err(SweepError::Cancelled)));
+        assert!(matches!(
+            Sweep::new(&grid).unwrap().with_progress(&GivesUp).run(),
+            Err(SweepError::Cancelled)
+        ));
     }
 }
 
@@ -214,7 +224,7 @@ fn first_plan(text: &str, set: &[&str]) -> Plan {
 #[test]
 fn one_job_of_traffic_equals_the_run_without_traffic() {
     for text in scenarios(Features::Trees) {
-        let [alone, with_traffic] = [&[][..], &["traffic={ jobs = 1, every = '1s' }"]]
+        let [alone, with_traffic] = [&[][..], &["traffic.jobs=1", "traffic.every=1s"]]
             .map(|set| Log::of(&first_plan(&text, set), 1, false));
         assert_eq!((alone.jobs, alone.budgets), (with_traffic.jobs, with_traffic.budgets), "{text}");
     }
@@ -226,8 +236,7 @@ fn jobs_too_far_apart_to_meet_are_each_as_they_would_be_alone() {
     let is_unshared = |text: &String| !text.contains("[budgets") && !text.contains("outages");
     for text in scenarios(Features::Trees).filter(is_unshared) {
         let jobs = |every: &str| {
-            Log::of(&first_plan(&text, &[&format!("traffic={{ jobs = 4, every = '{every}' }}")]), 0, false)
-                .jobs
+            Log::of(&first_plan(&text, &["traffic.jobs=4", &format!("traffic.every={every}")]), 0, false).jobs
         };
         let (far, farther) = (jobs("30d"), jobs("77d"));
         assert_eq!(far[0], first_plan(&text, &[]).run(0).unwrap(), "{text}");

@@ -18,7 +18,9 @@ impl From<Interrupt> for WorldError {
     fn from(interrupt: Interrupt) -> Self {
         match interrupt {
             Interrupt::TooLarge(limit) => limit.into(),
-            Interrupt::Fork { .. } => unreachable!("one setting cannot disagree with itself"),
+            Interrupt::Fork { .. } | Interrupt::Pause | Interrupt::Lost(_) => {
+                unreachable!("a world has one setting, its own loop and no bets")
+            }
         }
     }
 }

@@ -1,32 +1,31 @@
 //! How far a stretch can go before anything but the gate has a say.
 
 use crate::budget::Policy;
-use crate::engine::attempt::Attempt;
 use crate::engine::context::Context;
 use crate::engine::job::Job;
-use crate::engine::result::Fate;
 use crate::engine::span::Knob;
 use crate::engine::world::World;
-use crate::units::{Nanos, Tokens, Usage, Usd};
+use crate::scenario::Width;
+use crate::units::{Nanos, Usage, Usd};
 
 #[derive(Clone, Copy)]
 pub struct Room {
     /// The most that may be billed and recorded.
     pub usage: Usage,
-    pub starts: i64,
+    /// The most attempts that may end.
+    pub ends: u32,
     /// Events must come before this.
     pub until: Nanos,
 }
 
 impl Room {
-    /// Each part says how far it is sure that nothing changes.
+    /// Each part says how far it is sure that nothing changes, while this phase is open.
     #[inline(always)]
-    pub fn of(world: &World, job: &Job, cx: &Context, horizon: Nanos) -> Self {
-        let (gate, platform, most) =
-            (job.gate(), &cx.scenario().platform, Usage { usd: Usd::MAX, tokens: Tokens::MAX });
+    pub fn of(world: &World, job: &Job, cx: &Context, (open, horizon): (u8, Nanos)) -> Self {
+        let (gate, platform) = (job.gate(), &cx.scenario().platform);
         let mut room = Self {
-            usage: (most - gate.recorded()).least(most - job.totals.billed),
-            starts: platform.max_agents - gate.starts(),
+            usage: Usage::MAX - gate.recorded().most(job.totals.billed),
+            ends: u32::MAX,
             until: horizon.min(world.outages.clear_until()),
         };
         if cx.scenario().policy == Policy::Abort {
@@ -38,13 +37,13 @@ impl Room {
             room.until = room.until.min(world.now + platform.time_within(Usd(left_at(world.now).0 / 2)));
             room.usage.usd = room.usage.usd.min(left_at(room.until));
         }
+        if let Some(fed) = cx.phase(open).feeds {
+            let is_judged_first = cx.plan.fed_by(open).any(|phase| !job.phase(phase).queue.is_empty());
+            room.ends = match cx.scenario().phases[usize::from(fed)].width {
+                Width::FanIn(size) if !is_judged_first => size - 1 - job.phase(open).workers.finished % size,
+                _ => 0,
+            };
+        }
         room
-    }
-
-    /// Whether an attempt that ends at this time simply finishes, within the room.
-    #[inline(always)]
-    pub fn admits(&self, attempt: &Attempt, at: Nanos) -> bool {
-        let is_plain = attempt.is_quoted && attempt.fate == Fate::Finished && at < self.until;
-        is_plain && attempt.due.usd <= self.usage.usd && attempt.due.tokens <= self.usage.tokens
     }
 }

@@ -1,39 +1,69 @@
-//! Starting an attempt on a quote, with no conversation.
+//! Starting attempts on quotes, with no conversation.
 
-use crate::engine::attempt::State;
+use super::bets::Bet;
+use crate::budget::{Asker, Policy, StoredHold};
+use crate::engine::attempt::{Attempt, GroupId, State};
 use crate::engine::context::Context;
 use crate::engine::job::Job;
 use crate::engine::life;
 use crate::engine::queue::Entry;
 use crate::engine::quote::{Quote, Quotes};
+use crate::engine::result::Fate;
+use crate::engine::span::Interrupt;
 use crate::engine::world::World;
-use crate::plan::{PhasePlan, TooLarge};
-use crate::provider::{Buckets, Meter, Prompt};
+use crate::plan::PhasePlan;
+use crate::provider::Gauge;
 use crate::random::BLOCK;
-use crate::units::Nanos;
+use crate::scenario::Scope;
+use crate::units::{Nanos, Usage};
 use crate::workload::{AttemptId, BlockId};
 
 /// A block takes as long as this many single quotes.
 const FEWEST_FOR_A_BLOCK: u64 = 4;
 
-/// The block of quotes that a first attempt is in.
+/// The block of quotes that a usual attempt is in.
 #[inline(always)]
 pub fn block<'a>(cx: &'a mut Context, phase: &PhasePlan, id: AttemptId) -> &'a Quotes {
     let (scope, (workload, quotes)) = (cx.scenario().scope, cx.draws.with_quotes(phase));
-    let block = BlockId { lineage: id.lineage, series: 0, number: id.worker / BLOCK as u32 };
-    quotes.get(block, |quotes| quotes.fill(workload, phase, scope, id))
+    let block = BlockId { lineage: id.lineage, series: id.attempt.into(), number: id.worker / BLOCK as u32 };
+    quotes[usize::from(id.attempt > 0)].get(block, |quotes| quotes.fill(workload, phase, scope, id))
 }
 
-/// Whether these workers' quotes are in blocks.
+#[inline(never)]
+fn single(cx: &mut Context, phase: &PhasePlan, id: AttemptId, entry: &Entry, choice: u8) -> Quote {
+    let (scope, workload) = (cx.scenario().scope, cx.draws.workload(phase));
+    let opening = life::opening(workload, phase, id, choice, entry.results);
+    Quote::of(phase, scope, choice, &opening, workload.measured(&phase.recipe, &opening.request))
+}
+
+/// Whether these workers are on the first model and have the outlined results. Then their quotes are in blocks.
 #[inline(always)]
 pub fn are_usual(phase: &PhasePlan, entry: &Entry, choice: u8) -> bool {
-    entry.attempt == 0 && choice == 0 && entry.results == phase.usual_results && phase.recipe.batch.is_none()
+    choice == 0 && entry.results == phase.usual_results && phase.recipe.batch.is_none()
 }
 
-/// Takes a quoted request from the buckets, if it fits them.
+/// A usual worker's need, if that will do for all of them.
 #[inline(always)]
-pub fn fits(meter: &Meter, buckets: &mut Buckets, now: Nanos, quote: &Quote) -> bool {
-    meter.try_accept(buckets, now, Prompt::uncached(quote.usage.tokens - quote.output))
+pub fn shared_need(job: &Job, cx: &Context, need: Usage) -> Option<Usage> {
+    (cx.scenario().scope == Scope::Worker || !job.gate().weighs_needs()).then_some(need)
+}
+
+/// Shows a request that is sent now to the gauge of its model, if that has one.
+#[inline(always)]
+pub fn gauge(
+    phase: &PhasePlan,
+    choice: u8,
+    gauges: &mut [Gauge],
+    now: Nanos,
+    quote: &Quote,
+) -> Result<(), Interrupt> {
+    if !phase.shortcuts.metered
+        || phase.endpoints.at(choice).gauge(gauges, (now, quote.prompt()), (now + quote.time, quote.output))
+    {
+        Ok(())
+    } else {
+        Err(Interrupt::Lost(Bet::IdleQuotas))
+    }
 }
 
 /// Has the provider answer the attempt that has just been seated, if nothing stands in its way. Returns whether.
@@ -44,7 +74,7 @@ pub fn start_quoted(
     cx: &mut Context,
     slot: u32,
     entry: &Entry,
-) -> Result<bool, TooLarge> {
+) -> Result<bool, Interrupt> {
     let phase = cx.phase(entry.group.phase);
     if !phase.shortcuts.quotes || cx.observer.is_some() || world.is_down(cx)? {
         return Ok(false);
@@ -56,15 +86,14 @@ pub fn start_quoted(
         false => single(cx, phase, id, entry, choice),
     };
     let Some(fate) = quote.fate else { return Ok(false) };
-    if phase.shortcuts.metered {
-        let endpoint = phase.endpoints.at(choice);
-        let has_turn = |meter| {
-            world.client.is_line_empty(endpoint.model)
-                && fits(meter, &mut world.buckets[endpoint.model], world.now, &quote)
-        };
-        if !endpoint.meter.as_ref().is_none_or(has_turn) {
-            return Ok(false);
-        }
+    if world.buckets.is_empty() {
+        gauge(phase, choice, &mut world.gauges, world.now, &quote)?;
+    } else if let (endpoint, true) = (phase.endpoints.at(choice), phase.shortcuts.metered)
+        && let Some(meter) = &endpoint.meter
+        && !(world.client.is_line_empty(endpoint.model)
+            && meter.try_accept(&mut world.buckets[endpoint.model], world.now, quote.prompt()))
+    {
+        return Ok(false);
     }
     let attempt = &mut world.attempts[slot];
     (attempt.state, attempt.is_quoted) = (State::Responding, true);
@@ -73,9 +102,124 @@ pub fn start_quoted(
     Ok(true)
 }
 
+/// One of the head's workers has just started on a quote, with this need. Starts as many more of them as fit.
+#[inline(always)]
+pub fn start_wave(
+    world: &mut World,
+    job: &mut Job,
+    cx: &mut Context,
+    entry: &Entry,
+    need: Usage,
+) -> Result<(), Interrupt> {
+    let is_open = || job.open_phase().map(GroupId::of_phase) == Some(entry.group);
+    if entry.count > FEWEST_FOR_A_BLOCK as u32
+        && job.gate().obstacle(Asker::Worker, need).is_none()
+        && is_open()
+    {
+        start_the_rest(world, job, cx, entry.group.phase, need)?;
+    }
+    Ok(())
+}
+
 #[inline(never)]
-fn single(cx: &mut Context, phase: &PhasePlan, id: AttemptId, entry: &Entry, choice: u8) -> Quote {
-    let (scope, workload) = (cx.scenario().scope, cx.draws.workload(phase));
-    let opening = life::opening(workload, phase, id, choice, entry.results);
-    Quote::of(phase, scope, choice, &opening, workload.measured(&phase.recipe, &opening.request))
+fn start_the_rest(
+    world: &mut World,
+    job: &mut Job,
+    cx: &mut Context,
+    open: u8,
+    need: Usage,
+) -> Result<(), Interrupt> {
+    // Those behind one that fell back ask for the first model again, with another need.
+    let is_same_need = job.phase(open).queue.head().need.is_some() || !job.gate().weighs_needs();
+    if !is_same_need || cx.phase(open).shortcuts.metered && !world.buckets.is_empty() {
+        return Ok(());
+    }
+    let mut starters = Starters::of(job, cx, open, need);
+    starters.start_all_that_fit(world, job, cx)?;
+    starters.leave_queue(job, cx);
+    Ok(())
+}
+
+/// Those of the head's workers that start on a block's quote, and leave another like them at the head.
+pub struct Starters<'a> {
+    phase: &'a PhasePlan,
+    open: u8,
+    need: Usage,
+    next: AttemptId,
+    first: u32,
+    end: u32,
+}
+
+impl<'a> Starters<'a> {
+    #[inline(always)]
+    pub fn of(job: &Job, cx: &Context<'a, '_>, open: u8, need: Usage) -> Self {
+        let (phase, head) = (cx.phase(open), job.phase(open).queue.head());
+        let Entry { worker: first, count, attempt, .. } = head.workers;
+        let can_start = attempt == 0
+            && are_usual(phase, &head.workers, head.choice)
+            && shared_need(job, cx, need).is_some();
+        let most = if can_start { cx.scenario().platform.max_agents - job.gate().starts() } else { 0 };
+        let next = AttemptId { lineage: job.lineage(), worker: first, attempt };
+        let end = first + i64::from(count.saturating_sub(1)).min(most) as u32;
+        Self { phase, open, need, next, first, end }
+    }
+
+    /// Starts them for as long as each fits with its whole need.
+    #[inline(always)]
+    pub fn start_all_that_fit(
+        &mut self,
+        world: &mut World,
+        job: &mut Job,
+        cx: &mut Context,
+    ) -> Result<(), Interrupt> {
+        let (group, job_place, gate, need) =
+            (GroupId::of_phase(self.open), job.place(), job.gate_mut(), self.need);
+        let first = self.next.worker;
+        while self.next.worker < self.end
+            && gate.obstacle(Asker::Worker, need).is_none()
+            && (gate.account().policy() != Policy::Trim || gate.account().has_room_for(need))
+            && let quote @ Quote { fate: Some(fate), .. } =
+                block(cx, self.phase, self.next).of(self.next.worker)
+        {
+            gauge(self.phase, 0, &mut world.gauges, world.now, &quote)?;
+            let (hold, slot) = (StoredHold::of(gate.let_in(Asker::Worker, need)), world.attempts.take());
+            world.attempts[slot] = Attempt {
+                hold,
+                due: quote.usage,
+                output: quote.output,
+                group,
+                job: job_place,
+                worker: self.next.worker,
+                state: State::Responding,
+                fate,
+                is_quoted: true,
+                has_slot: true,
+                ..Attempt::default()
+            };
+            world.calendar.add_slot(slot);
+            world.calendar.schedule(slot, world.now + quote.time);
+            self.next.worker += 1;
+        }
+        job.in_flight.all += self.next.worker - first;
+        job.totals.peak = job.totals.peak.max(job.gate().in_flight() as u32);
+        Ok(())
+    }
+
+    /// Takes those that have started out of the queue.
+    #[inline(always)]
+    pub fn leave_queue(self, job: &mut Job, cx: &mut Context) {
+        let started = self.next.worker - self.first;
+        if started > 0 {
+            job.phase_mut(self.open).queue.remove(started, cx.scenario().scope == Scope::Worker);
+        }
+    }
+}
+
+impl Attempt {
+    /// A quoted attempt that has ended makes way for another, on the first model.
+    #[inline(always)]
+    pub(super) fn pass_to(&mut self, id: AttemptId, quote: &Quote, fate: Fate) {
+        (self.worker, self.attempt, self.choice, self.endpoint) = (id.worker, id.attempt, 0, 0);
+        (self.due, self.output, self.fate) = (quote.usage, quote.output, fate);
+    }
 }

@@ -127,9 +127,7 @@ impl<'a> Provider<'a> {
                     && usd <= spec.worker_max_usd
                     && tokens < request.tokens;
                 ensure!(request.costs.contains(&usd) && request.tokens == tokens || is_cut_total);
-                self.buckets[who.model][2]
-                    .iter_mut()
-                    .for_each(|bucket| drop(bucket.take(at, request.output)));
+                self.buckets[who.model][2].iter_mut().for_each(|bucket| _ = bucket.take(at, request.output));
             }
             What::Ended(_) => ensure!(!self.under_way.contains_key(&who.slot)),
             _ => {}

@@ -1,0 +1,145 @@
+//! Many events, at most one for each slot, in a tree of which each place has the earlier of the two below it.
+//!
+//! The tree holds one word for each event: its time, with the low bits replaced by its slot. Nearly always
+//! one branch-free comparison orders two. Only events that agree in the rest of their time are looked up,
+//! to be ordered by their exact time and then by when they were scheduled.
+
+use crate::engine::copy::copy_from;
+use crate::units::Nanos;
+use std::hint::{cold_path, select_unpredictable};
+
+type Key = u64;
+
+/// A key that comes after every event, and is not close to that of another slot.
+#[inline(always)]
+fn nothing(slot: usize) -> Key {
+    1 << 63 | (slot as u64) << 32
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Exact {
+    at: Nanos,
+    /// How many events were scheduled before it.
+    order: u64,
+}
+
+#[derive(Debug, Default)]
+pub struct Tournament {
+    /// Place 1 has the next event, and place p the earlier of 2p and 2p + 1. The slots are the last half.
+    tree: Vec<Key>,
+    /// For each slot. There is a power of two of them, or none.
+    events: Vec<Exact>,
+    /// The slot whose event was taken but is still in the tree. Most often that slot is scheduled again
+    /// at once, and one pass up the tree does for both.
+    taken: Option<u32>,
+    /// Whether only the slots' own places are right. The rest is then built in one go when it is next
+    /// needed, so that a large wave of starts costs no more for each than a small one.
+    is_unbuilt: bool,
+}
+
+copy_from!(Tournament { values: taken, is_unbuilt; parts: tree, events });
+
+#[inline(always)]
+fn earlier(key: Key, rival: Key, events: &[Exact]) -> Key {
+    if key ^ rival < events.len() as u64 {
+        cold_path();
+        let exact = |key: Key| events[key as usize & (events.len() - 1)];
+        return select_unpredictable(exact(rival) < exact(key), rival, key);
+    }
+    select_unpredictable(rival < key, rival, key)
+}
+
+impl Tournament {
+    /// Leaves it with no slots.
+    #[inline]
+    pub fn clear(&mut self) {
+        self.tree.clear();
+        self.events.clear();
+        self.taken = None;
+    }
+
+    #[inline(always)]
+    pub fn slots(&self) -> usize {
+        self.events.len()
+    }
+
+    /// Makes room for at least twice as many slots, which take up more bits of a key.
+    pub fn grow(&mut self, slots: usize) {
+        let old = self.slots();
+        self.events.resize(slots, Exact::default());
+        self.tree.resize(slots, 0);
+        self.tree.extend((0..slots).map(nothing));
+        for slot in 0..old {
+            if self.tree[old + slot] < nothing(0) {
+                self.tree[slots + slot] = self.tree[old + slot] & !(slots as u64 - 1) | slot as u64;
+            }
+        }
+        self.is_unbuilt = true;
+    }
+
+    #[inline(never)]
+    fn build(&mut self) {
+        self.is_unbuilt = false;
+        for place in (1..self.slots()).rev() {
+            self.tree[place] = earlier(self.tree[2 * place], self.tree[2 * place + 1], &self.events);
+        }
+    }
+
+    #[inline]
+    fn set(&mut self, slot: usize, mut key: Key) {
+        let (mut place, tree) = (self.events.len() + slot, &mut self.tree[..]);
+        // Masking changes no place, and spares the bounds checks.
+        let Some(mask) = tree.len().checked_sub(1) else { return };
+        tree[place & mask] = key;
+        while place > 1 && !self.is_unbuilt {
+            key = earlier(key, tree[(place ^ 1) & mask], &self.events);
+            place /= 2;
+            tree[place & mask] = key;
+        }
+    }
+
+    #[inline]
+    pub fn schedule(&mut self, slot: u32, at: Nanos, order: u64) {
+        self.taken.take_if(|taken| *taken == slot);
+        self.events[slot as usize] = Exact { at, order };
+        self.set(slot as usize, at.0 as u64 & !(self.slots() as u64 - 1) | u64::from(slot));
+    }
+
+    /// The time, order and slot of the next event.
+    #[inline(always)]
+    pub fn peek(&mut self) -> Option<(Nanos, u64, u32)> {
+        if let Some(slot) = self.taken.take() {
+            self.set(slot as usize, nothing(slot as usize));
+        }
+        if self.is_unbuilt {
+            self.build();
+        }
+        let slot = self.tree[1] as usize & (self.slots() - 1);
+        (self.tree[1] < nothing(0)).then(|| (self.events[slot].at, self.events[slot].order, slot as u32))
+    }
+
+    /// Removes the event that [`Self::peek`] has just shown.
+    #[inline(always)]
+    pub fn take(&mut self, slot: u32) {
+        self.taken = Some(slot);
+    }
+
+    /// Removes a slot's event, and returns whether it had one.
+    pub fn cancel(&mut self, slot: u32) -> bool {
+        let has_event = self.tree.get(self.slots() + slot as usize).is_some_and(|&key| key < nothing(0))
+            && self.taken != Some(slot);
+        if has_event {
+            self.set(slot as usize, nothing(slot as usize));
+        }
+        has_event
+    }
+
+    /// The time and slot of every event, in no useful order.
+    #[inline(always)]
+    pub fn pending(&self) -> impl Iterator<Item = (Nanos, u32)> {
+        let slots = self.tree[self.slots()..].iter().zip(&self.events).zip(0..);
+        slots.filter_map(|((&key, event), slot)| {
+            (key < nothing(0) && Some(slot) != self.taken).then_some((event.at, slot))
+        })
+    }
+}

@@ -1,0 +1,163 @@
+//! A stretch in which attempts finish while the queue is empty, or money is short.
+
+use super::room::Room;
+use super::start::Starters;
+use super::stretch::{Stretch, Whose};
+use crate::budget::{Asker, Obstacle};
+use crate::engine::attempt::{Attempt, State};
+use crate::engine::context::Context;
+use crate::engine::job::Job;
+use crate::engine::slab::Slab;
+use crate::engine::span::{Interrupt, Knob};
+use crate::engine::world::World;
+use crate::units::{Nanos, Usage, Usd};
+
+impl Stretch<'_> {
+    /// Nobody waits, so attempts only finish.
+    #[inline(never)]
+    pub fn drain(&mut self, world: &mut World, job: &mut Job) {
+        if !self.settle_in_any_order(world, job) {
+            self.settle_while(world, job, self.room.usage - self.billed, |_| true);
+        }
+    }
+
+    /// If every attempt in flight will finish, the order in which they do changes nothing. Returns whether it
+    /// settled them.
+    #[inline(always)]
+    fn settle_in_any_order(&mut self, world: &mut World, job: &mut Job) -> bool {
+        // Looking takes time for each slot: not worth it for a few attempts, nor more than once a phase.
+        let is_crowded =
+            world.calendar.listed().is_none() && job.in_flight.all as usize > world.attempts.used() / 4;
+        let is_alone = job.in_flight.all as usize == world.attempts.in_use();
+        if !is_crowded || !is_alone || std::mem::replace(&mut job.has_tried_settling_at_once, true) {
+            return false;
+        }
+        let (mut stretch, mut held, mut now) = (*self, Usage::ZERO, world.now);
+        for (at, slot) in world.calendar.pending() {
+            let attempt = &world.attempts[slot];
+            if !stretch.finishes(attempt, at) {
+                return false;
+            }
+            stretch.count_end(attempt);
+            (held, now) = (held + attempt.hold.amount(), now.max(at));
+        }
+        if stretch.ended < job.in_flight.all {
+            return false;
+        }
+        job.settle_many(stretch.ended, held, stretch.billed);
+        world.attempts.clear();
+        world.calendar.reset(0);
+        (*self, world.now) = (stretch, now);
+        true
+    }
+
+    /// Settles attempts, and starts workers wherever they then fit, for as long as all of the span would have the
+    /// head wait.
+    #[inline(never)]
+    pub fn settle(&mut self, world: &mut World, job: &mut Job, cx: &mut Context) -> Result<(), Interrupt> {
+        let (Some(need), Some(mut waiting)) = (job.phase(self.open).queue.head().need, job.waiting()) else {
+            return Ok(());
+        };
+        let mut starters = Starters::of(job, cx, self.open, need);
+        // How much even the loosest settings lack.
+        let lack = |job: &Job, cx: &Context, obstacle| {
+            let knob = Knob::behind(obstacle);
+            job.gate().least_clearing(obstacle, need) - cx.span.highest(knob) - job.kept_range(knob)
+        };
+        loop {
+            // The wait stays the same until that much is freed, or the need no longer fits what is recorded.
+            let (lacking, most) = (
+                lack(job, cx, waiting),
+                (self.room.usage - self.billed).least(job.gate().account().left() - need),
+            );
+            let goes_on = match waiting {
+                Obstacle::HeldUsd => self.settle_while(world, job, most, |freed| freed.usd < Usd(lacking)),
+                Obstacle::HeldTokens => self.settle_while(world, job, most, |freed| freed.tokens.0 < lacking),
+                _ => self.settle_while(world, job, most, |_| false),
+            };
+            if !goes_on {
+                break;
+            }
+            starters.start_all_that_fit(world, job, cx)?;
+            match job.gate().obstacle(Asker::Worker, need) {
+                Some(obstacle) if !job.gate().refuses(obstacle) && lack(job, cx, obstacle) > 0 => {
+                    waiting = obstacle
+                }
+                _ => break,
+            }
+            job.wait_at_gate(Some(waiting), world.now);
+        }
+        starters.leave_queue(job, cx);
+        Ok(())
+    }
+
+    /// Settles attempts up to and including the first after which they have used more than `most`, or have freed
+    /// more of their holds than `is_unchanged` allows. Returns whether it got that far.
+    #[inline(always)]
+    fn settle_while(
+        &mut self,
+        world: &mut World,
+        job: &mut Job,
+        most: Usage,
+        is_unchanged: impl Fn(Usage) -> bool,
+    ) -> bool {
+        let (room, ends) =
+            (self.room.usage - self.billed, (self.room.ends - self.ended).min(job.in_flight.all));
+        let room = Room { usage: room, ends, until: self.room.until };
+        let mut run = Settled {
+            whose: self.whose,
+            room,
+            ended: 0,
+            held: Usage::ZERO,
+            used: Usage::ZERO,
+            now: world.now,
+        };
+        let has_changed = |run: &Settled| !(run.used.is_within(most) && is_unchanged(run.held - run.used));
+        if let Some(listed) = world.calendar.listed() {
+            for event in listed {
+                if !run.add(&mut world.attempts, event.at, event.slot()) || has_changed(&run) {
+                    break;
+                }
+            }
+            world.calendar.skip(run.ended as usize);
+        } else {
+            while let Some((at, slot)) = world.calendar.peek()
+                && run.add(&mut world.attempts, at, slot)
+            {
+                world.calendar.take(slot);
+                if has_changed(&run) {
+                    break;
+                }
+            }
+        }
+        job.settle_many(run.ended, run.held, run.used);
+        (self.ended, self.billed, world.now) = (self.ended + run.ended, self.billed + run.used, run.now);
+        run.ended > 0 && has_changed(&run)
+    }
+}
+
+/// Attempts that have finished one after another, and of which the gate has yet to hear.
+struct Settled {
+    whose: Whose,
+    room: Room,
+    ended: u32,
+    held: Usage,
+    used: Usage,
+    now: Nanos,
+}
+
+impl Settled {
+    /// Frees the slot of one more, if it simply finishes within the room. Returns whether it does.
+    #[inline(always)]
+    fn add(&mut self, attempts: &mut Slab<Attempt>, at: Nanos, slot: u32) -> bool {
+        let attempt = &mut attempts[slot];
+        let is_plain = self.ended < self.room.ends && at < self.room.until && self.whose.finishes(attempt);
+        if !is_plain || !(self.used + attempt.due).is_within(self.room.usage) {
+            return false;
+        }
+        (self.held, self.used) = (self.held + attempt.hold.amount(), self.used + attempt.due);
+        (self.ended, self.now, attempt.state) = (self.ended + 1, at, State::Free);
+        attempts.release(slot);
+        true
+    }
+}
