@@ -157,7 +157,7 @@ fn the_bill_has_the_mean_and_the_variance_of_theory() {
     let csv = tokens_csv((1..=20).map(|row| row * 100));
     let (mean, plain, variation) = (40.0 * 1050.0_f64, 40.0 * 332_500.0, 350_000_f64.sqrt() / 1050.0);
     let unseen = (variation * 5.0 / 20.0).powi(2).ln_1p();
-    let about_the_median = 2.0 * 1.4 * 1.4 / (20.0 * 21.0) + (1.5 * variation).powi(2) / 30.0;
+    let about_the_median = 1.4 * 1.4 * (5.0_f64 / 24.0).powi(3) + (1.5 * variation).powi(2) / 30.0;
     let raised = mean * (about_the_median / 2.0).exp();
     let square = (plain * 59.0 / 20.0 + mean * mean) * (unseen + 2.0 * about_the_median).exp();
     for (flag, mean, variance) in [("false", mean, plain), ("true", raised, square - raised * raised)] {

@@ -51,6 +51,11 @@ impl SampledRequest {
         self.duration.map_or(FIRST_TOKEN_SECONDS, Nanos::as_f64) + self.output_seconds() + self.pause.as_f64()
     }
 
+    /// The part of that time which no model's speed explains.
+    pub(super) fn waiting_seconds(&self) -> f64 {
+        (self.duration.unwrap_or_default() + self.pause).as_f64()
+    }
+
     /// The part of that time which grows with its output.
     pub(super) fn output_seconds(&self) -> f64 {
         const TOKENS_A_SECOND: f64 = 60.0;

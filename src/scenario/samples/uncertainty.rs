@@ -7,6 +7,8 @@ use crate::stats::is_sorted;
 
 /// The sigma of a job's level about that of one measured worker, before any spread has been seen.
 const PRIOR_SIGMA: f64 = 1.4;
+/// The prior fades as if it stood for this many workers.
+const PRIOR_WORKERS: f64 = 4.0;
 /// The excess of a worker larger than all that were measured, in standard deviations, besides the skewness.
 const UNSEEN_DEVIATIONS: f64 = 5.0;
 /// How many standard errors a job's first items may be off by, and how many more if neighbours are all alike.
@@ -14,6 +16,10 @@ const ORDER_ERRORS: f64 = 1.5;
 const CLUSTER_ERRORS: f64 = 10.0;
 /// Below this many workers the other terms are wide enough to cover their order.
 const SMALL_SAMPLE: f64 = 30.0;
+/// The sigma by which waiting moves after a job's first items, and the workers beyond which that fades. Tools, queues
+/// and people keep their own hours, and a pilot shows few of them.
+const WAITING_SIGMA: f64 = 0.95;
+const WAITING_WORKERS: f64 = 100.0;
 /// Neighbours are compared among the first so many workers.
 const MOST_RANKED: usize = 10_000;
 /// The heaviest tail that times are given: one over its Pareto index.
@@ -56,8 +62,9 @@ impl Uncertainty {
         };
         let [sizes, times] =
             [SampledRequest::size, SampledRequest::seconds].map(|amount| sums(amount).collect::<Vec<_>>());
-        let output_share = sums(SampledRequest::output_seconds).sum::<f64>()
-            / times.iter().sum::<f64>().max(f64::MIN_POSITIVE);
+        let all_time = times.iter().sum::<f64>().max(f64::MIN_POSITIVE);
+        let [output_share, waiting_share] = [SampledRequest::output_seconds, SampledRequest::waiting_seconds]
+            .map(|part| sums(part).sum::<f64>() / all_time);
         let sort_keys: [fn(&SampledRequest) -> f64; 5] = [
             SampledRequest::size,
             SampledRequest::seconds,
@@ -68,9 +75,11 @@ impl Uncertainty {
         let has_own_order =
             !sort_keys.into_iter().any(|key| is_sorted(&sums(key).take(MOST_RANKED).collect::<Vec<_>>()));
         let [size, time] = [&sizes, &times].map(|amounts| Errors::of(amounts, has_own_order));
+        let waiting = WAITING_SIGMA * waiting_share * time.variation.min(1.0);
+        let waiting = waiting * waiting * (WAITING_WORKERS / times.len() as f64).min(1.0);
         let (slowest, tail) = slowest_and_tail(&times);
         Self {
-            of_first_items: Level { size: size.factor(size.order), time: time.factor(time.order) },
+            of_first_items: Level { size: size.factor(size.order), time: time.factor(time.order + waiting) },
             of_random_pilot: Level { size: size.factor(0.0), time: time.factor(0.0) },
             slowest,
             tail,
@@ -81,6 +90,8 @@ impl Uncertainty {
 
 /// The ways in which a sample's mean is off, each as a variance in log space.
 struct Errors {
+    /// The coefficient of variation, which they come from.
+    variation: f64,
     /// A few workers can agree by chance, and one always does.
     prior: f64,
     /// About one worker in n + 1 is larger than all n. A sample without it is too low and too sure of itself.
@@ -92,19 +103,25 @@ struct Errors {
 impl Errors {
     fn of(amounts: &[f64], has_own_order: bool) -> Self {
         let count = amounts.len() as f64;
-        let prior = PRIOR_SIGMA * PRIOR_SIGMA * 2.0 / (count * (count + 1.0));
+        let fading = (PRIOR_WORKERS + 1.0) / (PRIOR_WORKERS + count);
+        let prior = PRIOR_SIGMA * PRIOR_SIGMA * fading * fading * fading;
         let mean = amounts.iter().sum::<f64>() / count;
         let moment =
             |power: fn(f64) -> f64| amounts.iter().map(|amount| power(amount - mean)).sum::<f64>() / count;
         let (second, third) = (moment(|off| off * off), moment(|off| off * off * off));
         if amounts.iter().all(|&amount| amount == amounts[0]) || second == 0.0 {
-            return Self { prior, unseen: 0.0, order: 0.0 };
+            return Self { variation: 0.0, prior, unseen: 0.0, order: 0.0 };
         }
         let variation = (second * count / (count - 1.0)).sqrt() / mean;
         let unseen = variation * (UNSEEN_DEVIATIONS + (third / second / second.sqrt()).abs()) / count;
         let likeness = if has_own_order { likeness(&amounts[..amounts.len().min(MOST_RANKED)]) } else { 0.0 };
         let order = variation.min(1.0) * libm::hypot(ORDER_ERRORS, CLUSTER_ERRORS * likeness);
-        Self { prior, unseen: libm::log1p(unseen * unseen), order: order * order / count.max(SMALL_SAMPLE) }
+        Self {
+            variation,
+            prior,
+            unseen: libm::log1p(unseen * unseen),
+            order: order * order / count.max(SMALL_SAMPLE),
+        }
     }
 
     /// What is unseen leaves the mean alone. The rest leaves the median, as a sample is more often low than high.
