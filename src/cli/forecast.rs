@@ -3,7 +3,7 @@
 use super::logs::Logs;
 use super::terminal::{progress_bar, say, say_json};
 use crate::forecast::underway::{Outlook, Question};
-use crate::import::logs::Reading;
+use crate::import::logs::{Kind, Reading, Worker};
 use crate::report::underway;
 use crate::scenario::limit;
 use crate::scenario::scalar::{Dollars, Scalar};
@@ -32,7 +32,7 @@ pub struct Args {
     /// How many workers run at once [default: the most that the logs show]
     #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
     max_concurrent: Option<u64>,
-    /// Every worker in the logs has finished
+    /// No worker is at work now, whether the logs have it or not
     #[arg(long, conflicts_with = "running")]
     none_running: bool,
     /// The job takes its items in random order, which narrows the intervals
@@ -52,15 +52,27 @@ pub struct Args {
 }
 
 pub fn main(args: &Args) -> Result<ExitCode> {
-    let (Reading { log, assumed, .. }, prices) = args.logs.read_priced()?;
-    let has_turns = log.workers().any(|worker| worker.records().len() > 1);
-    let is_told =
-        args.none_running || !args.logs.running.is_empty() || log.workers().any(|worker| worker.running);
-    if has_turns && !is_told {
+    let (Reading { log, assumed, missing_pages, .. }, prices) = args.logs.read_priced()?;
+    if missing_pages.is_some() {
         bail!(
-            "nothing in the logs marks a worker as running, and one taken for finished would lower the forecast; \
-             say which are with --running FIELD=VALUE, or give --none-running"
+            "the logs are only some pages of their list, so more has been spent than they show; fetch the rest"
         );
+    }
+    let has_turns = |worker: Worker| worker.records().len() > 1;
+    let is_whole_agent = |worker: Worker| worker.records().any(|record| record.kind != Kind::Request);
+    let has_more = args.workers > log.workers().len() as u64;
+    if !args.none_running && !log.workers().any(|worker| worker.running) {
+        if args.logs.running.is_empty() && log.workers().any(has_turns) {
+            bail!(
+                "nothing in the logs marks a worker as running, and one taken for finished would lower the forecast; \
+                 say which are with --running FIELD=VALUE, or give --none-running"
+            );
+        } else if has_more && log.workers().any(|worker| has_turns(worker) || is_whole_agent(worker)) {
+            bail!(
+                "the logs have only finished workers, and while others are at work those are the short ones; add what \
+                 the others have spent so far, marked as --running FIELD=VALUE says, or give --none-running if none is at work"
+            );
+        }
     }
     let runs = args.runs.unwrap_or((USUAL_DRAWS / args.workers).clamp(LEAST_RUNS, USUAL_RUNS));
     let &Args { workers, max_concurrent, max_usd, random_pilot, seed, .. } = args;

@@ -17,13 +17,16 @@ use crate::scenario::{Resampled, Samples};
 use crate::sweep::{Proportion, Spread, Summary};
 use crate::units::{Nanos, Usd, grouped};
 use crate::workload::{Population, round_time};
-use censored::Censored;
+use censored::{Beyond, Censored};
 use progress::Started;
 use rest::{Loss, Rest, Stint};
 
-/// The heaviest tails that a running worker's cost and time are given: one over their Pareto index.
-const HEAVIEST_COST_TAIL: f64 = 0.55;
-const HEAVIEST_TIME_TAIL: f64 = 1.1;
+const TIME_BEYOND: Beyond = Beyond { heaviest_tail: 1.1, lightest_share: 0.2 };
+/// A worker that has run long may only have been idle, unless costs follow times.
+const COST_BEYOND: Beyond = Beyond { heaviest_tail: 0.55, lightest_share: 0.2 };
+const TIMED_COST_BEYOND: Beyond = Beyond { heaviest_tail: 0.8, lightest_share: 0.45 };
+/// The correlation of their logarithms from which they begin to.
+const FOLLOWS_FROM: f64 = 0.85;
 /// The sigma of a factor on what running workers have yet to spend, as they may not be like those that finished.
 const RUNNING_SIGMA: f32 = 0.3;
 
@@ -158,6 +161,22 @@ fn summarise(ends: &[End], progress: &Progress, question: &Question, time_left: 
     }
 }
 
+fn cost_beyond(started: &[Started], has_times: bool) -> Beyond {
+    let known = started.iter().filter(|worker| has_times && worker.cost > 0.0 && worker.seconds > 0.0);
+    let logs: Vec<[f64; 2]> = known.map(|worker| [worker.cost, worker.seconds].map(libm::log)).collect();
+    let means = [0, 1].map(|of| logs.iter().map(|both| both[of]).sum::<f64>() / logs.len() as f64);
+    let product =
+        |a: usize, b: usize| logs.iter().map(|both| (both[a] - means[a]) * (both[b] - means[b])).sum::<f64>();
+    let correlation = product(0, 1) / (product(0, 0) * product(1, 1)).sqrt().max(1e-9);
+    let follows = ((correlation - FOLLOWS_FROM) / (1.0 - FOLLOWS_FROM)).clamp(0.0, 1.0);
+    let between =
+        |of: fn(Beyond) -> f64| of(COST_BEYOND) + follows * (of(TIMED_COST_BEYOND) - of(COST_BEYOND));
+    Beyond {
+        heaviest_tail: between(|beyond| beyond.heaviest_tail),
+        lightest_share: between(|beyond| beyond.lightest_share),
+    }
+}
+
 /// What the runs of a job are drawn from.
 struct Job {
     /// The workers that have started, with the latest run's ends for those that are running.
@@ -175,13 +194,13 @@ struct Job {
 
 impl Job {
     fn new(progress: &Progress, started: Vec<Started>, question: &Question) -> Self {
-        let censored = |amount: fn(&Started) -> f64, heaviest| {
-            Censored::new(started.iter().map(|worker| (amount(worker), worker.is_running)), heaviest)
+        let censored = |amount: fn(&Started) -> f64, beyond| {
+            Censored::new(started.iter().map(|worker| (amount(worker), worker.is_running)), beyond)
         };
         Self {
             running: started.iter().copied().enumerate().filter(|(_, worker)| worker.is_running).collect(),
-            costs: censored(|worker| worker.cost, HEAVIEST_COST_TAIL),
-            times: censored(|worker| worker.seconds, HEAVIEST_TIME_TAIL),
+            costs: censored(|worker| worker.cost, cost_beyond(&started, progress.elapsed.is_some())),
+            times: censored(|worker| worker.seconds, TIME_BEYOND),
             ended: started,
             pilot: None,
             random_pilot: question.random_pilot,

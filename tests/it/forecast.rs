@@ -53,8 +53,7 @@ fn the_intervals_hold_though_those_that_finished_are_the_short_ones() {
     }
     errors.sort_by(f64::total_cmp);
     assert!(bills_held >= 33 && times_held >= 32, "{bills_held} and {times_held} of 40");
-    // The median is known to run low where cost is all a matter of time, as here.
-    assert!((-0.2..0.05).contains(&errors[20]), "{}", errors[20]);
+    assert!((-0.1..0.1).contains(&errors[20]), "{}", errors[20]);
 }
 
 #[test]
@@ -94,6 +93,8 @@ fn what_cannot_be_known_is_refused() {
         ("a,running,0,1,1\n", "--running status=running --workers 5", "no worker has finished"),
         ("a,done,0,1,1\nb,done,0,1,1\n", "--workers 1", "the logs have 2 workers"),
         ("a,busy,0,1,1\na,busy,1,1,1\n", "--workers 5", "--running FIELD=VALUE"),
+        ("a,done,0,1,1\nb,done,0,2,1\n", "--workers 5", "are the short ones"),
+        ("a,done,0,1,1\nb,done,0,2,1\n", "--workers 5 --running status=runing", "are the short ones"),
     ] {
         let sandbox = Sandbox::empty();
         sandbox.write("log.csv", format!("{HEADER}{rows}"));

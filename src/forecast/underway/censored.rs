@@ -2,10 +2,16 @@
 
 use crate::random::unit_uniform;
 
-/// A run's tail is from this share of the estimate to all of it.
-const LIGHTEST_SHARE: f64 = 0.2;
 /// The most that a tail multiplies an amount by.
 const MOST_GROWTH: f64 = 1000.0;
+
+/// What is taken to lie beyond all that have finished. A tail is one over a Pareto index.
+#[derive(Clone, Copy)]
+pub struct Beyond {
+    pub heaviest_tail: f64,
+    /// A run's tail is from this share of the estimate to all of it.
+    pub lightest_share: f64,
+}
 
 /// One amount of each started worker, such as its cost.
 pub struct Censored {
@@ -15,6 +21,7 @@ pub struct Censored {
     running: Vec<Running>,
     /// One over the Pareto index of what lies beyond all that have finished.
     tail: f64,
+    lightest_share: f64,
 }
 
 struct Running {
@@ -27,7 +34,10 @@ struct Running {
 
 impl Censored {
     /// From each worker's amount and whether it is still running. At least one is not.
-    pub fn new(workers: impl Iterator<Item = (f64, bool)> + Clone, heaviest_tail: f64) -> Self {
+    pub fn new(
+        workers: impl Iterator<Item = (f64, bool)> + Clone,
+        Beyond { heaviest_tail, lightest_share }: Beyond,
+    ) -> Self {
         let amounts =
             |wanted| workers.clone().filter(move |worker| worker.1 == wanted).map(|worker| worker.0);
         let mut finished: Vec<f64> = amounts(false).collect();
@@ -44,7 +54,12 @@ impl Censored {
         let ends = finished.len().isqrt().min(finished.len() - 1);
         let threshold = finished[ends].max(f64::MIN_POSITIVE);
         let excess: f64 = workers.map(|(amount, _)| libm::log((amount / threshold).max(1.0))).sum();
-        Self { tail: ((excess + heaviest_tail) / (ends + 1) as f64).min(heaviest_tail), finished, running }
+        Self {
+            tail: ((excess + heaviest_tail) / (ends + 1) as f64).min(heaviest_tail),
+            lightest_share,
+            finished,
+            running,
+        }
     }
 
     /// An end for each running worker, in their order.
@@ -54,7 +69,7 @@ impl Censored {
     pub fn draw_ends(&self, words: impl Iterator<Item = u32>) -> Vec<f64> {
         let mut uniforms = words.map(unit_uniform);
         let mut uniform = || uniforms.next().expect("there is no end of words");
-        let tail = self.tail * (LIGHTEST_SHARE + (1.0 - LIGHTEST_SHARE) * uniform());
+        let tail = self.tail * (self.lightest_share + (1.0 - self.lightest_share) * uniform());
         let mut ends = vec![0.0; self.running.len()];
         // Each an amount, and whether the worker goes beyond it.
         let mut drawn: Vec<(f64, bool)> = Vec::with_capacity(ends.len());
