@@ -2,10 +2,12 @@
 //!
 //! A trial hands [`Forecast::of`] its pilot and nothing else, and plays the resulting scenario in the engine.
 
+mod design;
 mod play;
 mod score;
 mod split;
 
+pub use design::{Design, Subject};
 pub use score::{Errors, Outcome, Score};
 pub use split::Split;
 
@@ -16,48 +18,11 @@ use crate::import::prices::Prices;
 use crate::scenario::{Cap, Overrides};
 use crate::sweep::SweepError;
 use crate::units::{Nanos, Usd, grouped};
+#[cfg(feature = "threads")]
 use rayon::prelude::*;
 
-/// The default pilot and job, where a phase has workers enough.
-const USUAL_SIZES: (usize, usize) = (100, 300);
-/// One worker shows no spread.
-const SMALLEST_PILOT: usize = 2;
 /// The concurrencies at which a duration is tested by default, besides all workers at once.
 const USUAL_CONCURRENCIES: [usize; 2] = [8, 64];
-
-/// What to try.
-#[derive(Clone, Debug)]
-pub struct Design {
-    /// The workers that a trial fits on. Default: 100, or a quarter of a phase of under 400.
-    pub pilot: Option<usize>,
-    /// The other workers, whose bill it predicts. Default: 300, or all that are left.
-    pub workers: Option<usize>,
-    /// The concurrencies at which to test the duration. Default: 8, 64 and all workers at once.
-    pub concurrencies: Vec<usize>,
-    /// Whether a stretch of the log is fitted as a random pilot, as a random split always is.
-    pub random_pilot: bool,
-    /// Trials of each kind of split, in each phase.
-    pub trials: usize,
-    /// Runs of each trial's scenario.
-    pub runs: u64,
-    /// The root of the splits and of the runs.
-    pub seed: u64,
-    /// `KEY=VALUE` settings to lay over each trial's scenario, whose one phase is `work`.
-    pub set: Vec<String>,
-}
-
-/// A phase of the log that is large enough to test.
-#[derive(Clone, Debug)]
-pub struct Subject {
-    /// Its position in the log's phases.
-    pub phase: usize,
-    /// The workers that a trial fits on.
-    pub pilot: usize,
-    /// The workers that it predicts.
-    pub workers: usize,
-    /// The positions of its workers in the log, in order.
-    pub positions: Vec<usize>,
-}
 
 /// One forecast, and what came of it.
 #[derive(Clone, Debug)]
@@ -106,15 +71,6 @@ pub struct Backtest<'a> {
     prices: &'a Prices,
     design: Design,
     subjects: Vec<Subject>,
-}
-
-impl Design {
-    /// The pilot and the job for a phase of this many workers.
-    fn sizes(&self, logged: usize) -> (usize, usize) {
-        let room = self.workers.map_or(logged / 4, |workers| logged.saturating_sub(workers));
-        let pilot = self.pilot.unwrap_or(room.clamp(SMALLEST_PILOT, USUAL_SIZES.0));
-        (pilot, self.workers.unwrap_or(logged.saturating_sub(pilot).clamp(1, USUAL_SIZES.1)))
-    }
 }
 
 impl<'a> Backtest<'a> {
@@ -179,7 +135,11 @@ impl<'a> Backtest<'a> {
         let play =
             |(index, (split, subject, number))| self.trial(index, split, subject, number).inspect(|_| done());
         // Collected whole, so that the error is the same on any number of threads.
-        let trials: Vec<_> = self.schedule().into_par_iter().enumerate().map(play).collect();
+        #[cfg(feature = "threads")]
+        let schedule = self.schedule().into_par_iter();
+        #[cfg(not(feature = "threads"))]
+        let schedule = self.schedule().into_iter();
+        let trials: Vec<_> = schedule.enumerate().map(play).collect();
         trials.into_iter().collect()
     }
 

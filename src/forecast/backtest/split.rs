@@ -1,6 +1,6 @@
 //! Which workers a trial fits on, and which it predicts.
 
-use super::{Design, Subject};
+use super::design::{Design, Subject};
 use crate::random::{BLOCK, Luck, Quantity, unit_uniform};
 use std::collections::BTreeMap;
 
