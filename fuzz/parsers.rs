@@ -4,12 +4,14 @@
 
 use fansim::decide::require::Requirements;
 use fansim::forecast::fit::{Forecast, Job, Traffic};
+use fansim::forecast::underway::{Outlook, Question};
 use fansim::import::logs::{Options, Reader};
 use fansim::import::planner::Proposal;
 use fansim::import::prices::Prices;
 use fansim::report::story::{self, Story};
 use fansim::scenario::{Grid, Overrides, Source};
 use fansim::sweep::{Sweep, plan};
+use fansim::units::{Nanos, Usd};
 
 /// Says whether it accepted the bytes.
 pub type Parser = fn(&[u8]) -> bool;
@@ -69,14 +71,23 @@ fn requirement(bytes: &[u8]) -> bool {
 fn log(bytes: &[u8]) -> bool {
     let mut reader =
         Reader::new(Options { model: Some("claude-haiku-5-5".into()), jobs: true, ..Options::default() });
-    let Some(mut reading) = reader.read("log", bytes).ok().and_then(|_| reader.finish().ok()) else {
-        return false;
-    };
+    // A form feed parts files.
+    let is_read = bytes.split(|&byte| byte == 0x0c).all(|file| reader.read("log", file).is_ok());
+    let Some(mut reading) = is_read.then(|| reader.finish().ok()).flatten() else { return false };
     reading.log.impute(None);
-    reading.log.clip_gaps(fansim::units::Nanos::HOUR);
+    reading.log.clip_gaps(Nanos::HOUR);
     let traffic = Traffic::of(&mut reading.log, &reading.jobs).ok().filter(|_| bytes.len().is_multiple_of(2));
     if let Ok(prices) = Prices::of(&reading.log, &[], &Default::default()) {
         let _ = Forecast::of(&reading.log, &prices, &Job { traffic, ..Job::default() });
+        let question = Question {
+            workers: 40,
+            max_concurrent: None,
+            max_usd: Some(Usd::DOLLAR),
+            random_pilot: false,
+            runs: 2,
+            seed: 0,
+        };
+        let _ = Outlook::of(&reading.log, &prices, &question, || {});
     }
     true
 }

@@ -45,8 +45,9 @@ impl Forecast {
     /// Fits a scenario to a log whose models have these prices.
     pub fn of(log: &Log, prices: &Prices, job: &Job) -> Result<Self, ForecastError> {
         let fit = Fit::of(log, prices, job)?;
+        let of_traffic = job.traffic.as_ref().map_or(&[][..], |traffic| &traffic.assumed);
         let (measured, assumed) =
-            (notes::measured(&fit), [job.assumed.clone(), notes::assumed(&fit)].concat());
+            (notes::measured(&fit), [&job.assumed, of_traffic, &notes::assumed(&fit)].concat());
         let scenario =
             Source { name: SCENARIO_FILE.into(), text: text::scenario(&fit, job, &measured, &assumed) };
         let samples =

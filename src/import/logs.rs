@@ -24,6 +24,7 @@ mod object;
 mod options;
 mod otel;
 mod pages;
+mod periods;
 mod reading;
 mod record;
 mod records;
@@ -85,8 +86,8 @@ impl Reader {
             }
         });
         let format = format.map_err(|error| LogError { file: name.to_owned(), ..error })?;
-        if matches!(format, Format::Table | Format::Records) {
-            self.collector.tables.push(first..self.collector.records.len());
+        if format == Format::Records {
+            self.collector.end_table(first);
         }
         self.collector.reading.names.push(name.to_owned());
         *self.collector.reading.files.entry(format).or_default() += 1;
@@ -95,13 +96,13 @@ impl Reader {
 
     fn read_json(&mut self, text: impl Read) -> Result<Format, LogError> {
         let (mut format, mut entry) = (None, Entry::default());
-        let walked = json::Stream::new(text).walk(&mut |record, is_in_bucket| {
+        let walked = json::Stream::new(text).walk(&mut |record, bucket| {
             let collector = &mut self.collector;
             entry.clear();
             let Some(found) = recognise(record) else {
                 return match format {
                     None | Some(Format::Records) => {
-                        let is_used = rows::read(record, is_in_bucket, &mut entry, collector)?;
+                        let is_used = rows::read(record, bucket, format.is_some(), &mut entry, collector)?;
                         format = format.or(is_used.then_some(Format::Records));
                         Ok(is_used)
                     }

@@ -4,36 +4,44 @@
 //! `ai.usage.inputTokenDetails.cacheReadTokens` and `Cache Read` say the same.
 
 use super::role::Role;
-use crate::units::Nanos;
+use crate::units::{Nanos, Usd};
 
 /// The names of all but tokens, best first, as [`plain`] has them.
-const LISTED: [(Role, &str); 20] = [
-    (Role::Searches, "websearchrequests websearchcount websearches numwebsearches websearchcalls"),
+const LISTED: [(Role, &str); 21] = [
+    (
+        Role::Searches,
+        "websearchrequests websearchcount websearches numwebsearches websearchcalls websearchqueries numsearchqueries \
+         numsearches searchcount searches",
+    ),
     (
         Role::Requests,
-        "requests numrequests nummodelrequests apirequests requestcount nrequests turns numturns",
+        "requests numrequests nummodelrequests apirequests requestcount nrequests totalrequests turns numturns \
+         apicalls llmcalls modelcalls numcalls callcount calls",
     ),
     (
         Role::Cost,
-        "costusd totalcostusd usd spendusd spentusd cost totalcost costtotal spend costinusd amountusd responsecost",
+        "costusd totalcostusd usd spendusd spentusd cost totalcost costtotal spend costinusd amountusd responsecost \
+         billedusd billedcost chargedusd actualcost calculatedtotalcost totalprice priceusd costcents totalcostcents \
+         costusdmicros costmicros costinusdticks estimatedcostusd estimatedcost",
     ),
     (Role::Fee, "feeusd"),
     (Role::Model, "model modelname modelid modelversion modelpermaslug"),
     (Role::Provider, "providername provider customllmprovider modelprovider llmprovider"),
-    (Role::Tier, "servicetier usagetype traffictype variant calltype"),
+    (Role::Tier, "servicetier processingtier pricingtier usagetype traffictype variant calltype tier"),
     (Role::Batch, "batch isbatch"),
-    (Role::Speed, "speed"),
-    (Role::Region, "inferencegeo"),
+    (Role::Speed, "speed fastmode isfast"),
+    (Role::Region, "inferencegeo inferenceregion"),
     (Role::PromptLengths, "contextwindow"),
+    (Role::CacheLifetime, "cachettl cachecontrolttl"),
     (Role::Worker, "worker workerid workername agentid threadid taskid sessionid traceid conversationid"),
     (Role::Job, "job jobid jobname workflowrunid runid"),
     (Role::Tenant, "tenant tenantid customer customerid teamid orgid organizationid enduser userid user"),
     (Role::Id, "requestid generationid responseid messageid id"),
-    (Role::Status, "status statuscode kind"),
+    (Role::Status, "status statuscode state kind"),
     (
         Role::Start,
         "starttime start startedat startingat timestamp createdat created createtime datetime usagedateutc \
-         usagedate time ts date day",
+         usagedate time ts date day hour week month period",
     ),
     (Role::End, "endtime end endedat endingat finishedat completedat"),
     (
@@ -46,6 +54,9 @@ const LISTED: [(Role, &str); 20] = [
         "gaps gapms gapseconds thinktimes thinktimems thinktime idles idlems tooltimes tooltimems gap",
     ),
 ];
+
+/// A rank is this many times a name's level, plus its place in its list.
+pub const NAMES_A_LEVEL: u16 = 32;
 
 /// What the words of a count's name say, a bit each.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -143,12 +154,21 @@ pub fn meaning(path: &str) -> Option<Meaning> {
 }
 
 fn listed(steps: &[&str]) -> Option<Meaning> {
-    const NAMES_A_DEPTH: usize = 32;
     // `cost.total` is a name too.
     (steps.len().saturating_sub(2)..steps.len()).find_map(|depth| {
         let name = plain(&steps[depth..].concat());
         LISTED.iter().find_map(|&(role, names)| {
-            let rank = depth * NAMES_A_DEPTH + names.split(' ').position(|known| known == name)?;
+            let place = names.split(' ').position(|known| known == name)?;
+            // What a reply says that it got outranks what was asked for.
+            let is_service = matches!(role, Role::Model | Role::Tier | Role::Speed | Role::Region);
+            let is_under = |word| steps[..depth].iter().any(|step| plain(step).starts_with(word));
+            let level = match () {
+                () if !is_service => depth,
+                () if is_under("request") => depth + 8,
+                () if depth > 0 && (is_under("usage") || plain(steps[depth - 1]) == "response") => 0,
+                () => depth + 1,
+            };
+            let rank = level * usize::from(NAMES_A_LEVEL) + place;
             Some(Meaning { role: Some(role), rank: rank.min(u16::MAX.into()) as u16, words: Words(0) })
         })
     })
@@ -247,6 +267,17 @@ pub fn duration_unit(name: &str) -> Nanos {
         "ns" => Nanos(1),
         "min" | "minutes" => Nanos::MINUTE,
         _ => Nanos::SECOND,
+    }
+}
+
+/// What a plain number in a column of costs counts.
+pub fn cost_unit(name: &str) -> Usd {
+    match plain(name) {
+        name if name.ends_with("cents") => Usd::cents(1),
+        name if name.ends_with("micros") => Usd(Usd::DOLLAR.0 / 1_000_000),
+        // xAI's.
+        name if name.ends_with("ticks") => Usd(Usd::DOLLAR.0 / 10_000_000_000),
+        _ => Usd::DOLLAR,
     }
 }
 

@@ -76,6 +76,10 @@ pub fn value(cell: &str, mark: Option<DecimalMark>) -> Result<f64, Unreadable> {
     if let Ok(whole) = cell.parse::<u32>() {
         return Ok(whole.into());
     }
+    let is_plain = || cell.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
+    if mark == Some(DecimalMark::Point) && is_plain() {
+        return cell.parse().or(Err(Unreadable::NotANumber));
+    }
     if let Some(mark) = mark {
         return under(cell, mark).ok_or(Unreadable::NotANumber);
     }

@@ -57,6 +57,8 @@ pub enum Role {
     Region,
     /// The range of prompt lengths that a sum covers, such as `> 200k`.
     PromptLengths,
+    /// How long its cache writes last, such as `1h`.
+    CacheLifetime,
     /// What the rows of one worker share.
     Worker,
     /// What the workers of one job share.
@@ -81,7 +83,7 @@ pub enum Role {
 
 impl Role {
     /// Each role, with what a user calls it.
-    pub const ALL: [(Self, &str); 37] = [
+    pub const ALL: [(Self, &str); 38] = [
         (Self::Input, "input"),
         (Self::Uncached, "uncached"),
         (Self::Prompt, "prompt"),
@@ -109,6 +111,7 @@ impl Role {
         (Self::Speed, "speed"),
         (Self::Region, "region"),
         (Self::PromptLengths, "prompt_lengths"),
+        (Self::CacheLifetime, "cache_ttl"),
         (Self::Worker, "worker"),
         (Self::Job, "job"),
         (Self::Tenant, "tenant"),

@@ -53,7 +53,7 @@ fn mutated_logs_do_not_panic() {
                 .find(|&at| text[at].trim_start_matches([' ', '"']).starts_with(char::is_numeric));
             match (rng.random_range(0..5), value) {
                 (0, _) => text[at] = text[other].clone(),
-                (1, _) => text.extend(text.clone()),
+                (1, _) => text = [text.clone(), vec![["", "\x0c"][at % 2].to_owned()], text].concat(),
                 (_, Some(at)) => {
                     let end = text[at].pop().unwrap_or(',');
                     text[at] = format!("{}{end}", PIECES[other % PIECES.len()]);

@@ -3,6 +3,8 @@
 mod bills;
 mod command;
 mod formats;
+mod own;
+mod sameness;
 mod tables;
 
 use fansim::import::logs::{LogError, Options, Reader, Reading, Record};

@@ -58,6 +58,9 @@ impl<'a> Fit<'a> {
         if totals.placeholders + totals.unmetered > 0 {
             return Err(ForecastError::Incomplete(log.lacks().join(". Also, ")));
         }
+        if let Some(long) = log.workers().find(|worker| worker.records().len() as u64 > limit::TURNS) {
+            return Err(ForecastError::LongWorker(long.records().len()));
+        }
         let mut groups = vec![Vec::new(); log.phases.len()];
         log.workers().for_each(|worker| groups[worker.phase].push(worker));
         let (labels, groups): (Vec<_>, Vec<_>) =

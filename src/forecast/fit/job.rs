@@ -34,6 +34,13 @@ pub enum ForecastError {
     /// The job has fewer workers than its phases, of which there are this many.
     #[error("--workers must be at least {0}: one for each phase")]
     TooFewWorkers(usize),
+    /// A worker has this many records, which is more than a scenario's may.
+    #[error(
+        "a worker has {} requests, and the limit is {}; say what tells workers apart with --column worker=NAME, or make \
+         each record one with --column worker=",
+        grouped(*.0), grouped(limit::TURNS)
+    )]
+    LongWorker(usize),
     /// The scenario would pass one of fansim's limits.
     #[error("the logs do not fit in a scenario: {0}")]
     Scenario(#[from] ScenarioError),

@@ -2,7 +2,8 @@
 
 use super::fitted::{Fit, Phase};
 use super::latency::Latency;
-use crate::import::logs::{Kind, Record};
+use crate::forecast::whole;
+use crate::import::logs::{Kind, Record, Worker};
 use crate::units::{Nanos, Tokens, Usd, write_decimal};
 use crate::workload::round_time;
 
@@ -64,7 +65,8 @@ pub fn csv(fit: &Fit, phase: &Phase) -> String {
     let records = || phase.logged.iter().flat_map(|worker| worker.records());
     // A request on a model whose speed was fitted gets its time from that, so that the speed can be changed.
     let own_time = |record: &Record| record.duration.filter(|_| fit.latency(record).is_none());
-    let columns = columns(phase, records().any(|record| own_time(&record).is_some()));
+    let has_durations = records().any(|record| own_time(&record).is_some());
+    let columns = columns(phase, has_durations || phase.logged.iter().any(overlaps));
     let usual_cost_time =
         mean(records().filter(|record| record.kind == Kind::CostOnly).filter_map(|record| record.duration));
     let mut out = columns.iter().map(|column| column.0).collect::<Vec<_>>().join(",").into_bytes();
@@ -74,7 +76,10 @@ pub fn csv(fit: &Fit, phase: &Phase) -> String {
             worker.records().any(|record| record.kind != Kind::Request && record.duration.is_some());
         let mut last_end = None;
         let keeps_requests = fit.keeps_requests_of(worker);
+        let mut in_turn = if overlaps(worker) { times_in_turn(worker) } else { Vec::new() }.into_iter();
         for mut record in worker.records() {
+            let in_turn = in_turn.next();
+            record.duration = in_turn.or(record.duration);
             let cost = fit.prices.cost(&record);
             if !keeps_requests {
                 record.extras.requests = 0;
@@ -83,7 +88,7 @@ pub fn csv(fit: &Fit, phase: &Phase) -> String {
                 .model
                 .map_or(Usd::ZERO, |model| cost - fit.prices.get(model).tokens(&record))
                 .max(Usd::ZERO);
-            let duration = own_time(&record).or(match record.kind {
+            let duration = in_turn.or(own_time(&record)).or(match record.kind {
                 Kind::Total | Kind::CostOnly if is_timed => Some(Nanos::ZERO),
                 Kind::CostOnly => usual_cost_time,
                 _ => None,
@@ -102,6 +107,30 @@ pub fn csv(fit: &Fit, phase: &Phase) -> String {
     }
     out.push(b'\n');
     String::from_utf8(out).expect("names and digits are text")
+}
+
+/// Whether a worker's requests ran side by side, so that one after another they would take much longer than it did.
+fn overlaps(worker: &Worker) -> bool {
+    if worker.records().len() < 2 || !worker.has_clock() {
+        return false;
+    }
+    let logged = worker.records().map(|record| record.duration.filter(|_| record.kind == Kind::Request));
+    let logged: Option<f64> = logged.map(|time| time.map(Nanos::as_f64)).sum();
+    logged.zip(whole::time(*worker)).is_some_and(|(logged, span)| {
+        logged - times_in_turn(worker).into_iter().map(Nanos::as_f64).sum::<f64>() > 0.1 * span.as_f64()
+    })
+}
+
+/// Each request's part of the time in which any was under way: up to the next one's start.
+fn times_in_turn(worker: &Worker) -> Vec<Nanos> {
+    let next_starts = worker.records().skip(1).map(|next| next.start).chain([None]);
+    let mut busy_until = Nanos::ZERO;
+    let time = |(record, next): (Record, Option<Nanos>)| {
+        let start = record.start.unwrap_or_default();
+        busy_until = busy_until.max(Nanos(start.0.saturating_add(record.duration.unwrap_or_default().0)));
+        between(start, next.map_or(busy_until, |next| next.min(busy_until)))
+    };
+    worker.records().zip(next_starts).map(time).collect()
 }
 
 fn between(end: Nanos, start: Nanos) -> Nanos {

@@ -1,7 +1,7 @@
 //! A log of many jobs, as their arrivals and the shape of one.
 
 use super::names;
-use crate::import::logs::{Jobs, Log};
+use crate::import::logs::{Jobs, Kind, Log, Record};
 use crate::scenario::limit;
 use crate::units::{Nanos, grouped, write_decimal};
 use std::collections::BTreeMap;
@@ -16,6 +16,8 @@ pub struct Traffic {
     pub(super) arrivals: String,
     /// For each phase of the log: how many jobs had each number of workers in it.
     pub(super) widths: Vec<BTreeMap<u64, u64>>,
+    /// What it takes for granted, a phrase each.
+    pub(super) assumed: Vec<String>,
     /// How many jobs there are.
     pub jobs: u64,
     /// How many tenants.
@@ -46,6 +48,11 @@ impl Traffic {
         if untimed > 0 {
             return Err(TrafficError::Untimed(untimed));
         }
+        let joined = (jobs_differ(log, jobs) && fit_one_worker(log, jobs)).then(|| join_workers(log, jobs));
+        let (jobs, mut assumed) = (joined.as_ref().unwrap_or(jobs), Vec::new());
+        assumed.extend(joined.is_some().then_some(
+            "a job's workers are alike, and unlike other jobs', so they are played as one, in its logged time: trust no max_concurrent",
+        ));
         // Workers are in order of their start, so a job arrives with the first of its own.
         let mut has_arrived = vec![false; jobs.tenant_of_jobs.len()];
         let is_first: Vec<bool> = jobs
@@ -65,6 +72,7 @@ impl Traffic {
                 split.push(if is_first { 0 } else { worker.phase + 1 }, worker.records());
             }
             *log = split;
+            assumed.push("a job's first worker ends before its others start");
         }
         let mut widths = widths(log, jobs, &has_arrived);
         widths.retain(|jobs_by_width| jobs_by_width.keys().any(|&width| width > 0));
@@ -73,6 +81,10 @@ impl Traffic {
         firsts.iter().for_each(|&(_, job)| has_jobs[tenant_of(job)] = true);
         let tenants = names::distinct(jobs.tenants.iter().cloned(), "none");
         let has_tenants = jobs.tenants.iter().any(|name| !name.is_empty());
+        assumed.extend(
+            (jobs.tenants.len() > 1)
+                .then_some("tenants differ in how many jobs they send, not in what a job costs"),
+        );
         let (zero, end) =
             firsts.first().zip(firsts.last()).map(|(first, last)| (first.0, last.0)).unwrap_or_default();
         let mut text = if has_tenants { &b"at_s,tenant\n"[..] } else { b"at_s\n" }.to_vec();
@@ -87,6 +99,7 @@ impl Traffic {
         Ok(Self {
             arrivals: String::from_utf8(text).expect("names and digits are text"),
             widths,
+            assumed: assumed.into_iter().map(Into::into).collect(),
             jobs: firsts.len() as u64,
             tenants: has_jobs.iter().filter(|&&has_jobs| has_jobs).count(),
             span: end - zero,
@@ -102,6 +115,64 @@ impl Traffic {
     pub(super) fn fixed_width(&self, phase: usize) -> Option<u64> {
         self.widths[phase].keys().copied().next().filter(|_| self.widths[phase].len() == 1)
     }
+}
+
+/// Whether jobs differ in their workers' sizes by more than chance. Drawn from all jobs alike, workers would then even
+/// out, and no job would be as dear as the dear ones are.
+fn jobs_differ(log: &Log, jobs: &Jobs) -> bool {
+    const FEWEST: f64 = 10.0;
+    const VARIANCE_RATIO: f64 = 2.5;
+    let size = |record: Record| match record.kind {
+        Kind::CostOnly => record.stated.unwrap_or_default().as_f64(),
+        _ => record.counts.all().0 as f64,
+    };
+    (0..log.phases.len()).any(|phase| {
+        // A one-way analysis of variance: each job's workers, and the sum of their sizes.
+        let (mut by_job, mut squares) = (vec![(0.0, 0.0); jobs.tenant_of_jobs.len()], 0.0);
+        for (worker, &job) in log.workers().zip(&jobs.of_workers).filter(|(worker, _)| worker.phase == phase)
+        {
+            let (size, (count, sum)) = (worker.records().map(size).sum::<f64>(), &mut by_job[job as usize]);
+            (*count, *sum, squares) = (*count + 1.0, *sum + size, squares + size * size);
+        }
+        by_job.retain(|&(count, _)| count > 0.0);
+        let (groups, workers) = (by_job.len() as f64, by_job.iter().map(|job| job.0).sum::<f64>());
+        let sum: f64 = by_job.iter().map(|job| job.1).sum();
+        let explained: f64 = by_job.iter().map(|(count, sum)| sum * sum / count).sum();
+        let (between, within) = (explained - sum * sum / workers, squares - explained);
+        groups >= FEWEST
+            && workers >= 2.0 * groups
+            && between > 1e-9 * squares
+            && between / (groups - 1.0) > VARIANCE_RATIO * within / (workers - groups)
+    })
+}
+
+/// Whether no job has more requests than one worker may.
+fn fit_one_worker(log: &Log, jobs: &Jobs) -> bool {
+    let mut requests = vec![0; jobs.tenant_of_jobs.len()];
+    log.workers()
+        .zip(&jobs.of_workers)
+        .for_each(|(worker, &job)| requests[job as usize] += worker.records().len());
+    // A total of unknown requests is played as up to a hundred.
+    let room = if log.totals().totals > 0 { limit::TURNS / 100 } else { limit::TURNS };
+    requests.into_iter().all(|requests| requests as u64 <= room)
+}
+
+/// Makes one worker of those that a job has in a phase, and gives the jobs of the new workers.
+fn join_workers(log: &mut Log, jobs: &Jobs) -> Jobs {
+    let mut members: BTreeMap<(u32, usize), Vec<usize>> = BTreeMap::new();
+    for (position, (worker, &job)) in log.workers().zip(&jobs.of_workers).enumerate() {
+        members.entry((job, worker.phase)).or_default().push(position);
+    }
+    let mut members: Vec<_> = members.into_iter().collect();
+    members.sort_by_key(|(_, positions)| positions[0]);
+    let mut joined = Log::new(log.models.clone(), log.phases.clone());
+    for ((_, phase), positions) in &members {
+        let mut records: Vec<Record> = positions.iter().flat_map(|&at| log.worker(at).records()).collect();
+        records.sort_by_key(|record| record.start);
+        joined.push(*phase, records);
+    }
+    *log = joined;
+    Jobs { of_workers: members.iter().map(|&((job, _), _)| job).collect(), ..jobs.clone() }
 }
 
 fn widths(log: &Log, jobs: &Jobs, has_arrived: &[bool]) -> Vec<BTreeMap<u64, u64>> {

@@ -77,9 +77,8 @@ impl Accountant {
         if !is_plain || total.is_some() && !is_explained {
             is_explained = self.weigh(&mut record, entry, input_role, known, model, columns);
         }
-        // A count that the total has no room for is a share of another, but cached tokens have their own price.
         for &column in &entry.unknown {
-            if !(self.unknown.contains(&column) || is_explained && !mentions(columns.name(column), "cach")) {
+            if !(self.unknown.contains(&column) || is_explained && could_be_share(columns.name(column))) {
                 self.unknown.push(column);
             }
         }
@@ -126,7 +125,11 @@ impl Accountant {
             input = input.max(whole - read - written - long);
         }
         let output = entry.tokens(Role::Output);
-        (role, Counts { input, output, cache_write_short: written, cache_write_long: long, cache_read: read })
+        let counts =
+            Counts { input, output, cache_write_short: written, cache_write_long: long, cache_read: read };
+        let are_all_long =
+            long == Tokens::ZERO && entry.is(Role::CacheLifetime, &["1h", "12h", "60m", "3600", "3600s"]);
+        (role, if are_all_long { counts.with_long_writes(written) } else { counts })
     }
 
     /// Lets a record's source learn from it, and checks its parts against its total. True if they add up.
@@ -212,6 +215,13 @@ impl Accountant {
     }
 }
 
+/// A count that the total has no room for is a share of another. But cached tokens have their own price, and
+/// `judge_output_tokens` is of another call.
+fn could_be_share(name: &str) -> bool {
+    let is_output = mentions(name, "output") || mentions(name, "completion");
+    !mentions(name, "cach") && (!is_output || mentions(name, "detail"))
+}
+
 /// What a record with no output lacks.
 fn lack(record: &Record, entry: &Entry, known: Known, model: &str) -> Output {
     let has_none = ["embed", "rerank", "moderation", "voyage"].iter().any(|word| mentions(model, word));
@@ -224,11 +234,11 @@ fn lack(record: &Record, entry: &Entry, known: Known, model: &str) -> Output {
     }
 }
 
-/// Whether an entry's status says that it got no answer.
+/// Whether an entry's status says that the provider gave no answer. A call that its client gave up on is billed.
 pub fn has_failed(entry: &Entry) -> bool {
     entry.text(Role::Status).is_some_and(|status| {
         let is_code = status.len() == 3 && status.starts_with(['4', '5']);
-        is_code || ["error", "fail", "cancel", "abort", "timeout"].iter().any(|word| mentions(status, word))
+        is_code || ["error", "fail", "cancel"].iter().any(|word| mentions(status, word))
     })
 }
 
@@ -247,7 +257,7 @@ pub fn service(entry: &Entry, known: Known, model: &str) -> Service {
         entry.text(Role::Provider).filter(|name| name.len() <= 40 && Maker::of(model) == Maker::Other);
     Service {
         tier,
-        is_fast: entry.is(Role::Speed, &["fast"]) || entry.is(Role::Tier, &["fast"]),
+        is_fast: entry.is(Role::Speed, &["fast", "true", "yes"]) || entry.is(Role::Tier, &["fast"]),
         is_us_only: entry.is(Role::Region, &["us", "us-only", "us_only"]),
         has_long_prompts: is_long,
         provider: provider.map(str::to_lowercase),

@@ -13,8 +13,17 @@ use crate::table::Role;
 
 pub fn recognise(line: &Object) -> Option<Format> {
     let is_geminis = || {
-        let response = line.child("response");
-        response.has("usageMetadata") || response.has("usage_metadata") || line.has("error")
+        const KEYS: [&str; 5] = ["key", "response", "error", "status", "metadata"];
+        let is_keyed = line.has("key") && line.0.iter().all(|(key, _)| KEYS.contains(&&*key.0));
+        // Vertex repeats the request, beside a status that is empty unless it failed.
+        let is_vertexs = line.has("request")
+            && (line.has("processed_time")
+                || line.raw("status").is_some_and(|status| status.get() == "\"\""));
+        let has_usage =
+            || ["usageMetadata", "usage_metadata"].iter().any(|key| line.child("response").has(key));
+        let has_failed =
+            || line.has("error") || line.raw("status").is_some() && line.child("response").0.is_empty();
+        (is_keyed || is_vertexs) && (has_usage() || has_failed())
     };
     let is_openais = || {
         let response = line.child("response");
@@ -23,9 +32,7 @@ pub fn recognise(line: &Object) -> Option<Format> {
     match line.has("custom_id") {
         true if line.child("result").has("type") => Some(Format::AnthropicBatch),
         true if !line.has("usage") && is_openais() => Some(Format::OpenAiBatch),
-        false if (line.has("key") && line.0.len() == 2 || line.has("processed_time")) && is_geminis() => {
-            Some(Format::GeminiBatch)
-        }
+        false if is_geminis() => Some(Format::GeminiBatch),
         _ => None,
     }
 }
@@ -69,4 +76,5 @@ pub fn read(
         Known { habits, is_batch: true, is_call: true, may_lack_output: entry.has_usage(), is_sum: false };
     let fields = |name: &str| line.field(name).or_else(|| reply.field(name));
     reply::add(id, &reply.child("usage"), entry, Origin { known, ..Origin::default() }, &fields, collector)
+        .map(drop)
 }

@@ -8,6 +8,7 @@ use super::flatten::Flattener;
 use super::group;
 use super::model::{ServiceTier, mentions};
 use super::options::{Filter, Options};
+use super::periods::{self, Periods};
 use super::reading::{Dropped, Reading};
 use super::record::{Counts, Extras, Kind, Output, Record};
 use super::records::Records;
@@ -17,10 +18,13 @@ use super::time::Calendar;
 use crate::table::{DecimalMark, Role};
 use crate::units::{Tokens, grouped};
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::Path;
 
 const MOST_RECORDS: usize = 200_000_000;
+/// More than a model takes in one request: a table with such a row holds sums.
+const LONGEST_PROMPT: Tokens = Tokens(1_100_000);
 /// Joins the parts of a key; no id holds it.
 pub const JOIN: char = '\u{1f}';
 
@@ -62,7 +66,8 @@ pub struct Collector {
     /// Where each table ends whose last number could be cut short.
     pub unended: Vec<String>,
     /// The records of each table.
-    pub tables: Vec<Range<usize>>,
+    tables: Vec<Range<usize>>,
+    pub periods: Periods,
     /// A column of times that could not be read.
     pub unread_time: Option<ColumnId>,
     pub records: Records,
@@ -86,6 +91,34 @@ impl Collector {
     pub fn begin_file(&mut self, name: &str) {
         name.clone_into(&mut self.file);
         self.file_number += 1;
+        self.ids.file_start = self.records.len() as u32;
+        self.periods.end_table();
+    }
+
+    /// Ends a table whose records begin at `first`, and makes them totals if they have proved to be.
+    pub fn end_table(&mut self, first: usize) {
+        let table = first..self.records.len();
+        let is_too_long = |position| {
+            let Record { kind, counts, .. } = self.records.get(position);
+            // The input may yet prove to include the cache.
+            kind == Kind::Request && counts.input.max(counts.prompt() - counts.input) > LONGEST_PROMPT
+        };
+        let has_long = table.clone().any(is_too_long);
+        let cause = match (self.periods.end_table(), has_long) {
+            (true, _) => Some("as each is the only one of its day and kind"),
+            (_, true) => Some("as some are too long for one prompt"),
+            _ => None,
+        };
+        if let Some(cause) = cause {
+            for position in table.clone() {
+                let record = self.records.get(position);
+                if record.kind == Kind::Request {
+                    self.records.set(position, &Record { kind: Kind::Total, ..record });
+                }
+            }
+            self.note(format!("rows are taken for sums over requests, {cause}"));
+        }
+        self.tables.push(table);
     }
 
     /// What puts JSON into this entry.
@@ -106,6 +139,14 @@ impl Collector {
     pub fn note(&mut self, note: String) {
         if !self.reading.notes.contains(&note) {
             self.reading.notes.push(note);
+        }
+    }
+
+    /// Gives a reason to write no scenario, once.
+    pub fn refuse(&mut self, reason: String) {
+        const MOST_REASONS: usize = 8;
+        if self.reading.refusals.len() < MOST_REASONS && !self.reading.refusals.contains(&reason) {
+            self.reading.refusals.push(reason);
         }
     }
 
@@ -179,7 +220,7 @@ impl Collector {
             self.roster.enlist(job.map(|job| format!("{tenant}{JOIN}{job}")).as_deref(), &tenant)?;
         }
         self.roster.workers[worker as usize].running |= match &self.options.running[..] {
-            [] => entry.is(Role::Status, &["running", "in_progress"]),
+            [] => entry.is(Role::Status, &["running", "in_progress", "in progress", "in-progress"]),
             running => running.iter().any(holds),
         };
 
@@ -278,9 +319,18 @@ impl Collector {
 
     /// Counts once the rows that several tables have, and joins the workers that have them.
     fn drop_overlaps(&mut self) {
-        let label =
-            |position: usize| self.roster.labels.get(&self.owners[position]).copied().unwrap_or_default();
-        let repeated = repeats::overlaps(&self.tables, &self.records, label);
+        let phase = |position: usize| Digest::from(self.roster.workers[self.owners[position] as usize].phase);
+        let label = |position: usize| {
+            let worker = self.roster.labels.get(&self.owners[position]).copied();
+            digest((worker, self.periods.series(position), phase(position)))
+        };
+        let (partial, has_conflict) = self.periods.partial(&self.tables, &self.records, phase);
+        self.reading.refusals.extend(has_conflict.then(|| periods::CONFLICT.into()));
+        let same = [
+            repeats::overlaps(&self.tables, &self.records, label),
+            repeats::copies(&self.tables, &self.records, label),
+        ];
+        let repeated: BTreeMap<usize, usize> = same.into_iter().flatten().chain(partial).collect();
         if repeated.is_empty() {
             return;
         }
@@ -317,7 +367,7 @@ impl Collector {
         self.reading.refusals.extend(refusals);
         self.accountant.notes(&self.columns).into_iter().for_each(|note| self.note(note));
         if self.notation.calendar.is_in_doubt() {
-            self.reading.refusals.push(DATE_ORDER.into());
+            self.refuse(DATE_ORDER.into());
         }
         if priced_as_stated > 0 {
             self.note(format!(

@@ -1,9 +1,8 @@
 //! The columns and fields that the logs have, each with what it holds: as the user says, or as its name does.
 
 use super::options::{GROUPINGS, NamedColumn, Options};
-use crate::table::names::{Meaning, Words, duration_unit, meaning};
+use crate::table::names::{Meaning, NAMES_A_LEVEL, Words, cost_unit, duration_unit, meaning};
 use crate::table::{Role, plain};
-use crate::units::Nanos;
 use foldhash::HashMap;
 use std::num::NonZeroU16;
 
@@ -26,8 +25,30 @@ pub struct Column {
     pub is_named: bool,
     /// Whether its name may as well stand for something else, so that a value that does not fit is passed over.
     pub is_vague: bool,
-    /// What a plain number counts, if it holds times.
-    pub unit: Nanos,
+    /// The steps of time or money that a plain number counts.
+    pub unit: i64,
+    pub sense: Sense,
+}
+
+/// What a few names say beyond their role.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sense {
+    None,
+    /// 1 means yes, and is not a number.
+    Flag,
+    /// It is the vendor's id of one response.
+    ResponseId,
+    /// It is the start of a period that the row sums.
+    Period,
+    /// It may be a customer's plan, so `free` is no price.
+    AnyTier,
+}
+
+impl Column {
+    /// Whether it is a field of the record itself, and not of something in it.
+    pub fn is_top_level(&self) -> bool {
+        self.rank < NAMES_A_LEVEL
+    }
 }
 
 #[derive(Default)]
@@ -66,11 +87,25 @@ impl Columns {
     }
 
     fn add(&mut self, name: &str, Meaning { role, rank, words }: Meaning, is_named: bool) -> Option<Column> {
-        const VAGUE: &str = "time ts start end created day id usagetype calltype type variant gap turns kind";
+        const VAGUE: &str = "time ts start end created day id usagetype calltype type variant gap turns kind \
+            tier calls searches websearchqueries hour week month period estimatedcost totalprice";
         let last = plain(name.rsplit('.').next().unwrap_or(name));
         let is_vague = !is_named && VAGUE.split(' ').any(|word| word == last);
         let id = ColumnId::new(u16::try_from(self.all.len() + 1).ok()?)?;
-        let column = Column { id, role, rank, words, is_named, is_vague, unit: duration_unit(name) };
+        let unit = if matches!(role, Some(Role::Cost | Role::Fee)) {
+            cost_unit(name).0
+        } else {
+            duration_unit(name).0
+        };
+        let sense = match &last[..] {
+            "isbatch" | "isfast" | "fastmode" => Sense::Flag,
+            _ if is_named && matches!(role, Some(Role::Batch | Role::Speed)) => Sense::Flag,
+            "responseid" => Sense::ResponseId,
+            "hour" | "period" | "usagedate" | "usagedateutc" => Sense::Period,
+            "tier" if !is_named => Sense::AnyTier,
+            _ => Sense::None,
+        };
+        let column = Column { id, role, rank, words, is_named, is_vague, unit, sense };
         self.all.push((name.to_owned(), column));
         Some(column)
     }

@@ -1,6 +1,6 @@
 //! What one record of any format says, role by role, before anything is concluded from it.
 
-use super::columns::{Column, ColumnId};
+use super::columns::{Column, ColumnId, Sense};
 use super::model::ServiceTier;
 use super::record::Counts;
 use super::time::{self, Calendar};
@@ -74,12 +74,20 @@ impl Entry {
         let value = match role {
             _ if role.is_count() => count(cell, notation.mark).map(Some),
             _ if is_outranked => return Ok(()),
-            Role::Cost | Role::Fee => cost(cell, notation.mark),
-            Role::Duration | Role::Gap => span(cell, column.unit, notation.mark).map(Some),
+            Role::Cost | Role::Fee => cost(cell, Usd(column.unit), notation.mark),
+            Role::Duration | Role::Gap => span(cell, Nanos(column.unit), notation.mark).map(Some),
             Role::Start | Role::End => self.instant(column, cell, notation),
             Role::Ignore => Ok(None),
             Role::Tier if column.is_vague && matches!(ServiceTier::named(cell), ServiceTier::Other(_)) => {
                 Ok(None)
+            }
+            Role::Tier if column.sense == Sense::AnyTier && ServiceTier::named(cell) == ServiceTier::Free => {
+                Ok(None)
+            }
+            Role::Batch | Role::Speed
+                if column.sense == Sense::Flag && matches!(cell, "1" | "1.0" | "on") =>
+            {
+                Ok(Some(self.keep("true")))
             }
             _ => Ok(Some(self.keep(cell))),
         };
@@ -239,8 +247,9 @@ impl Entry {
     }
 
     /// Whether any of its counts is above zero.
+    #[inline]
     pub fn has_usage(&self) -> bool {
-        Role::ALL.iter().any(|&(role, _)| role <= Role::Searches && self.tokens(role) > Tokens::ZERO)
+        (0..=Role::Searches as usize).any(|role| self.from[role].is_some() && self.values[role] > 0)
     }
 }
 
@@ -276,8 +285,8 @@ fn count(cell: &str, mark: Option<DecimalMark>) -> Result<i64, String> {
 }
 
 /// What a subscription covers has a word for its cost.
-fn cost(cell: &str, mark: Option<DecimalMark>) -> Result<Option<i64>, String> {
-    number(cell, mark, "a cost in dollars", |cost| steps(cost, Usd::DOLLAR.0, Usd::MAX.0)).map(Some).or_else(
+fn cost(cell: &str, unit: Usd, mark: Option<DecimalMark>) -> Result<Option<i64>, String> {
+    number(cell, mark, "a cost in dollars", |cost| steps(cost, unit.0, Usd::MAX.0)).map(Some).or_else(
         |fault| {
             let is_covered =
                 ["included", "free", "errored"].iter().any(|word| cell.to_lowercase().starts_with(word));

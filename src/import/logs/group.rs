@@ -1,6 +1,6 @@
 //! Records in the order they were read, to a log of workers.
 
-use super::log::{Bounds, Log};
+use super::log::{Bounds, Log, has_clock};
 use super::model::ModelId;
 use super::reading::Jobs;
 use super::record::Record;
@@ -19,6 +19,10 @@ pub fn into_log(mut records: Records, owners: Vec<u32>, roster: Roster) -> (Log,
         }
         if !own.is_empty() && !roster.set_aside.contains_key(&worker) {
             spans.push((from, to, worker));
+        }
+        // A logged gap may count from another moment than the previous request's end.
+        if own.len() > 1 && has_clock(own) {
+            records.forget_gaps(from as usize..to as usize);
         }
         from = to;
     }

@@ -4,7 +4,7 @@
 //! window of the text. So lines, a pretty document and one long line all take the memory of one record.
 
 use super::error::{Fault, LogError};
-use super::object::{Object, Text, is_envelope, is_envelope_key};
+use super::object::{Object, Text, is_envelope, is_envelope_key, scalar};
 use super::pages::Page;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
@@ -13,7 +13,8 @@ use std::io::Read;
 const WINDOW_BYTES: usize = 1 << 20;
 const MOST_RECORD_BYTES: usize = 256 << 20;
 const DEEPEST: u32 = 32;
-const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+const MOST_BUCKET_KEYS: usize = 16;
+const BYTE_ORDER_MARK: &str = "\u{feff}";
 
 /// Whether a file that starts so is JSON. A table's title may start with a bracket too.
 pub fn begins(head: &[u8]) -> bool {
@@ -21,8 +22,8 @@ pub fn begins(head: &[u8]) -> bool {
     matches!((marks.next(), marks.next()), (Some(b'{'), _) | (Some(b'['), Some(b'{' | b'[' | b']') | None))
 }
 
-/// Takes a record and whether it lies in a bucket of time, and says whether it had a use for it.
-pub type Visit<'v> = &'v mut dyn FnMut(&Object, bool) -> Result<bool, Fault>;
+/// Takes a record and the start of the bucket of time that it lies in, and says whether it had a use for it.
+pub type Visit<'v> = &'v mut dyn FnMut(&Object, Option<&str>) -> Result<bool, Fault>;
 
 /// What deserves a word once a file is read.
 #[derive(Default)]
@@ -40,30 +41,33 @@ enum Stop {
 
 pub struct Stream<R> {
     text: R,
-    window: Vec<u8>,
+    /// Checked as UTF-8 once, which is quicker than value by value.
+    window: String,
+    /// What was read beyond the window: half a character, or bytes that are no text.
+    beyond: Vec<u8>,
     /// The next byte of the window.
     at: usize,
     lines_before_window: u64,
     is_exhausted: bool,
     /// The records that have been of use.
     used: u64,
-    is_in_bucket: bool,
+    bucket: Option<String>,
     ending: Ending,
 }
 
 /// The first value of `text`, and its length.
-fn first<'a, T: serde::Deserialize<'a>>(text: &'a [u8]) -> Option<serde_json::Result<(T, usize)>> {
-    let mut values = serde_json::Deserializer::from_slice(text).into_iter();
+fn first<'a, T: serde::Deserialize<'a>>(text: &'a str) -> Option<serde_json::Result<(T, usize)>> {
+    let mut values = serde_json::Deserializer::from_str(text).into_iter();
     match values.next()? {
         Err(error) if error.is_eof() => None,
         value => Some(value.map(|value| (value, values.byte_offset()))),
     }
 }
 
-fn line_ends(text: &[u8]) -> u64 {
+fn line_ends(text: &str) -> u64 {
     // Sums of bytes vectorize; a count in 64 bits does not.
     let in_chunk = |chunk: &[u8]| chunk.iter().map(|&byte| u8::from(byte == b'\n')).sum::<u8>();
-    text.chunks(192).map(|chunk| u64::from(in_chunk(chunk))).sum()
+    text.as_bytes().chunks(192).map(|chunk| u64::from(in_chunk(chunk))).sum()
 }
 
 /// Space, or what a crash or an old editor leaves at the end of a file.
@@ -75,12 +79,13 @@ impl<R: Read> Stream<R> {
     pub fn new(text: R) -> Self {
         Self {
             text,
-            window: Vec::new(),
+            window: String::new(),
+            beyond: Vec::new(),
             at: 0,
             lines_before_window: 0,
             is_exhausted: false,
             used: 0,
-            is_in_bucket: false,
+            bucket: None,
             ending: Ending::default(),
         }
     }
@@ -89,7 +94,7 @@ impl<R: Read> Stream<R> {
     pub fn walk(mut self, visit: Visit) -> Result<Ending, LogError> {
         let mut all = || {
             while let Some(next) = self.peek()? {
-                if next == BYTE_ORDER_MARK[0] && self.rest().starts_with(BYTE_ORDER_MARK) {
+                if next == BYTE_ORDER_MARK.as_bytes()[0] && self.rest().starts_with(BYTE_ORDER_MARK) {
                     // Files joined end to end keep their marks.
                     self.at += BYTE_ORDER_MARK.len();
                 } else {
@@ -128,9 +133,10 @@ impl<R: Read> Stream<R> {
         loop {
             match first::<Object>(self.rest()) {
                 Some(Ok((record, length))) => {
-                    let whole = || Object::parse(str::from_utf8(&self.rest()[..length]).unwrap_or_default());
+                    let whole = || Object::parse(&self.rest()[..length]);
                     let record = if record.is_abridged() { whole() } else { record };
-                    let is_used = visit(&record, self.is_in_bucket).map_err(|fault| self.error(fault))?;
+                    let is_used =
+                        visit(&record, self.bucket.as_deref()).map_err(|fault| self.error(fault))?;
                     if !is_used && self.ending.first_unused.is_none() {
                         self.ending.first_unused = Some(self.line());
                     }
@@ -141,10 +147,7 @@ impl<R: Read> Stream<R> {
                 Some(Err(error)) if is_envelope(&error) => return self.envelope(depth, visit),
                 Some(Err(error)) => return Err(self.not_json(&error)),
                 // A broken line can swallow the whole one after it, which is no cut.
-                None if self.is_exhausted
-                    && depth == 0
-                    && self.rest().windows(2).any(|pair| pair == b"\n{") =>
-                {
+                None if self.is_exhausted && depth == 0 && self.rest().contains("\n{") => {
                     return Err(self.error("this record does not end".into()));
                 }
                 None => self.need_more()?,
@@ -153,25 +156,32 @@ impl<R: Read> Stream<R> {
     }
 
     fn envelope(&mut self, depth: u32, visit: Visit) -> Result<(), Stop> {
-        let (mut own, used_before, was_in_bucket) = (Vec::new(), self.used, self.is_in_bucket);
+        let (mut own, used_before, outer_bucket) =
+            (Vec::<(String, Box<RawValue>)>::new(), self.used, self.bucket.clone());
         self.each(b'}', |stream| {
             let key: String = stream.take()?;
             stream.expect(b":")?;
             if is_envelope_key(&key) {
                 return stream.value(depth + 1, visit);
             }
-            stream.is_in_bucket |= key == "starting_at" || key == "end_time" && depth > 0;
             own.push((key, stream.take::<Box<RawValue>>()?));
+            let time = |wanted| own.iter().find(|(key, _)| key == wanted).and_then(|(_, time)| scalar(time));
+            if own.len() < MOST_BUCKET_KEYS
+                && let Some(start) = time("starting_at")
+                    .or(time("start_time").filter(|_| depth > 0 && time("end_time").is_some()))
+            {
+                stream.bucket = Some(start.into_owned());
+            }
             Ok(())
         })?;
-        self.is_in_bucket = was_in_bucket;
+        self.bucket = outer_bucket;
         let own = Object(own.iter().map(|(key, value)| (Text(key.into()), &**value)).collect());
         self.ending.pages.extend(Page::of(&own, self.used - used_before).filter(|_| depth <= 1));
         // A record may have a list of its own under such a key, as a response has its embeddings.
         if self.used == used_before
             && own.0.iter().any(|(key, _)| key.0.contains("usage") || key.0.ends_with("okens"))
         {
-            self.used += u64::from(visit(&own, self.is_in_bucket).map_err(|fault| self.error(fault))?);
+            self.used += u64::from(visit(&own, self.bucket.as_deref()).map_err(|fault| self.error(fault))?);
         }
         Ok(())
     }
@@ -215,8 +225,8 @@ impl<R: Read> Stream<R> {
     /// The next byte that is not filler.
     fn peek(&mut self) -> Result<Option<u8>, Stop> {
         loop {
-            self.at += self.window[self.at..].iter().take_while(|&&byte| is_filler(byte)).count();
-            match self.window.get(self.at) {
+            self.at += self.window[self.at..].bytes().take_while(|&byte| is_filler(byte)).count();
+            match self.window.as_bytes().get(self.at) {
                 None if !self.is_exhausted => self.need_more()?,
                 next => return Ok(next.copied()),
             }
@@ -225,10 +235,10 @@ impl<R: Read> Stream<R> {
 
     /// The rest of the window, less any end that could be half a number, so that an unfinished value
     /// always reads as unfinished.
-    fn rest(&self) -> &[u8] {
+    fn rest(&self) -> &str {
         let rest = &self.window[self.at..];
         let is_loose = |byte: u8| is_filler(byte) || byte.is_ascii_digit() || b"+-.eE".contains(&byte);
-        &rest[..rest.iter().rposition(|&byte| !is_loose(byte)).map_or(0, |last| last + 1)]
+        &rest[..rest.bytes().rposition(|byte| !is_loose(byte)).map_or(0, |last| last + 1)]
     }
 
     fn need_more(&mut self) -> Result<(), Stop> {
@@ -242,8 +252,19 @@ impl<R: Read> Stream<R> {
                 .error(format!("this record is larger than the limit of {} MiB", MOST_RECORD_BYTES >> 20)));
         }
         let wanted = self.window.len().max(WINDOW_BYTES);
-        let read = self.text.by_ref().take(wanted as u64).read_to_end(&mut self.window);
-        self.is_exhausted = read.map_err(|error| Stop::Error(error.into()))? < wanted;
+        if self.beyond.len() >= char::MAX.len_utf8() {
+            return Err(self.error("this is not valid JSON: it is not UTF-8; save the file as UTF-8".into()));
+        }
+        let mut bytes = std::mem::take(&mut self.window).into_bytes();
+        bytes.append(&mut self.beyond);
+        let read = self.text.by_ref().take(wanted as u64).read_to_end(&mut bytes);
+        self.window = String::from_utf8(bytes).unwrap_or_else(|error| {
+            let (valid, mut bytes) = (error.utf8_error().valid_up_to(), error.into_bytes());
+            self.beyond = bytes.split_off(valid);
+            String::from_utf8(bytes).unwrap_or_default()
+        });
+        self.is_exhausted = read.map_err(|error| Stop::Error(error.into()))? < wanted
+            && self.beyond.len() < char::MAX.len_utf8();
         Ok(())
     }
 
@@ -258,10 +279,7 @@ impl<R: Read> Stream<R> {
     fn not_json(&self, error: &serde_json::Error) -> Stop {
         // Only a syntax error is sure not to quote the text.
         let said = if error.is_syntax() { error.to_string() } else { "an unexpected value".into() };
-        let cause = match said.split(" at line ").next().unwrap_or_default() {
-            "invalid unicode code point" => "it is not UTF-8; save the file as UTF-8",
-            cause => cause,
-        };
+        let cause = said.split(" at line ").next().unwrap_or_default();
         let place = match error.line() {
             0 | 1 => String::new(),
             line => format!(", seen on line {}", self.line() + line as u64 - 1),

@@ -65,4 +65,5 @@ pub fn read(row: &Object, entry: &mut Entry, collector: &mut Collector) -> Resul
         &fields,
         collector,
     )
+    .map(drop)
 }

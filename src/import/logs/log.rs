@@ -53,6 +53,11 @@ impl<'a> Worker<'a> {
     pub fn start(&self) -> Option<Nanos> {
         self.own.first()?.start()
     }
+
+    /// Whether its records' starts are fine enough to say what lay between them.
+    pub fn has_clock(&self) -> bool {
+        has_clock(self.own)
+    }
 }
 
 /// Sums over records.
@@ -203,6 +208,13 @@ impl Log {
         };
         self.workers().filter(|worker| worker.own.len() > 1).filter_map(pairs).max()
     }
+}
+
+pub(super) fn has_clock(records: &[Packed]) -> bool {
+    let moves = records.windows(2).filter(|pair| pair[0].start() < pair[1].start()).count();
+    moves > 0
+        && records.iter().all(|record| record.start().is_some())
+        && records.iter().filter_map(Packed::start).any(|start| start.0 % Nanos::MINUTE.0 != 0)
 }
 
 /// The time from one record's end, or from its start if it has no duration, to the next one's start.

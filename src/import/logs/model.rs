@@ -117,7 +117,10 @@ impl Maker {
     }
 }
 
-/// Whether a text has a word in it, in any letter case.
+/// Whether a text has a lower-case word in it, in any letter case.
 pub(super) fn mentions(text: &str, word: &str) -> bool {
-    text.as_bytes().windows(word.len()).any(|part| part.eq_ignore_ascii_case(word.as_bytes()))
+    let word = word.as_bytes();
+    text.as_bytes()
+        .windows(word.len())
+        .any(|part| part[0] | 0x20 == word[0] && part.eq_ignore_ascii_case(word))
 }

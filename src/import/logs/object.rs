@@ -22,6 +22,8 @@ pub fn is_envelope_key(key: &str) -> bool {
             | "threads"
             | "results"
             | "logs"
+            | "items"
+            | "records"
             | "trace"
             | "traces"
             | "batches"
@@ -144,7 +146,7 @@ impl<'de> Visitor<'de> for Entries {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-        let mut object = Object(Vec::with_capacity(16));
+        let mut object = Object(Vec::with_capacity(if self.is_record { 25 } else { 12 }));
         while let Some(key) = map.next_key::<Text>()? {
             // A record that has said what it is may use an envelope's keys for its own ends.
             let is_known = || ["parentUuid", "sessionId", "uuid", "spend"].iter().any(|key| object.has(key));

@@ -1,17 +1,18 @@
 //! OpenTelemetry traces: a trace is a worker, and each innermost span with usage is a request.
 
+mod spans;
+
 use super::account::Known;
-use super::collect::{Collector, JOIN, Origin, Placed};
+use super::collect::{Collector, JOIN, Origin};
 use super::entry::Entry;
 use super::error::Fault;
 use super::object::{Object, Text};
 use super::reading::{Dropped, Format};
-use super::record::{Output, Record};
-use super::repeats::{Digest, digest};
+use super::repeats::digest;
 use super::source::Habits;
 use crate::table::Role;
-use foldhash::{HashMap, HashSet};
 use serde_json::value::RawValue;
+use spans::{Call, Spans};
 
 /// The attributes that are not counts, best first. Those of the GenAI conventions, OpenInference, the AI SDK, Logfire
 /// and Claude Code are all here.
@@ -35,6 +36,7 @@ const ATTRIBUTES: [(Role, &[&str]); 7] = [
             "openai.response.service_tier",
             "gen_ai.openai.response.service_tier",
             "gen_ai.response.service_tier",
+            "anthropic.response.service_tier",
             "service_tier",
         ],
     ),
@@ -57,24 +59,8 @@ pub fn recognise(span: &Object) -> Option<Format> {
     (has_id && is_span || span.has("traceId") && span.has("attributes")).then_some(Format::Traces)
 }
 
-/// A span that has usage, or should have.
-struct Call {
-    key: Option<Digest>,
-    trace: Digest,
-    /// Of its response.
-    id: Option<Digest>,
-    /// Tells one library's spans from another's.
-    library: Digest,
-    placed: Placed,
-}
-
 #[derive(Default)]
-pub struct Traces {
-    parents: HashMap<Digest, Option<Digest>>,
-    calls: Vec<Call>,
-    /// The spans with usage that a filter dropped, which still show that those around them are not innermost.
-    filtered: Vec<Digest>,
-}
+pub struct Traces(Spans);
 
 impl Traces {
     pub fn read(&mut self, span: &Object, entry: &mut Entry, collector: &mut Collector) -> Result<(), Fault> {
@@ -84,14 +70,16 @@ impl Traces {
         let key_of = |id| digest((&trace, id));
         let key = id(&["spanId", "span_id"]).map(key_of);
         let parent = id(&["parentSpanId", "parent_span_id", "parent_id"]).map(key_of);
-        let is_repeated = key.is_some_and(|key| self.parents.insert(key, parent).is_some());
+        let is_repeated = key.is_some_and(|key| self.0.parents.insert(key, parent).is_some());
 
         let attributes = attributes(span)?;
         let name = span.text("name").unwrap_or_default();
         let mut flatten = collector.flatten(entry);
         for (key, value) in &attributes.0 {
             let is_count = key.0.contains("usage") || key.0.contains("token_count") || !key.0.contains('.');
-            if is_count || key.0.ends_with("inference_geo") || key.0.ends_with(".speed") {
+            if is_count
+                || ["okens", "inference_geo", ".speed", "service_tier"].iter().any(|end| key.0.ends_with(end))
+            {
                 flatten.value(&key.0, value, 0)?;
             }
         }
@@ -145,91 +133,15 @@ impl Traces {
         match collector.admit(entry, origin, &fields)? {
             Some(placed) => {
                 let (id, library) = (entry.text(Role::Id).map(digest), digest((&name, input)));
-                self.calls.push(Call { key, trace: digest(&trace), id, library, placed });
+                self.0.calls.push(Call { key, trace: digest(&trace), id, library, placed });
             }
-            None => self.filtered.extend(key.filter(|_| has_usage)),
+            None => self.0.filtered.extend(key.filter(|_| has_usage)),
         }
         Ok(())
     }
 
-    fn ancestors(&self, key: Option<Digest>) -> impl Iterator<Item = Digest> {
-        const DEEPEST: usize = 256;
-        std::iter::successors(key, |key| self.parents.get(key).copied().flatten()).skip(1).take(DEEPEST)
-    }
-
-    /// The spans around any of these.
-    fn around(&self, keys: impl Iterator<Item = Digest>) -> HashSet<Digest> {
-        let mut outer = HashSet::default();
-        for key in keys {
-            self.ancestors(Some(key)).all(|key| outer.insert(key));
-        }
-        outer
-    }
-
     pub fn finish(self, collector: &mut Collector) {
-        let (unmetered, metered): (Vec<_>, Vec<_>) =
-            self.calls.iter().partition(|call| call.placed.record.output == Output::Unmetered);
-        let with_usage = || metered.iter().filter_map(|call| call.key).chain(self.filtered.iter().copied());
-        let outer = self.around(with_usage());
-        let is_outer = |call: &Call| call.key.is_some_and(|key| outer.contains(&key));
-        let outer_models: HashMap<_, _> = metered
-            .iter()
-            .filter(|call| is_outer(call))
-            .filter_map(|call| call.key.zip(call.placed.record.model))
-            .collect();
-        // A call with no usage is covered by a span that counts, inside it or around it, or by its twin.
-        let counted: HashSet<Digest> = with_usage().filter(|key| !outer.contains(key)).collect();
-        let around_unmetered = self.around(unmetered.iter().filter_map(|call| call.key));
-        let is_covered = |call: &Call| {
-            is_outer(call)
-                || call.key.is_some_and(|key| around_unmetered.contains(&key))
-                || self.ancestors(call.key).any(|key| counted.contains(&key))
-        };
-        let mut twins = Twins::default();
-        for call in &self.calls {
-            let is_unmetered = call.placed.record.output == Output::Unmetered;
-            if is_unmetered && is_covered(call) {
-                continue;
-            }
-            if is_outer(call) {
-                collector.drop(Dropped::OuterSpan);
-            } else if !is_unmetered && twins.has_twin_of(call) {
-                collector.drop(Dropped::Repeated);
-            } else {
-                let Placed { worker, record } = call.placed;
-                let model = record
-                    .model
-                    .or_else(|| self.ancestors(call.key).find_map(|key| outer_models.get(&key).copied()));
-                let id = call.id.map(|id| digest((call.trace, id)));
-                collector.push_once(id, Placed { worker, record: Record { model, ..record } });
-            }
-        }
-    }
-}
-
-/// Two libraries may each put one call on a span. With no id to say so, the spans have the same trace and counts, and
-/// one's time lies within the other's.
-#[derive(Default)]
-struct Twins<'a>(HashMap<Digest, &'a Call>);
-
-impl<'a> Twins<'a> {
-    fn has_twin_of(&mut self, call: &'a Call) -> bool {
-        let Record { counts, .. } = call.placed.record;
-        let key = digest((call.trace, counts.input.0, counts.output.0));
-        let Some(other) = self.0.insert(key, call) else { return false };
-        let period = |call: &Call| call.placed.record.start.zip(call.placed.record.duration);
-        let is_within = |inner, outer| {
-            period(inner)
-                .zip(period(outer))
-                .is_some_and(|(inner, outer)| outer.0 <= inner.0 && inner.0 + inner.1 <= outer.0 + outer.1)
-        };
-        let is_twin = other.library != call.library
-            && (call.id.is_none() || other.id.is_none())
-            && (is_within(call, other) || is_within(other, call));
-        if is_twin {
-            self.0.remove(&key);
-        }
-        is_twin
+        self.0.finish(collector);
     }
 }
 

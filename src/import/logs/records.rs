@@ -73,6 +73,12 @@ impl Records {
         self.packed[position] = self.pack(record, self.packed[position].rare);
     }
 
+    pub fn forget_gaps(&mut self, positions: std::ops::Range<usize>) {
+        for packed in self.packed[positions].iter().filter(|packed| packed.rare > 0) {
+            self.rare[packed.rare as usize - 1].1.gap = None;
+        }
+    }
+
     /// Replaces each record for which `change` gives another.
     #[inline]
     pub fn update(&mut self, mut change: impl FnMut(Record) -> Option<Record>) {

@@ -111,7 +111,7 @@ pub fn admit_others(
     Ok(all)
 }
 
-/// Adds a reply and the other requests of its `usage`, unless it is a repeat.
+/// Adds a reply and the other requests of its `usage`, and gives its position, unless it is a repeat.
 pub fn add(
     id: Option<Digest>,
     usage: &Object,
@@ -119,12 +119,13 @@ pub fn add(
     origin: Origin,
     fields: Fields,
     collector: &mut Collector,
-) -> Result<(), Fault> {
+) -> Result<Option<u32>, Fault> {
     let others = other_requests(usage, entry, collector)?;
-    if let Some(position) = collector.add(id, entry, origin, fields)? {
+    let added = collector.add(id, entry, origin, fields)?;
+    if let Some(position) = added {
         for placed in admit_others(&others, collector.owner(position), origin, fields, collector)? {
             collector.push(placed);
         }
     }
-    Ok(())
+    Ok(added)
 }

@@ -171,7 +171,10 @@ impl Source {
         let reads = columns.get(self.names[1]?);
         let is_unproved =
             self.at_most == Includes::Everything && !self.total_has_no_room && self.cached_records > 0;
-        let is_suspect = reads.is_named || self.nearly_all_read && self.cached_records >= TELLING_RECORDS;
+        // These two count cached tokens within the input.
+        let is_suspect = reads.is_named
+            || matches!(self.maker, Maker::OpenAi | Maker::Google)
+            || self.nearly_all_read && self.cached_records >= TELLING_RECORDS;
         (is_unproved && self.suggested == Includes::Nothing && is_suspect).then(|| {
             format!(
                 "`{input}` may or may not include `{}`; say --column prompt=NAME if it is the whole prompt, or \

@@ -8,19 +8,15 @@ use super::collect::{Collector, DATE_ORDER};
 use super::entry::{Entry, Notation};
 use super::error::{Fault, LogError};
 use super::reading::{Dropped, Format};
-use super::record::{Kind, Record};
+use super::repeats::digest;
 use super::rows;
 use super::time::Calendar;
-use crate::table::{Layout, Role, dialect, plain, text};
-use crate::units::Tokens;
+use crate::table::{Layout, Role, dialect, number, plain, text};
 use csv::ByteRecord;
 use header::Header;
 use sample::Sample;
 use std::io::Read;
 use summary::Above;
-
-/// More than a model takes in one request: a table with such a row holds sums.
-const LONGEST_PROMPT: Tokens = Tokens(1_100_000);
 
 /// Reads a file that starts with `head` and goes on with `rest`.
 pub fn read(head: &[u8], rest: impl Read, collector: &mut Collector) -> Result<Format, LogError> {
@@ -75,7 +71,7 @@ pub fn read(head: &[u8], rest: impl Read, collector: &mut Collector) -> Result<F
             Ok(()) => {}
         }
     }
-    table.finish(first, collector);
+    table.finish(collector);
     Ok(Format::Table)
 }
 
@@ -91,7 +87,8 @@ struct Table {
     has_counts: bool,
     /// Whether the column of workers calls them so, and the row before had one.
     needs_worker: (bool, bool),
-    longest_prompt: Tokens,
+    /// The position of the first record since the latest header.
+    first: usize,
 }
 
 impl Table {
@@ -116,10 +113,6 @@ impl Table {
         let mark = collector.options.decimal.or_else(|| sample.decimal_mark(&header));
         let notation = Notation { mark, calendar: Calendar::new(collector.options.dates) };
         let notation = Notation { mark, calendar: sample.check_columns(&mut header, notation, collector) };
-        let is_daily = !collector.options.totals && sample.is_daily(&header, &notation);
-        if is_daily {
-            collector.note("rows are taken for a day's sums over requests".into());
-        }
         // A row of Cursor's export is all that an agent did for one message.
         let is_cursors = header.position("Input (w/o Cache Write)").is_some();
         let says_worker =
@@ -130,10 +123,10 @@ impl Table {
             entry: Entry::default(),
             above: Above::default(),
             fields,
-            has_sums: is_daily || is_cursors || collector.options.totals,
+            has_sums: is_cursors || collector.options.totals,
             has_counts,
             needs_worker: (says_worker, false),
-            longest_prompt: Tokens::ZERO,
+            first: collector.records.len(),
         })
     }
 
@@ -146,7 +139,11 @@ impl Table {
             let is_header = || cells.iter().map(text).zip(names).all(|(cell, name)| cell == *name);
             let is_comment = first.starts_with(['#', '`'])
                 && (is_ragged || cells.iter().skip(1).all(|cell| text(cell).is_empty()));
-            if is_comment || is_header() {
+            if is_comment {
+                return Ok(());
+            } else if is_header() {
+                // Exports that were joined end to end may overlap.
+                collector.end_table(std::mem::replace(&mut self.first, collector.records.len()));
                 return Ok(());
             }
             if summary::is_labelled(&first, cells, &self.header) {
@@ -160,7 +157,7 @@ impl Table {
             return Err(format!("the header has {width} cells, and this row has {}{hint}", cells.len()));
         }
         self.take(cells)?;
-        let entry = &mut self.entry;
+        let (entry, names) = (&mut self.entry, &self.header.layout.names);
         if self.above.is_summed_by(cells, entry) {
             collector.drop(Dropped::SumRow);
             return Ok(());
@@ -172,20 +169,23 @@ impl Table {
             );
         }
         self.needs_worker.1 = entry.has(Role::Worker);
-        let is_sum = rows::take_period(entry) || self.has_sums;
+        let labels = || {
+            let is_label = |(name, cell): &(&String, &[u8])| {
+                number::value(&text(cell), self.notation.mark).is_err() || rows::is_id(name)
+            };
+            digest(names.iter().zip(cells).filter(is_label).map(|(_, cell)| text(cell)).collect::<Vec<_>>())
+        };
+        let period = collector.periods.judge(entry, false, &collector.columns, labels);
         let is_call =
             self.has_counts && (entry.has_input() || entry.has(Role::Model) || entry.has(Role::Start));
+        let known = rows::known(entry, period, self.has_sums, is_call);
         let fields =
             |name: &str| self.fields.iter().find(|(field, _)| field == name).map(|&(_, at)| text(&cells[at]));
-        let id = rows::id(entry, &collector.columns);
-        if let Some(placed) = collector.admit(entry, rows::origin(entry, is_sum, is_call), &fields)? {
-            let Record { kind, counts, .. } = placed.record;
-            if kind == Kind::Request {
-                // The input may yet prove to include the cache.
-                self.longest_prompt =
-                    self.longest_prompt.max(counts.input).max(counts.prompt() - counts.input);
-            }
-            collector.push_once(id, placed);
+        let id = rows::id(entry, &collector.columns, false);
+        if let Some(position) =
+            collector.add(id, entry, rows::origin(entry.text(Role::Worker), known), &fields)?
+        {
+            collector.periods.place(position, period);
         }
         Ok(())
     }
@@ -244,7 +244,7 @@ impl Table {
         amounts.contains(&(self.header.layout.names.len() - 1))
     }
 
-    fn finish(self, first: usize, collector: &mut Collector) {
+    fn finish(self, collector: &mut Collector) {
         let header = &self.header;
         let used = Role::ALL.iter().filter_map(|&(role, role_name)| {
             let named = collector
@@ -266,20 +266,9 @@ impl Table {
         if !header.has(Role::Worker) && collector.options.names_of(Role::Worker).is_none_or(<[_]>::is_empty) {
             collector.note("each row is a worker; --column worker=NAME joins rows".into());
         }
-        if self.notation.calendar.is_in_doubt()
-            && !collector.reading.refusals.iter().any(|known| known == DATE_ORDER)
-        {
-            collector.reading.refusals.push(DATE_ORDER.into());
+        if self.notation.calendar.is_in_doubt() {
+            collector.refuse(DATE_ORDER.into());
         }
-        if self.longest_prompt > LONGEST_PROMPT {
-            for position in first..collector.records.len() {
-                let record = collector.records.get(position);
-                if record.kind == Kind::Request {
-                    collector.records.set(position, &Record { kind: Kind::Total, ..record });
-                }
-            }
-            collector
-                .note("rows are taken for sums over requests, as some are too long for one prompt".into());
-        }
+        collector.end_table(self.first);
     }
 }

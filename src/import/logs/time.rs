@@ -88,7 +88,9 @@ impl Calendar {
             }
             None => (text, Time::MIN),
         };
-        let unmistakable = || DATES.iter().find_map(|layout| Date::strptime(layout, date).ok());
+        let month = || Date::strptime("%Y-%m-%d", format!("{date}-01")).ok();
+        let unmistakable =
+            || DATES.iter().find_map(|layout| Date::strptime(layout, date).ok()).or_else(month);
         Some(
             self.in_either_order(date)
                 .or_else(unmistakable)

@@ -1,10 +1,10 @@
 //! The rows and cells of a samples file. Errors are sentences that begin with the line.
 
 use crate::scenario::path::unknown;
-use crate::table::names::{Words, duration_unit, meaning};
+use crate::table::names::{Words, cost_unit, duration_unit, meaning};
 use crate::table::number::{self, Unreadable};
 use crate::table::{DecimalMark, Layout, Role, dialect, is_sum_label, plain, text};
-use crate::units::{Nanos, grouped};
+use crate::units::{Nanos, Usd, grouped};
 use csv::{ByteRecord, Reader};
 use std::borrow::Cow;
 
@@ -60,14 +60,15 @@ fn column_named(name: &str) -> Option<(Column, u32)> {
     let column = match usual.role? {
         Role::Worker => Column::Worker,
         Role::Model => Column::Model,
-        Role::Requests => Column::Requests,
+        // A worker's `calls` may be those of its tools.
+        Role::Requests if !letters.contains("call") => Column::Requests,
         Role::Input | Role::Uncached => Column::Input,
         Role::Prompt => Column::Prompt,
         Role::Output => Column::Output,
         Role::CacheRead => Column::CacheRead,
         Role::CacheWrite | Role::CacheWriteShort => Column::CacheWrite,
         Role::CacheWriteLong => Column::CacheWriteHour,
-        Role::Cost => Column::Cost,
+        Role::Cost if cost_unit(name) == Usd::DOLLAR => Column::Cost,
         Role::Fee => Column::Fee,
         Role::Duration => Column::Duration,
         Role::Gap => Column::Gap,

@@ -4,10 +4,10 @@ use super::lines;
 use crate::support::{Sandbox, read};
 use serde_json::{Value, json};
 
-const SONNET: &str = "claude-sonnet-5-5";
+pub const SONNET: &str = "claude-sonnet-5-5";
 
 /// What `fit --json` says of these files, and where it ran.
-fn fit(files: &[&str], flags: &str) -> (Value, Sandbox) {
+pub fn fit(files: &[&str], flags: &str) -> (Value, Sandbox) {
     let sandbox = Sandbox::empty();
     files.iter().enumerate().for_each(|(number, text)| sandbox.write(&format!("logs/{number}.jsonl"), text));
     let told = sandbox.ok(format!("fit logs --out job --json {flags}").trim_end());
@@ -15,21 +15,21 @@ fn fit(files: &[&str], flags: &str) -> (Value, Sandbox) {
 }
 
 #[track_caller]
-fn assert_bill(files: &[&str], flags: &str, expected: f64) {
+pub fn assert_bill(files: &[&str], flags: &str, expected: f64) {
     let (told, _) = fit(files, flags);
     let bill = told["fitted_usd"].as_f64().unwrap_or_else(|| panic!("{}", told["reason"]));
     assert!((bill - expected).abs() <= 1e-4 * expected, "{bill}, not {expected}, for {files:?}");
 }
 
 #[track_caller]
-fn assert_refused(files: &[&str], flags: &str, words: &str) {
+pub fn assert_refused(files: &[&str], flags: &str, words: &str) {
     let (told, sandbox) = fit(files, flags);
     assert!(told["reason"].as_str().is_some_and(|reason| reason.contains(words)), "{told:#}");
     assert!(told["fitted_usd"].is_null() && !sandbox.path("job").exists());
 }
 
 /// The first row of `run --json` on the fitted scenario, with nothing left to chance.
-fn run(sandbox: &Sandbox) -> Value {
+pub fn run(sandbox: &Sandbox) -> Value {
     let told = sandbox
         .ok("run job/scenario.toml --runs 1 --json --set work.sample_uncertainty=false --set work.drift=0");
     serde_json::from_str::<Value>(&told).unwrap()["rows"][0].take()
@@ -44,7 +44,7 @@ fn message(session: &str, uuid: &str, id: &str, input: u32) -> Value {
         "id": id, "model": SONNET, "stop_reason": "end_turn", "usage": {"input_tokens": input, "output_tokens": 1000}}})
 }
 
-fn span(id: &str, name: &str, seconds: [u64; 2], mut attributes: Value) -> Value {
+pub fn span(id: &str, name: &str, seconds: [u64; 2], mut attributes: Value) -> Value {
     attributes["gen_ai.request.model"] = SONNET.into();
     let [start, end] = seconds.map(|second| ((1_790_000_000 + second) * 1_000_000_000).to_string());
     json!({"traceId": "t", "spanId": id, "name": name, "startTimeUnixNano": start, "endTimeUnixNano": end, "attributes": attributes})

@@ -3,10 +3,9 @@
 use super::header::Header;
 use crate::import::logs::collect::Collector;
 use crate::import::logs::entry::{Entry, Notation};
-use crate::import::logs::time::{self, Calendar};
-use crate::table::{DecimalMark, Role, dialect, number, plain, text};
+use crate::import::logs::time::Calendar;
+use crate::table::{DecimalMark, Role, dialect, number, text};
 use csv::ByteRecord;
-use foldhash::HashSet;
 
 pub struct Sample(Vec<ByteRecord>);
 
@@ -79,28 +78,5 @@ impl Sample {
         });
         collector.unread_time = collector.unread_time.or(unread.filter(|_| !header.has(Role::Start)));
         notation.calendar.learned()
-    }
-
-    /// Whether the rows are a console's sums, one for each day and kind of use.
-    pub fn is_daily(&self, header: &Header, notation: &Notation) -> bool {
-        let Some(at) = header.column(Role::Start) else { return false };
-        if plain(&header.layout.names[at]).starts_with("usagedate") {
-            return true;
-        }
-        let mut calendar = notation.calendar.learned();
-        let is_day = |cell: &[u8]| {
-            !cell.contains(&b':')
-                && calendar.instant(&text(cell)).is_none_or(|time| time.0 > 0 && time.0 % time::DAY.0 == 0)
-        };
-        let is_amount = |cell: &&[u8]| number::value(&text(cell), notation.mark).is_ok();
-        let mut kinds = HashSet::default();
-        let is_new = |cells: &ByteRecord| {
-            let labels = cells.iter().enumerate().filter(|(place, cell)| *place == at || !is_amount(cell));
-            kinds.insert(labels.flat_map(|(_, cell)| cell.iter().copied().chain([0])).collect::<Vec<u8>>())
-        };
-        ![Role::Worker, Role::Id, Role::Duration].into_iter().any(|role| header.has(role))
-            && header.positions(|role| role == Role::Start).len() == 1
-            && self.cells(&[at]).all(is_day)
-            && self.0.iter().all(is_new)
     }
 }

@@ -1,0 +1,91 @@
+//! Which records are the same, and which only look so. 100,000 tokens in and 10,000 out cost $0.30.
+
+use super::bills::{SONNET, assert_bill, assert_refused, span};
+use super::lines;
+use serde_json::{Value, json};
+
+/// A console's export, of days with so many hundred thousand input tokens on a key.
+fn export(rows: &[(u32, &str, u32)]) -> String {
+    let row = |(day, key, size): &(u32, &str, u32)| {
+        format!("2026-12-0{day},{SONNET},{key},{size}00000,{size}0000\n")
+    };
+    let rows: String = rows.iter().map(row).collect();
+    format!("usage_date_utc,model_version,api_key,usage_input_tokens_no_cache,usage_output_tokens\n{rows}")
+}
+
+#[test]
+fn a_day_that_was_exported_before_it_ended_counts_once_and_whole() {
+    let (early, late) = (export(&[(1, "a", 1), (2, "a", 1)]), export(&[(2, "a", 2), (3, "a", 1)]));
+    assert_bill(&[&early, &late], "", 1.2);
+    assert_bill(&[&late, &early, &early], "", 1.2);
+    assert_bill(&[&(early + &late)], "", 1.2);
+}
+
+#[test]
+fn sums_of_other_keys_are_no_repeats_and_sums_that_disagree_are_refused() {
+    assert_bill(&[&export(&[(1, "a", 1)]), &export(&[(1, "b", 1)])], "", 0.6);
+    assert_bill(&[&export(&[(1, "7", 1)]), &export(&[(1, "8", 2)])], "", 0.9);
+    let files = [export(&[(1, "a", 1), (2, "a", 1)]), export(&[(1, "a", 2), (2, "a", 3)])];
+    assert_refused(&[&files[0], &files[1]], "", "may overlap");
+    assert_bill(&[&files[0], &files[1]], "--phase-by file", 2.1);
+}
+
+#[test]
+fn buckets_of_a_usage_report_count_once() {
+    let page = |days: [(u32, u32); 2]| {
+        let bucket = |(day, size): (u32, u32)| {
+            json!({"starting_at": format!("2026-12-0{day}T00:00:00Z"), "results": [
+                {"model": SONNET, "uncached_input_tokens": size * 100_000, "output_tokens": size * 10_000}]})
+        };
+        json!({"data": days.map(bucket)}).to_string()
+    };
+    assert_bill(&[&page([(1, 1), (2, 1)]), &page([(2, 1), (3, 1)])], "", 0.9);
+    assert_bill(&[&page([(1, 1), (2, 1)]), &page([(2, 3), (3, 1)])], "", 1.5);
+}
+
+#[test]
+fn a_copy_of_a_table_with_no_times_adds_only_what_it_has_more() {
+    let table = |sizes: &[u32]| {
+        let rows: String = sizes.iter().map(|size| format!("{SONNET},{size}00000,{size}0000\n")).collect();
+        format!("model,input_tokens,output_tokens\n{rows}")
+    };
+    assert_bill(&[&table(&[1, 2, 1]), &table(&[1, 2, 1, 1]), &table(&[1, 2, 1])], "", 1.5);
+    assert_bill(&[&table(&[1, 1, 1]), &table(&[1, 1, 1])], "", 1.8);
+}
+
+#[test]
+fn whole_replies_under_one_id_are_told_apart_and_a_streams_chunks_are_not() {
+    let reply = |input: u32, output: u32| json!({"id": "msg_1", "model": SONNET, "stop_reason": "end_turn", "usage": {"input_tokens": input, "output_tokens": output}});
+    assert_bill(&[&lines(&[reply(100_000, 10_000), reply(100_000, 20_000)])], "", 0.7);
+    let relayed = lines(&[reply(100_000, 10_000), reply(200_000, 10_000)]);
+    assert_bill(&[&relayed, &relayed], "", 0.8);
+    let chunk = |output: u32| json!({"responseId": "r", "modelVersion": "gemini-2.5-flash", "usageMetadata": {"promptTokenCount": 100_000, "candidatesTokenCount": output}});
+    assert_bill(&[&lines(&[chunk(10), chunk(10_000)])], "", 0.055);
+}
+
+#[test]
+fn an_outer_span_adds_only_what_its_inner_ones_lack() {
+    let usage = |size: u32| json!({"gen_ai.usage.input_tokens": size * 100_000, "gen_ai.usage.output_tokens": size * 10_000});
+    let mut inner = span("inner", "chat", [1, 2], usage(1));
+    inner["parentSpanId"] = "outer".into();
+    let with = |key: &str, value: Value| {
+        let mut usage = usage(1);
+        usage[key] = value;
+        usage
+    };
+    for (outer, expected) in [
+        (usage(1), 0.3),
+        (usage(3), 0.9),
+        (with("gen_ai.usage.cache_read.input_tokens", 80_000.into()), 0.148),
+        (with("gen_ai.usage.cost", 0.5.into()), 0.5),
+    ] {
+        assert_bill(&[&lines(&[span("outer", "agent", [0, 9], outer), inner.clone()])], "", expected);
+    }
+    let twin = span(
+        "twin",
+        "llm",
+        [3, 6],
+        json!({"llm.token_count.prompt": 100_000, "llm.token_count.completion": 10_000}),
+    );
+    assert_bill(&[&lines(&[span("a", "chat", [0, 5], usage(1)), twin])], "", 0.3);
+}
