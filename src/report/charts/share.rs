@@ -110,7 +110,7 @@ impl Share {
             read: |summary| Reading::of(summary.complete),
             caveat: |summary| {
                 (summary.on_time.hits < summary.complete.hits).then_some(
-                    "A run that misses the deadline still counts as complete: see the on_time chart.",
+                    "A job that misses the deadline still counts as complete: see the on_time chart.",
                 )
             },
             ..USUAL

@@ -56,13 +56,12 @@ function drawRow(row, shownColumns) {
   };
 }
 
-// A table that is too wide for the window, or for paper, becomes a card for each row.
+// A table that is too wide for the window is set tighter. If that fails, or on paper, each row becomes a card.
 function fit(table) {
   const names = Array.from(table.tHead.rows[0].cells, (heading) => heading.textContent);
   for (const line of table.tBodies[0].rows) for (const cell of line.cells) cell.dataset.label = names[cell.cellIndex];
-  table.classList.remove("cards");
-  const isTooWide = isPrinting ? names.length > MOST_PRINTED_COLUMNS : table.offsetWidth > table.parentNode.clientWidth;
-  table.classList.toggle("cards", isTooWide);
+  const isTooWide = () => (isPrinting ? names.length > MOST_PRINTED_COLUMNS : table.offsetWidth > table.parentNode.clientWidth);
+  for (table.className of ["", "tight", "cards"]) if (!isTooWide()) break;
 }
 
 views.push(() => {
