@@ -55,6 +55,10 @@ impl<'a> Call<'a> {
             Input::Either(text) if text.contains('\n') || text.trim_end().ends_with([']', '}']) => {
                 piped(text)
             }
+            // WebAssembly's paths know only `/`, even on Windows.
+            Input::Path { path } | Input::Either(path) if cfg!(target_family = "wasm") => {
+                path.replace('\\', "/")
+            }
             Input::Path { path } | Input::Either(path) => path,
         }));
         Ok(Self { words, files, console: Notebook { watch, pages: Mutex::new(pages) } })

@@ -4,6 +4,7 @@ import base64
 import io
 import json
 import math
+import pickle
 import re
 import shlex
 import subprocess
@@ -193,6 +194,12 @@ def test_the_table_is_summary_csv() -> None:
     result = fansim.sweep("scenario.toml", **SMALL)
     stored = pandas.read_csv(io.StringIO(result.summary_csv))
     pandas.testing.assert_frame_equal(result.to_pandas(), stored, check_dtype=False, atol=1e-6)
+
+
+def test_a_sweep_can_be_sent_to_another_process() -> None:
+    result = fansim.sweep(job(), per_run=True)
+    sent = pickle.loads(pickle.dumps(result))
+    assert (sent.rows, sent.runs_csv, sent.charts) == (result.rows, result.runs_csv, result.charts)
 
 
 def test_a_notebook_gets_the_charts_and_no_users_markup() -> None:

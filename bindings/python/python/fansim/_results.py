@@ -85,12 +85,12 @@ class Sweep(Result):
         best: Row | None = self["best"]
         return best
 
-    @property
+    @cached_property
     def summary_csv(self) -> str:
         """The text of `summary.csv`."""
         return self._swept.summary_csv()
 
-    @property
+    @cached_property
     def runs_csv(self) -> str | None:
         """The text of `runs.csv`, given `per_run=True` and no `out`."""
         return self._swept.runs_csv()
@@ -110,6 +110,11 @@ class Sweep(Result):
     def report_html(self) -> str | None:
         """The text of `report.html`, unless `no_charts=True`."""
         return self._drawings.get("report.html")
+
+    def __getstate__(self) -> dict[str, Any]:
+        # The library's part cannot be pickled, so all that it can make is made now.
+        made = {name: getattr(self, name) for name in ("summary_csv", "runs_csv", "_drawings")}
+        return {name: value for name, value in vars(self).items() if name != "_swept"} | made
 
     def _repr_html_(self) -> str:
         images = (
