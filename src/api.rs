@@ -10,6 +10,8 @@
 //! | A string | A scenario's text if it has a line break or ends in a bracket, and else a path |
 
 pub(crate) mod check;
+pub(crate) mod conclusion;
+mod error;
 pub(crate) mod estimate;
 pub(crate) mod host;
 pub(crate) mod input;
@@ -19,11 +21,13 @@ pub(crate) mod request;
 pub(crate) mod run;
 pub(crate) mod solve;
 pub(crate) mod sweep;
+pub(crate) mod swept;
 
 pub use crate::sweep::Watch;
+pub use error::Error;
 pub use host::Files;
-pub use outcome::{Error, Outcome};
-pub use sweep::Swept;
+pub use outcome::Outcome;
+pub use swept::Swept;
 
 use crate::scenario::Grid;
 use request::Call;

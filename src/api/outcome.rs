@@ -1,7 +1,6 @@
 //! How a call ends.
 
-use super::sweep::Swept;
-use crate::report::words::harmless;
+use super::swept::Swept;
 
 /// A command's answer.
 pub struct Outcome {
@@ -17,17 +16,6 @@ pub struct Outcome {
     pub swept: Option<Swept>,
 }
 
-/// What the command prints after `error: `.
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct Error(String);
-
-impl From<anyhow::Error> for Error {
-    fn from(error: anyhow::Error) -> Self {
-        Self(harmless(&format!("{error:#}")))
-    }
-}
-
 /// What a command has left to give, once it has told its console the answer.
 pub struct Done {
     pub passed: bool,
@@ -39,5 +27,11 @@ impl Done {
 
     pub const fn judged(passed: bool) -> Self {
         Self { passed, swept: None }
+    }
+}
+
+impl From<Swept> for Done {
+    fn from(swept: Swept) -> Self {
+        Self { passed: true, swept: Some(swept) }
     }
 }

@@ -1,7 +1,8 @@
 //! A request, as the words of a command line. So both have the same flags, defaults, limits and messages.
 
+use super::error::Error;
 use super::host::{Console, Files, Host};
-use super::outcome::{Done, Error, Outcome};
+use super::outcome::{Done, Outcome};
 use crate::report::json::Object;
 use crate::report::words::harmless;
 use crate::sweep::Watch;

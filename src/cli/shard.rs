@@ -2,7 +2,8 @@
 
 use super::folder::Folder;
 use crate::api::host::Console;
-use crate::api::sweep::{Outputs, surface_io};
+use crate::api::sweep::surface_io;
+use crate::api::swept::Outputs;
 use crate::report::csv::RunRows;
 use crate::scenario::{Grid, Overrides, ScenarioError, Source};
 use crate::sweep::shard::{Envelope, Shard, Stamp, hash};

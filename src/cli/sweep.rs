@@ -1,9 +1,11 @@
 //! `fansim sweep`
 
 use super::folder::Folder;
+use crate::api::conclusion::Conclusion;
 use crate::api::host::{Console, Host};
 use crate::api::outcome::Done;
-use crate::api::sweep::{Conclusion, Options, Outputs, Swept, play};
+use crate::api::sweep::{Options, play};
+use crate::api::swept::{Outputs, Swept};
 use crate::decide::paired::Kept;
 use crate::report::charts;
 use crate::report::csv::write_summary;
@@ -58,7 +60,7 @@ pub fn main(args: &Args, host: Host) -> Result<Done> {
     };
     let conclusion = publish(&sweep, (results, kept), &outputs, folder, console)?;
     drop(sweep);
-    Ok(Swept { grid, conclusion, outputs, runs_csv: None }.done())
+    Ok(Swept { grid, conclusion, outputs, runs_csv: None }.into())
 }
 
 /// Writes the summary, the charts and the report. Then tells what was found.

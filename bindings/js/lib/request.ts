@@ -5,7 +5,7 @@ import type { GivenFiles } from "./files.js";
 export type Path = string | URL;
 
 /** A scenario's file, its TOML or JSON text, or its keys. */
-export type Scenario = Path | Readonly<Record<string, unknown>>;
+export type Scenario = Path | object;
 
 /** Where files come from. */
 export interface FileOptions {
