@@ -1,5 +1,5 @@
 /** The commands as functions. An option is the flag of the same name, in camel case. */
-import { call } from "../wasm/fansim.js";
+import { call, version as libraryVersion } from "../wasm/fansim.js";
 import { files } from "./files.js";
 import { type FileOptions, type Options, type Path, type Scenario, request, withErrors } from "./request.js";
 import type { Answer, CheckResult, RunResult, Solution, SweepResult } from "./results.js";
@@ -50,9 +50,14 @@ export interface EstimateOptions extends FileOptions {
   tier?: string;
   /** The system that will run it, such as `"claude-code"`. */
   preset?: string;
+  /** Goes on with runs that would take hours or gigabytes. */
+  allowLong?: boolean;
   /** Writes the scenario to this `.toml` file; never over an existing one. */
   out?: Path;
 }
+
+/** The version of fansim. */
+export const version: () => string = libraryVersion;
 
 /** Tells one run of each variant, and its spread over many. The scenario's `[sweep]` is ignored. */
 export function run(scenario: Scenario, options: Options = {}): RunResult {

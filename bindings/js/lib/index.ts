@@ -1,5 +1,4 @@
 /** Simulates LLM agent fan-outs under a budget. `node.ts` and `browser.ts` load the module, and export this. */
-export { version } from "../wasm/fansim.js";
 export * from "./commands.js";
 export { FansimError, type Options, type Path, type Scenario } from "./request.js";
 export type * from "./results.js";

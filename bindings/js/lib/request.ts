@@ -26,6 +26,8 @@ export interface Options extends FileOptions {
   seed?: number | bigint | string;
   /** How many runs each configuration gets. */
   runs?: number;
+  /** Goes on with runs that would take hours or gigabytes. */
+  allowLong?: boolean;
 }
 
 /** Bad input, or a file that cannot be written. The message is the command's. */

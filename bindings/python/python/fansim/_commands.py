@@ -47,6 +47,7 @@ class EstimateOptions(TypedDict, total=False):
     deadline: str | timedelta | None
     tier: str | None
     preset: str | None
+    allow_long: bool
     out: Path | None
     prices: Path | None
 

@@ -22,6 +22,7 @@ class Options(TypedDict, total=False):
     seed: int | None
     runs: int | None
     jobs: int | None
+    allow_long: bool
     prices: Path | None
 
 
