@@ -1,7 +1,7 @@
 //! Distributions as they are written: a plain value, or a table that names a family.
 
 use super::scalar::{
-    Amount, Dollars, Duration, Factor, Noise, Number, OrInf, Ratio, Scalar, ScalarVisitor, Share, Sigma,
+    Dollars, Duration, Factor, Noise, Number, OrInf, Ratio, Scalar, ScalarVisitor, Share, Sigma, TokenAmount,
     Weight, nearest_f64,
 };
 use crate::random::{Distribution, Shape, Weights};
@@ -44,7 +44,7 @@ macro_rules! drawn_as_decimal {
 
 drawn_as_decimal!(
     [const MAX: u64] Number<MAX>,
-    [const MAX: u64] Amount<MAX>,
+    [] TokenAmount,
     [const MAX: u64] Ratio<MAX>,
     [] Share,
     [] Weight,

@@ -8,6 +8,7 @@ mod uncertainty;
 pub use request::SampledRequest;
 
 use super::error::{ScenarioError, Source};
+use super::limit;
 use crate::units::{Nanos, Tokens, Usd};
 use std::ops::Range;
 use uncertainty::Uncertainty;
@@ -72,6 +73,27 @@ impl Samples {
     pub(crate) fn as_wholes(&self, whole: impl Fn(usize) -> (Usd, Nanos)) -> Self {
         let uncertainty = Uncertainty { output_share: 0.0, ..self.uncertainty };
         Self { uncertainty, ..Self::of_wholes((0..self.workers()).map(whole)) }
+    }
+
+    /// These workers with their tokens and costs times a factor.
+    pub(super) fn scaled(&self, factor: f64) -> Self {
+        let times = |amount: i64, most: i64| ((amount as f64 * factor).round() as i64).min(most);
+        let tokens = |tokens: Tokens| Tokens(times(tokens.0, limit::TOKENS as i64));
+        let scaled = |request: &SampledRequest| {
+            let (prompt, read) = (tokens(request.prompt), tokens(request.read));
+            // Rounding must not take the parts above their whole.
+            let written = tokens(request.written).min(prompt - read);
+            SampledRequest {
+                prompt,
+                read,
+                written,
+                written_for_an_hour: tokens(request.written_for_an_hour).min(written),
+                output: tokens(request.output),
+                usd: Usd(times(request.usd.0, Usd::MAX.0)),
+                ..*request
+            }
+        };
+        Self::new(self.requests.iter().map(scaled).collect(), self.bounds.clone(), self.models.clone())
     }
 
     fn new(requests: Vec<SampledRequest>, bounds: Vec<u32>, models: Vec<String>) -> Self {

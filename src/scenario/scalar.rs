@@ -36,8 +36,9 @@ impl<T: Scalar> Visitor<'_> for ScalarVisitor<T> {
     }
 
     fn visit_f64<E: Error>(self, number: f64) -> Result<T, E> {
-        // The shortest text that gives this float is the decimal that was typed.
-        self.visit_str(&number.to_string())
+        // The shortest text that gives this float is the decimal that was typed. One that is in doubt as it was
+        // typed comes as text instead.
+        self.visit_str(&beyond_doubt(number.to_string()))
     }
 }
 
@@ -61,7 +62,7 @@ deserialize_as_scalar!(
     [] Share,
     [] Weight,
     [] Noise,
-    [const MAX: u64] Amount<MAX>,
+    [] TokenAmount,
     [const MAX: u64] Ratio<MAX>,
 );
 
@@ -95,11 +96,21 @@ pub fn could_be_thousands(text: &str) -> bool {
     })
 }
 
+/// A decimal's text, with a fourth place if three could be a group of thousands.
+fn beyond_doubt(text: String) -> String {
+    if could_be_thousands(&text) { text + "0" } else { text }
+}
+
 /// The text of a number of things, unless its point may part thousands.
-fn counted(text: &str) -> Result<&str, String> {
+fn counted(text: &str, may_be_fraction: bool) -> Result<&str, String> {
     if could_be_thousands(text) {
         let (thousands, decimal) = (text.replace('.', "_"), text.trim_end_matches('0').trim_end_matches('.'));
-        let other = if decimal == text { String::new() } else { format!(", or else {decimal}") };
+        let is_possible = decimal.matches('.').count() <= usize::from(may_be_fraction);
+        let other = if is_possible {
+            format!(", or else {}", beyond_doubt(decimal.to_owned()))
+        } else {
+            String::new()
+        };
         return Err(format!("`{text}` is ambiguous: write {thousands} if the point parts thousands{other}"));
     }
     Ok(text)
@@ -143,7 +154,7 @@ impl<const MIN: u64, const MAX: u64> Scalar for Whole<MIN, MAX> {
     const EXPECTED: &'static str = "a whole number";
 
     fn parse(text: &str) -> Result<Self, String> {
-        let number = up_to::<Self>(counted(text)?, MAX)?;
+        let number = up_to::<Self>(counted(text, false)?, MAX)?;
         match number.to_u64().filter(|_| number.is_integer()) {
             Some(whole) if whole >= MIN => Ok(Self(whole)),
             Some(whole) => Err(format!("must be at least {MIN}, but is {whole}")),
@@ -175,17 +186,15 @@ fn number_or_percent<T: Scalar>(text: &str, max: u64) -> Result<Decimal, String>
     }
 }
 
-/// A number of tokens or turns in a distribution, which need not be whole.
+/// A number of tokens in a distribution, which need not be whole.
 #[derive(Clone, Copy, Debug)]
-pub struct Amount<const MAX: u64>(pub Decimal);
+pub struct TokenAmount(pub Decimal);
 
-pub type TokenAmount = Amount<{ limit::TOKENS }>;
-
-impl<const MAX: u64> Scalar for Amount<MAX> {
+impl Scalar for TokenAmount {
     const EXPECTED: &'static str = "a number";
 
     fn parse(text: &str) -> Result<Self, String> {
-        up_to::<Self>(counted(text)?, MAX).map(Self)
+        up_to::<Self>(counted(text, true)?, limit::TOKENS).map(Self)
     }
 }
 
@@ -197,7 +206,7 @@ impl<const MAX: u64> Scalar for Ratio<MAX> {
     const EXPECTED: &'static str = "a number";
 
     fn parse(text: &str) -> Result<Self, String> {
-        up_to::<Self>(if text.ends_with(".000") { counted(text)? } else { text }, MAX).map(Self)
+        up_to::<Self>(if text.ends_with(".000") { counted(text, true)? } else { text }, MAX).map(Self)
     }
 }
 

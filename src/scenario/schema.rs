@@ -7,7 +7,7 @@ use super::file::{ScenarioFile, SetAside, TenantsValue};
 use super::limit;
 use super::path::ALIASES;
 use super::scalar::{
-    Amount, Dollars, Duration, Factor, Noise, Number, OrInf, Price, Ratio, Share, Sigma, Weight, Whole,
+    Dollars, Duration, Factor, Noise, Number, OrInf, Price, Ratio, Share, Sigma, TokenAmount, Weight, Whole,
 };
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
@@ -51,7 +51,7 @@ describe!([const MIN: u64, const MAX: u64] Whole<MIN, MAX>, |_| {
 describe!([const MAX: u64] Number<MAX>, |_| json_schema!({ "type": ["number", "string"], "minimum": 0, "maximum": MAX }));
 describe!([] Share, |generator| Number::<1>::json_schema(generator));
 describe!([] Weight, |generator| Factor::json_schema(generator));
-describe!([const MAX: u64] Amount<MAX>, |generator| Number::<MAX>::json_schema(generator));
+describe!([] TokenAmount, |generator| Factor::json_schema(generator));
 describe!([const MAX: u64] Ratio<MAX>, |generator| Number::<MAX>::json_schema(generator));
 describe!([] Noise, |generator| Sigma::json_schema(generator));
 describe!([] SetAside, |generator| json_schema!({ "anyOf": [{ "type": "boolean" }, Dollars::json_schema(generator)] }));

@@ -4,7 +4,7 @@ use crate::scenario::compound::Strings;
 use crate::scenario::dist::{Dist, UsageDist};
 use crate::scenario::limit;
 use crate::scenario::scalar::{
-    Amount, CountCap, Dollars, Duration, Noise, OrInf, Ratio, Retries, Share, TokenAmount, TokenCount, Whole,
+    CountCap, Dollars, Duration, Noise, Number, OrInf, Ratio, Retries, Share, TokenAmount, TokenCount, Whole,
 };
 use crate::scenario::spec::KeptBack;
 use serde::de::Error;
@@ -39,6 +39,8 @@ pub struct PhaseTable {
     pub sample_uncertainty: Option<bool>,
     /// Whether the samples were picked at random from the whole job, not its first items. Default false.
     pub random_pilot: Option<bool>,
+    /// A factor on the samples' tokens and costs. Their measured times stay. Default 1.
+    pub sample_scale: Option<Number<100>>,
     /// The sigma of one more lognormal factor, with mean 1, drawn once a run. Default 0.
     pub drift: Option<Noise>,
     /// A worker's time. Default: the model's `first_token` + output ÷ `tokens_per_second`.
@@ -129,7 +131,7 @@ pub struct SpawnTable {
     /// Children in a round. A fraction is a chance of one more.
     pub count: Dist<Ratio<{ limit::WORKERS }>>,
     /// Rounds in an attempt. Default 1.
-    pub rounds: Option<Dist<Amount<{ limit::TURNS }>>>,
+    pub rounds: Option<Dist<Ratio<{ limit::TURNS }>>>,
     /// Prompt tokens for each child that finished. Default 0.
     pub result_tokens: Option<TokenCount>,
 }
@@ -153,7 +155,7 @@ pub struct EstimateTable {
 #[serde(deny_unknown_fields, expecting = "a table with turns, prompt and output")]
 pub struct AgentTable {
     /// Requests in an attempt; at least 1.
-    pub turns: Dist<Amount<{ limit::TURNS }>>,
+    pub turns: Dist<Ratio<{ limit::TURNS }>>,
     /// Tokens in the first prompt.
     pub prompt: Dist<TokenAmount>,
     /// Tokens in each response.

@@ -1,11 +1,13 @@
 //! A phase's `samples`, and the keys that must agree with what its file holds.
 
 use super::model::Models;
+use crate::scenario::dist::Drawn;
 use crate::scenario::file::PhaseTable;
 use crate::scenario::linked::Files;
 use crate::scenario::path::{Fault, Path};
 use crate::scenario::samples::AS_LOGGED;
 use crate::scenario::spec::Resampled;
+use std::sync::Arc;
 
 pub(super) fn work(
     table: &PhaseTable,
@@ -15,6 +17,7 @@ pub(super) fn work(
     let Some(path) = &table.samples else {
         here.forbid("sample_uncertainty", table.sample_uncertainty.is_some(), "needs `samples`")?;
         here.forbid("random_pilot", table.random_pilot.is_some(), "needs `samples`")?;
+        here.forbid("sample_scale", table.sample_scale.is_some(), "needs `samples`")?;
         return Ok(None);
     };
     here.forbid("usage", table.usage.is_some(), "cannot stand beside `samples`, which replaces it")?;
@@ -43,6 +46,8 @@ pub(super) fn work(
             &format!("{why}: leave it out, and set limits.margin instead"),
         )?;
     }
+    let scale = table.sample_scale.map(Drawn::value).filter(|&scale| scale != 1.0);
+    let samples = scale.map(|scale| Arc::new(samples.scaled(scale))).unwrap_or(samples);
     Ok(Some(Resampled {
         samples,
         uncertain: table.sample_uncertainty.unwrap_or(true),

@@ -10,6 +10,7 @@ use std::borrow::Cow;
 
 /// The decimal mark is judged from this many rows.
 const TELLING_ROWS: usize = 2000;
+const TO_IGNORE: &str = "To have it ignored, begin its name with `note`.";
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum Column {
@@ -124,15 +125,15 @@ impl<'a> Cells<'a> {
             let Some((column, rank)) = column_named(name) else {
                 if could_be_meant(name) {
                     let message = unknown("column", name, COLUMNS.map(|(_, known)| known));
-                    return Err(
-                        self.error(&format!("{message} To have it ignored, begin its name with `note`."))
-                    );
+                    return Err(self.error(&format!("{message} {TO_IGNORE}")));
                 }
                 continue;
             };
             match ranks[column as usize] {
                 Some(best) if best == rank || column >= Column::Input && column < Column::Cost => {
-                    return Err(self.error(&format!("`{name}` repeats an earlier column; keep one of them")));
+                    return Err(self.error(&format!(
+                        "`{name}` repeats an earlier column; keep one of them. {TO_IGNORE}"
+                    )));
                 }
                 Some(best) if best < rank => {}
                 _ => (ranks[column as usize], self.places[column as usize]) = (Some(rank), Some(place)),
@@ -250,6 +251,11 @@ impl<'a> Cells<'a> {
         self.places[column as usize].is_some()
     }
 
+    /// Whether the file calls a column by its own name, and not by one that logs use.
+    pub fn has_own_name(&self, column: Column) -> bool {
+        column_named(self.name(column)).is_some_and(|(_, rank)| rank == 0)
+    }
+
     /// A cell of the present row; empty if the file has no such column.
     pub fn text(&self, column: Column) -> Cow<'_, str> {
         self.places[column as usize].map_or(Cow::Borrowed(""), |place| text(&self.row[place]))
@@ -274,7 +280,8 @@ impl<'a> Cells<'a> {
             }
         };
         let shown: String = cell.chars().take(60).collect();
-        Err(self.error(&format!("`{shown}` in column `{}` {fault}", self.name(column))))
+        let way_on = if self.has_own_name(column) { String::new() } else { format!(". {TO_IGNORE}") };
+        Err(self.error(&format!("`{shown}` in column `{}` {fault}{way_on}", self.name(column))))
     }
 }
 

@@ -33,8 +33,8 @@ pub fn samples(text: &str) -> Result<Workers, String> {
     while cells.advance()? {
         let (row, next) = (Row::read(&cells, model(&cells, &mut models)?)?, counts.len() as u32);
         let worker = match &*cells.text(Column::Worker) {
-            _ if !cells.has(Column::Worker) => next,
-            "" => return Err(cells.error("it names no `worker`")),
+            "" if cells.has_own_name(Column::Worker) => return Err(cells.error("it names no `worker`")),
+            "" => next,
             name => {
                 numbers.get(name).copied().unwrap_or_else(|| *numbers.entry(name.to_owned()).or_insert(next))
             }

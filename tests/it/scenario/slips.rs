@@ -40,6 +40,18 @@ fn a_decimal_with_three_places_is_still_a_decimal() {
 }
 
 #[test]
+fn a_fraction_of_a_token_or_a_turn_can_be_written() {
+    let agent = |turns: &str, prompt: &str| {
+        format!(
+            "[[phases]]\nname = 'a'\nworkers = 1\nmodel = 'small'\nagent = {{ turns = {turns}, output = 9, prompt = {prompt} }}"
+        )
+    };
+    refused(&agent("1", "412.345"), &["412_345", "or else 412.3450"]);
+    grid(&format!("{JOB}{}", agent("8.125", "412.3450")));
+    assert_eq!(labels(&format!("{JOB}{}", agent("1", "6.25")), "a.agent.prompt=±30%").unwrap()[2], "8.125");
+}
+
+#[test]
 fn commas_that_may_be_inside_numbers_are_refused() {
     for vary in [
         "max_usd=0,50,1,50",
