@@ -6,6 +6,7 @@ mod needs;
 mod outline;
 mod prepared;
 mod shortcuts;
+mod size;
 mod stand_ins;
 mod too_large;
 mod warnings;
@@ -17,5 +18,6 @@ pub use warnings::Warning;
 
 pub(crate) use family::families;
 pub(crate) use prepared::{PhasePlan, Place};
+pub(crate) use size::Size;
 pub(crate) use stand_ins::Estimates;
-pub(crate) use warnings::Warnings;
+pub(crate) use warnings::{Warnings, deadlocks_up_to};

@@ -1,6 +1,7 @@
 //! Quantiles, and shares with their intervals.
 
 use serde::Serialize;
+use std::f64::consts::{PI, SQRT_2};
 
 /// The standard normal's 97.5th percentile.
 pub const Z_95: f64 = 1.959_963_984_540_054;
@@ -13,11 +14,35 @@ pub fn mean(total: i128, count: u64) -> i64 {
     ((total + i128::from(count / 2)) / i128::from(count)) as i64
 }
 
-/// The 97.5th percentile of Student's t, within 0.1%, for at least one degree of freedom.
-fn student_95(freedom: u64) -> f64 {
-    let n = freedom as f64;
-    let series = Z_95 + 2.372_3 / n + 2.822_5 / (n * n) + 2.555_9 / (n * n * n) + 1.589_5 / (n * n * n * n);
-    [12.706, 4.303].get(freedom as usize - 1).copied().unwrap_or(series)
+/// The chance that a standard normal is above `z`.
+pub fn tail(z: f64) -> f64 {
+    libm::erfc(z / SQRT_2) / 2.0
+}
+
+/// The value that Student's t passes as seldom as a standard normal passes `z`. It has a closed form for one and
+/// two degrees of freedom, and Fisher's expansion serves for more.
+pub fn student(z: f64, freedom: u64) -> f64 {
+    let (z2, tail) = (z * z, tail(z));
+    let terms = [
+        1.0,
+        (z2 + 1.0) / 4.0,
+        ((5.0 * z2 + 16.0) * z2 + 3.0) / 96.0,
+        (((3.0 * z2 + 19.0) * z2 + 17.0) * z2 - 15.0) / 384.0,
+        ((((79.0 * z2 + 776.0) * z2 + 1482.0) * z2 - 1920.0) * z2 - 945.0) / 92_160.0,
+    ];
+    match freedom {
+        1 => 1.0 / libm::tan(PI * tail),
+        2 => (1.0 - 2.0 * tail) / (2.0 * tail * (1.0 - tail)).sqrt(),
+        _ => z * terms.iter().rev().fold(0.0, |sum, term| sum / freedom as f64 + term),
+    }
+}
+
+/// Wilson's interval of `z` standard deviations. At no hits and at all, it is exact only before rounding.
+pub fn wilson(hits: f64, runs: f64, z: f64) -> (f64, f64) {
+    let z2 = z * z;
+    let centre = (hits + z2 / 2.0) / (runs + z2);
+    let half = z * (hits * (runs - hits).max(0.0) / runs + z2 / 4.0).sqrt() / (runs + z2);
+    (centre - half, centre + half)
 }
 
 /// The mean and the exact quantiles, by nearest rank, of one quantity.
@@ -95,7 +120,7 @@ impl Proportion {
             .map(|(hits, all)| (hits as f64 - share * all as f64) / jobs as f64)
             .map(|off| off * off)
             .sum();
-        let widening = student_95(count - 1) / Z_95;
+        let widening = student(Z_95, count - 1) / Z_95;
         // A few runs that all look alike do not rule out a rare bad one.
         let unseen = UNSEEN_RUN / n;
         let variance = squares * n / (n - 1.0) * widening * widening + unseen * unseen;
@@ -110,18 +135,9 @@ impl Proportion {
 
     /// The 95% Wilson interval.
     pub fn interval(self) -> (f64, f64) {
-        self.interval_at(Z_95)
-    }
-
-    /// The Wilson interval of `z` standard deviations.
-    pub(crate) fn interval_at(self, z: f64) -> (f64, f64) {
-        let (runs, z2) = (self.independent as f64, z * z);
-        let hits = self.hits as f64 * (runs / self.runs as f64);
-        let centre = (hits + z2 / 2.0) / (runs + z2);
-        let half = z * (hits * (runs - hits).max(0.0) / runs + z2 / 4.0).sqrt() / (runs + z2);
-        // At the ends the formula is exact only before rounding.
-        let low = if self.hits == 0 { 0.0 } else { centre - half };
-        (low, if self.hits == self.runs { 1.0 } else { centre + half })
+        let runs = self.independent as f64;
+        let (low, high) = wilson(self.hits as f64 * (runs / self.runs as f64), runs, Z_95);
+        (if self.hits == 0 { 0.0 } else { low }, if self.hits == self.runs { 1.0 } else { high })
     }
 }
 

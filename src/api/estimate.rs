@@ -54,6 +54,9 @@ pub struct Options {
     /// Write the scenario to this .toml file, or as scenario.toml in this folder; never over an existing one
     #[arg(long, value_name = "PATH")]
     out: Option<PathBuf>,
+    /// Go on with runs that would take hours or gigabytes
+    #[arg(long)]
+    allow_long: bool,
     /// Print the result as JSON, as `solve` does
     #[arg(long)]
     pub json: bool,
@@ -92,6 +95,7 @@ pub fn main(options: &Options, host: Host) -> Result<Done> {
         deadline: options.deadline.clone(),
         tier: options.tier.clone(),
         preset: options.preset,
+        allow_long: options.allow_long,
         catalog: options.prices.catalog(host.files)?,
     };
     // The rest of the message points into a file that the user never saw.

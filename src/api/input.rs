@@ -30,6 +30,9 @@ pub struct Shared {
     /// Spread runs over this many threads; the results are the same
     #[arg(long, short, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..=1024))]
     pub jobs: u16,
+    /// Go on with runs that would take hours or gigabytes
+    #[arg(long)]
+    pub allow_long: bool,
     /// Print the result as JSON
     #[arg(long)]
     pub json: bool,
@@ -59,8 +62,9 @@ impl Shared {
     pub fn overrides(&self, files: &dyn Files) -> Result<Overrides> {
         let numbers = [("seed", self.seed), ("runs", self.runs)];
         let numbers = numbers.into_iter().filter_map(|(key, number)| Some(format!("{key}={}", number?)));
+        let long = self.allow_long.then(|| "allow_long=true".to_owned());
         Ok(Overrides {
-            set: self.set.iter().cloned().chain(numbers).collect(),
+            set: self.set.iter().cloned().chain(numbers).chain(long).collect(),
             vary: self.vary.clone(),
             variant: self.variant.clone(),
             ignore_sweep: false,

@@ -45,6 +45,7 @@ pub fn main(options: &Options, host: Host) -> Result<Done> {
         aim: key.map(|key| Aim { key, maximize: options.maximize.is_some() }),
         require: options.require.require.clone(),
         max_runs: options.max_runs,
+        close_runs: None,
         jobs: options.shared.jobs.into(),
     };
     let solution = solved(&grid, &question, host.console)?;

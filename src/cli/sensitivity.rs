@@ -4,7 +4,7 @@ use super::disk::Disk;
 use super::folder::Folder;
 use super::input::{Shared, read_grid};
 use super::sweep::default_folder;
-use super::terminal::{Terminal, say, say_json, spinner};
+use super::terminal::{Terminal, say, say_json};
 use crate::api::check::Require;
 use crate::decide::sensitivity::{FURTHEST, Sensitivity};
 use crate::report::charts::tornado;
@@ -55,15 +55,13 @@ pub fn main(args: &Args) -> Result<ExitCode> {
         let names: Vec<&str> = grid.axes()[0].values.iter().map(|value| &value.label[..]).collect();
         bail!("`sensitivity` takes one variant; choose it with --variant: {}", names.join(", "));
     }
-    args.shared.sweep(&grid, &Terminal::default())?;
+    let terminal = Terminal::default();
+    args.shared.sweep(&grid, &terminal)?;
     let out = args.out.clone().unwrap_or_else(|| default_folder(&args.scenario));
     let folder = (!args.no_charts).then(|| Folder::open(&out, "sensitivity")).transpose()?;
 
-    let bar = spinner();
-    let found = Sensitivity::of(&grid, &args.require.require, args.by, args.shared.jobs.into(), &|runs| {
-        bar.inc(runs)
-    })?;
-    drop(bar);
+    let found = Sensitivity::of(&grid, &args.require.require, args.by, args.shared.jobs.into(), &terminal)?;
+    drop(terminal);
     let files = folder.map(|folder| write_charts(&found, folder)).transpose()?.unwrap_or_default();
     if args.shared.json {
         let mut object = sensitivity::json(&found);

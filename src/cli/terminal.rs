@@ -52,9 +52,9 @@ pub fn progress_bar(runs: u64) -> ProgressBar {
         .with_finish(ProgressFinish::AndClear)
 }
 
-/// As [`progress_bar`], for work whose end is not known.
-pub fn spinner() -> ProgressBar {
-    let style = ProgressStyle::with_template("{spinner} {human_pos} runs in {elapsed}");
+/// As [`progress_bar`], for work whose end is known only as far as its present step.
+fn spinner() -> ProgressBar {
+    let style = ProgressStyle::with_template("{spinner} {human_pos} runs in {elapsed}, at least {eta} more");
     progress_bar(0).with_style(style.expect("the template is valid"))
 }
 
@@ -84,6 +84,12 @@ impl Watch for Terminal {
         self.bar().iter().for_each(|bar| bar.inc(runs));
         ControlFlow::Continue(())
     }
+
+    fn will_play(&self, runs: u64) {
+        let mut bar = self.bar();
+        let bar = bar.get_or_insert_with(spinner);
+        bar.set_length(bar.length().unwrap_or(0).max(bar.position() + runs));
+    }
 }
 
 impl Console for Terminal {
@@ -100,10 +106,12 @@ impl Console for Terminal {
     }
 
     fn say(&self, text: &str) -> Result<()> {
+        self.end();
         say(text)
     }
 
     fn say_json(&self, json: &str) -> Result<()> {
+        self.end();
         say_json_text(json)
     }
 

@@ -10,6 +10,7 @@ const PHASE_GUESSES: &[&str] = &[
     "usage",
     "agent",
     "samples",
+    "sample_scale",
     "sample_uncertainty",
     "random_pilot",
     "drift",

@@ -17,7 +17,7 @@ const AGENT_SPREADS: [f64; 3] = [0.5, 0.85, 1.4];
 pub const USUAL_CONCURRENCY: u64 = 16;
 /// A search may play this many requests on one close call, which keeps a usual job under a second.
 const REQUESTS_A_CLOSE_CALL: u64 = 3_000_000;
-/// The fewest and the most runs that a close call gets. Fewer than 381 cannot show 99%.
+/// The fewest and the most runs that a close call gets; without any answer, the most. Fewer than 381 cannot show 99%.
 const RUNS: [u64; 2] = [500, 16_000];
 
 /// Many workers of one kind, and perhaps a merge.
@@ -43,6 +43,8 @@ pub struct Job {
     pub tier: Option<String>,
     /// The system that will run it.
     pub preset: Option<Preset>,
+    /// Whether to go on with runs that would take hours or gigabytes.
+    pub allow_long: bool,
     /// The models that can be named.
     pub catalog: Catalog,
 }
@@ -139,8 +141,9 @@ impl Job {
             if self.workers == 1 { "" } else { "s" },
             self.model
         );
-        let (runs, assumed) = (self.max_runs().min(1000) as i64, self.assumed());
+        let (runs, assumed) = (self.close_runs().min(1000) as i64, self.assumed());
         let mut file = toml! { name = name runs = runs assumed = assumed };
+        file.extend(self.allow_long.then(|| ("allow_long".to_owned(), true.into())));
         for (model, tier) in [&self.model].into_iter().chain(&self.merge).zip(self.tier.iter().cycle()) {
             section(section(&mut file, "models"), model).insert("tier".into(), tier.as_str().into());
         }
@@ -157,9 +160,16 @@ impl Job {
         file
     }
 
-    fn max_runs(&self) -> u64 {
-        // A turn is dearer to simulate than a worker of one request.
-        let cost = if self.turns > 1 { 2 * self.turns } else { 1 };
+    fn close_runs(&self) -> u64 {
+        // A turn is dearer to simulate than a worker of one request, and so is one that a quota or a preset judges.
+        let judging = if self.tier.is_some() {
+            10
+        } else if self.preset.is_some() {
+            4
+        } else {
+            1
+        };
+        let cost = judging * if self.turns > 1 { 2 * self.turns } else { 1 };
         let runs = REQUESTS_A_CLOSE_CALL / (self.workers * cost).max(1);
         (runs / RUNS[0] * RUNS[0]).clamp(RUNS[0], RUNS[1])
     }
@@ -181,7 +191,10 @@ impl Job {
                 None
             }
         };
-        Ok((grid, Question { aim, max_runs: self.max_runs(), ..Question::default() }))
+        Ok((
+            grid,
+            Question { aim, max_runs: RUNS[1], close_runs: Some(self.close_runs()), ..Question::default() },
+        ))
     }
 
     /// The scenario to go on from. If there is an answer it has its limits, and `check` passes on it.

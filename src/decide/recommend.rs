@@ -152,9 +152,7 @@ impl<'a> Judge<'a> {
                 }
                 all
             };
-            // No column says how often the token cap is passed, so the defaults ask that it never was.
-            let passes_token_cap = requirements.are_defaults() && summary.tokens_over_max.0 > 0;
-            let is_met = if passes_token_cap { Some(false) } else { all_met(Z_95) };
+            let is_met = all_met(Z_95);
             close_calls.extend(is_met.is_none().then_some(cell));
             passes.push(is_met == Some(true));
             is_sure.push(is_met == Some(true) && all_met(z_sure) == Some(true));

@@ -28,7 +28,9 @@ mod evidence;
 mod implied;
 mod interval;
 mod observed;
+mod premises;
 mod requirement;
+mod tails;
 
 pub use evidence::{Basis, Finding, Status};
 pub use requirement::Requirement;
@@ -44,8 +46,10 @@ use crate::scenario::{Caps, Grid, ScenarioError, limit};
 use crate::sweep::{Column, Summary, Sweep, SweepError, plan_with};
 use implied::{OwnFailures, implied};
 use interval::FEWEST_BLOCKS;
-use std::collections::BTreeMap;
+use premises::{Family, Premises};
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
+use std::sync::Arc;
 
 /// The first run of a confirmation. No search or sweep gets this far.
 pub const FIRST_FRESH_RUN: u64 = limit::RUNS;
@@ -55,18 +59,10 @@ pub const FIRST_FRESH_RUN: u64 = limit::RUNS;
 pub struct Requirements {
     list: Vec<Requirement>,
     are_defaults: bool,
+    /// Whether a configuration that meets them may be recommended.
+    is_choosing: bool,
     /// By each family's first cell.
-    families: BTreeMap<usize, Family>,
-}
-
-/// What judging needs to know of cells that differ only in caps.
-#[derive(Clone, Copy, Debug)]
-struct Family {
-    has_chance: bool,
-    has_traffic: bool,
-    spawns: bool,
-    caps: Caps,
-    failures: OwnFailures,
+    families: BTreeMap<usize, Arc<Family>>,
 }
 
 /// One configuration's runs, held against the requirements.
@@ -123,9 +119,9 @@ impl Requirements {
     }
 
     /// As [`Self::read`], for choosing among configurations. If nothing is required, the job must be complete
-    /// (by its deadline, if it has one) in 99% of runs, and overshoot (if it has a budget) in at most 1%.
+    /// (by its deadline, if it has one) in 99% of runs, and keep to every budget that it has.
     pub fn or_defaults(grid: &Grid, flags: &[String]) -> Result<Self, ScenarioError> {
-        Self::for_choosing(grid, flags, &Choices::new(grid, None)?)
+        Ok(Self { is_choosing: false, ..Self::for_choosing(grid, flags, &Choices::new(grid, None)?)? })
     }
 
     pub(super) fn for_choosing(
@@ -135,14 +131,10 @@ impl Requirements {
     ) -> Result<Self, ScenarioError> {
         let (mut all, columns) = (Self::stated(grid, flags, families(grid)?)?, columns(grid)?);
         if all.list.is_empty() {
-            let whole =
-                if all.any_cell(grid, has_deadline) { "on_time_prob >= 99%" } else { "complete_prob >= 99%" };
-            let texts =
-                [whole].into_iter().chain(all.any_cell(grid, has_budget).then_some("overshoot_prob <= 1%"));
-            all.list =
-                texts.map(|text| Requirement::parse(text, &columns).expect("it is well formed")).collect();
-            all.are_defaults = true;
+            let read = |text: &String| Requirement::parse(text, &columns).expect("it is well formed");
+            (all.list, all.are_defaults) = (all.defaults(grid).iter().map(read).collect(), true);
         }
+        all.is_choosing = true;
         // Failures are no excuse where another setting would retry them.
         let at_worst = |choice| {
             choices
@@ -155,12 +147,25 @@ impl Requirements {
         Ok(all)
     }
 
+    fn defaults(&self, grid: &Grid) -> Vec<String> {
+        let whole = if self.any_cell(grid, has_deadline) { "on_time_prob" } else { "complete_prob" };
+        let mut texts = vec![format!("{whole} >= 99%")];
+        texts.extend(self.any_cell(grid, has_budget).then(|| "overshoot_prob <= 1%".to_owned()));
+        texts.extend(self.any_cell(grid, has_token_cap).then(|| "tokens_over_max <= 0".to_owned()));
+        let budgets: BTreeSet<&String> = self.families.values().flat_map(|one| &one.dollar_budgets).collect();
+        // A budget's chance is counted in runs, and those of traffic are too few to show 1%.
+        let bound = if self.has_traffic() { "overshoot_usd_max <= 0" } else { "overshoot_prob <= 1%" };
+        texts.extend(budgets.into_iter().map(|name| format!("{name}.{bound}")));
+        texts
+    }
+
     fn stated(
         grid: &Grid,
         flags: &[String],
         families: BTreeMap<usize, Family>,
     ) -> Result<Self, ScenarioError> {
-        let all = Self { list: Vec::new(), are_defaults: false, families };
+        let families = shared(families);
+        let all = Self { list: Vec::new(), are_defaults: false, is_choosing: false, families };
         let (own, columns) = (grid.scenario(0)?.require, columns(grid)?);
         let sound = |one: Requirement| all.flaw(grid, &one, own.len() + flags.len() > 1).map_or(Ok(one), Err);
         let flagged = |text: &String| {
@@ -182,11 +187,22 @@ impl Requirements {
 
     /// Why a requirement could never be shown to hold, or never fail, if that is so.
     fn flaw(&self, grid: &Grid, one: &Requirement, has_others: bool) -> Option<String> {
+        let none_has = |stem, of: fn(&Family) -> &Vec<String>| {
+            let is_open =
+                |budget: &&str| self.families.values().flat_map(|one| of(one)).all(|name| name != budget);
+            one.budget(stem).filter(is_open)
+        };
+        let open_budget = none_has("overshoot_", |family| &family.dollar_budgets)
+            .or_else(|| none_has("refusals_", |family| &family.capped_budgets));
         // Beside other requirements, `coverage_mean >= 0` says that any of the job may be left.
         if one.is_empty() && !(has_others && one.is_on(&COMPLETION)) {
             Some(format!("`{one}` cannot fail: every value meets it"))
         } else if one.is_on(&["overshoot_"]) && !self.any_cell(grid, has_budget) {
             Some(format!("`{one}` cannot fail: there is no budget to overshoot. Set max_usd or intended_usd"))
+        } else if let Some(budget) = open_budget {
+            Some(format!("`{one}` cannot fail: that budget has no such cap. Set {budget}.max_usd"))
+        } else if one.is_on(&["tokens_over_max"]) && !self.any_cell(grid, has_token_cap) {
+            Some(format!("`{one}` cannot fail: there is no cap on tokens. Set max_tokens"))
         } else if one.is_on(&["on_time_prob"]) && !self.any_cell(grid, has_deadline) {
             Some(format!(
                 "`{one}` cannot fail for lateness: there is no deadline. Set one, or require complete_prob"
@@ -196,8 +212,18 @@ impl Requirements {
         }
     }
 
-    fn family(&self, grid: &Grid, cell: usize) -> &Family {
+    fn family(&self, grid: &Grid, cell: usize) -> &Arc<Family> {
         &self.families[&grid.family(cell)]
+    }
+
+    fn premises(&self, grid: &Grid, cell: usize) -> Premises {
+        let family = self.family(grid, cell).clone();
+        let slots = grid.caps(cell, family.caps).limits.max_concurrent;
+        Premises { risks_deadlock: self.is_choosing && slots <= family.deadlocks_up_to, family }
+    }
+
+    fn has_traffic(&self) -> bool {
+        self.families.values().any(|family| family.has_traffic)
     }
 
     fn spawns(&self) -> bool {
@@ -230,9 +256,8 @@ impl Requirements {
 
     /// The fewest runs in which all could be shown to be met, if every run went well.
     pub fn fewest_runs(&self) -> u64 {
-        let has_traffic = self.families.values().any(|family| family.has_traffic);
         let fewest = |one: &Requirement| {
-            if has_traffic && one.is_on_jobs() { FEWEST_BLOCKS } else { one.fewest_runs() }
+            if self.has_traffic() && one.is_on_jobs() { FEWEST_BLOCKS } else { one.fewest_runs() }
         };
         self.list.iter().map(fewest).max().filter(|_| self.has_chance()).unwrap_or(1)
     }
@@ -248,7 +273,7 @@ impl Requirements {
 
     /// Plays and judges one cell of a sweep of another grid, which differs from their own only in guesses.
     pub(super) fn judge_variation(&self, sweep: &Sweep, cell: usize) -> Result<Judged, SweepError> {
-        let (there, mut row) = (Self { families: families(sweep.grid())?, ..self.clone() }, None);
+        let (there, mut row) = (Self { families: shared(families(sweep.grid())?), ..self.clone() }, None);
         there
             .play(sweep, vec![cell], 0..sweep.runs(), None, |observed| row = Some(there.judged(&observed)))?;
         Ok(row.expect("the cell has been played"))
@@ -266,9 +291,10 @@ impl Requirements {
     ) -> Result<(), SweepError> {
         let means = self.list.iter().filter(|requirement| requirement.needs_blocks());
         let columns: Vec<&Column> = means.map(|requirement| &requirement.column).chain(compared).collect();
-        let is_exact = |cell| !self.family(sweep.grid(), cell).has_chance;
+        let premises = |cell| self.premises(sweep.grid(), cell);
+        sweep.announce(cells.len() as u64 * (runs.end - runs.start));
         for cells in sweep.batches(cells, runs.end - runs.start) {
-            Observed::play(sweep, &cells, runs.clone(), &columns, is_exact)?.into_iter().for_each(&mut each);
+            Observed::play(sweep, &cells, runs.clone(), &columns, premises)?.into_iter().for_each(&mut each);
         }
         Ok(())
     }
@@ -291,8 +317,8 @@ impl Requirements {
         summary: &'a Summary,
         z: f64,
     ) -> impl Iterator<Item = Option<Finding>> + use<'a> {
-        let (runs, is_exact) = (sweep.runs(), !self.family(sweep.grid(), cell).has_chance);
-        self.list.iter().map(move |one| Finding::of_summary(one, summary, runs, is_exact, z))
+        let (runs, premises) = (sweep.runs(), self.premises(sweep.grid(), cell));
+        self.list.iter().map(move |one| Finding::of_summary(one, summary, runs, &premises, z))
     }
 
     /// How far a configuration is from being of any help. One that misses by leaving work undone is as much
@@ -326,27 +352,24 @@ pub(super) fn slips(summary: &Summary) -> f64 {
 
 fn families(grid: &Grid) -> Result<BTreeMap<usize, Family>, ScenarioError> {
     let mut estimates = Estimates::default();
-    let family = |cell| {
-        let plan = plan_with(grid, cell, &mut estimates)?;
-        let scenario = plan.scenario();
-        let family = Family {
-            has_chance: plan.has_chance(),
-            has_traffic: scenario.traffic.is_some(),
-            spawns: scenario.phases.iter().any(|phase| phase.spawn.is_some()),
-            caps: scenario.caps,
-            failures: OwnFailures::of(&plan),
-        };
-        Ok((cell, family))
-    };
+    let family = |cell| Ok((cell, Family::of(&plan_with(grid, cell, &mut estimates)?)));
     grid.families().map(family).collect()
 }
 
+fn shared(families: BTreeMap<usize, Family>) -> BTreeMap<usize, Arc<Family>> {
+    families.into_iter().map(|(cell, family)| (cell, Arc::new(family))).collect()
+}
+
 fn columns(grid: &Grid) -> Result<Vec<Column>, ScenarioError> {
-    Ok(Column::of_scenario(&grid.scenario(0)?))
+    Ok([Column::of_scenario(&grid.scenario(0)?), vec![Column::tokens_over_max()]].concat())
 }
 
 fn has_budget(caps: &Caps) -> bool {
     caps.intended().limited().is_some()
+}
+
+fn has_token_cap(caps: &Caps) -> bool {
+    caps.limits.max_tokens.limited().is_some()
 }
 
 fn has_deadline(caps: &Caps) -> bool {

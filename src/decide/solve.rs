@@ -11,6 +11,7 @@ mod answer;
 mod candidate;
 mod goal;
 mod ladder;
+mod range;
 mod ranking;
 mod search;
 
@@ -23,7 +24,7 @@ use super::choices::{Choices, usage_is_fixed};
 use super::plan_b::PlanB;
 use super::require::{COMPLETION, Judged, Requirement, Requirements, Status};
 use super::uncapped::uncapped;
-use crate::scenario::{Cap, Grid, ScenarioError, limit};
+use crate::scenario::{Cap, Grid, ScenarioError};
 use crate::sweep::{Progress, Summary, Sweep, SweepError, Warning};
 use ranking::Ranking;
 use search::Search;
@@ -37,13 +38,15 @@ pub struct Question {
     pub require: Vec<String>,
     /// The most runs of one configuration, in the search and again in its confirmation.
     pub max_runs: u64,
+    /// The most runs of a close call once there is an answer without it. By default it goes by the job's size.
+    pub close_runs: Option<u64>,
     /// Threads.
     pub jobs: usize,
 }
 
 impl Default for Question {
     fn default() -> Self {
-        Self { aim: None, require: Vec::new(), max_runs: 100_000, jobs: 1 }
+        Self { aim: None, require: Vec::new(), max_runs: 100_000, close_runs: None, jobs: 1 }
     }
 }
 
@@ -56,6 +59,8 @@ pub struct Solution {
     pub found: Vec<Cap>,
     /// The axes that are guesses.
     pub guesses: Vec<usize>,
+    /// The question's `require`, and what a budget that was found adds to it.
+    pub require: Vec<String>,
     /// What had to be met.
     pub requirements: Requirements,
     /// What was sought.
@@ -85,7 +90,7 @@ impl Solution {
 
 /// Searches a grid.
 pub fn solve(grid: &Grid, question: &Question, progress: Progress) -> Result<Solution, SweepError> {
-    let mut solver = Solver { question, progress, runs_played: 0 };
+    let mut solver = Solver { question: question.clone(), progress, runs_played: 0 };
     let key = question.aim.as_ref().map(|aim| aim.key.trim());
     let setting = key.and_then(|key| grid.setting(key));
     let pinned = grid.overrides().set.iter().filter_map(|flag| grid.setting(flag.split_once('=')?.0.trim()));
@@ -104,27 +109,32 @@ pub fn solve(grid: &Grid, question: &Question, progress: Progress) -> Result<Sol
 
     let budget = aimed_cap.filter(|&cap| cap != Cap::Concurrent);
     let budget = budget.or((!has_choice && !is_given(Cap::Usd)).then_some(Cap::Usd));
-    let (mut searched, mut found) = (grid.clone(), Vec::new());
     let aims_at_time = is_least && key.is_some_and(|key| key.starts_with("duration_s"));
+    let ample = budget.map_or_else(|| Ok(grid.clone()), |cap| ladder::with_ample_budget(grid, cap))?;
+    let asked = Requirements::or_defaults(&ample, &question.require)?;
+    // A gate that has let everyone in stops nobody, so the least budget that does the job may be far below its bill.
+    let says_how_low =
+        |one: &Requirement| !one.is_implied && (one.is_on(&COMPLETION) || one.is_on(&["overshoot_"]));
+    let is_own_mark =
+        budget.is_some_and(|cap| cap != Cap::Tokens) && grid.scenario(0)?.caps.intended_usd.is_none();
+    if is_own_mark && !asked.list().iter().any(says_how_low) {
+        solver.question.require.push("overshoot_prob <= 1%".to_owned());
+    }
+    let (mut grids, mut found) = (vec![grid.clone()], Vec::new());
     if has_choice && aimed_cap == Some(Cap::Concurrent) {
-        let widest = ladder::coarse_concurrencies(grid)?.pop().and_then(|slots| slots.try_into().ok());
-        searched =
-            ladder::with_axis(grid, Cap::Concurrent, &ladder::fine_concurrencies(1, widest.unwrap_or(1)))?;
+        let all = ladder::fine_concurrencies(1, ladder::widest(grid)?, ladder::FINE);
+        grids = vec![ladder::with_axis(grid, Cap::Concurrent, &all)?];
         found.push(Cap::Concurrent);
     } else if !has_choice && !is_given(Cap::Concurrent) {
-        let ample = budget.map_or_else(|| Ok(grid.clone()), |cap| ladder::with_ample_budget(grid, cap))?;
-        let needs_time =
-            Requirements::or_defaults(&ample, &question.require)?.list().iter().any(Requirement::is_on_time);
+        let needs_time = asked.list().iter().any(Requirement::is_on_time);
         if needs_time || aims_at_time || aimed_cap == Some(Cap::Concurrent) {
-            let slots = solver.concurrency(&ample, question.aim.as_ref().filter(|_| aims_at_time))?;
-            searched = ladder::with_axis(grid, Cap::Concurrent, &[slots.into()])?;
+            let slots = solver.concurrencies(&ample, question.aim.as_ref().filter(|_| aims_at_time))?;
+            let with = |slots: u64| ladder::with_axis(grid, Cap::Concurrent, &[slots]);
+            grids = slots.into_iter().map(with).collect::<Result<_, _>>()?;
             found.push(Cap::Concurrent);
         }
     }
-    if let Some(cap) = budget {
-        searched = ladder::with_axis(&searched, cap, &ladder::budgets(&searched, cap)?)?;
-        found.push(cap);
-    }
+    found.extend(budget);
 
     // Once the concurrency has served its aim, what is left to choose is the budget.
     let is_served = !has_choice && (aims_at_time || aimed_cap == Some(Cap::Concurrent));
@@ -133,11 +143,23 @@ pub fn solve(grid: &Grid, question: &Question, progress: Progress) -> Result<Sol
         (Some(aim), _) => aim.clone(),
         (None, cap) => Aim::least(cap.map_or("spent_usd_mean", ladder::key)),
     };
-    solver.solution(searched, &aim, found)
+    let mut miss = None;
+    for grid in grids {
+        let searched = match budget {
+            Some(cap) => ladder::with_axis(&grid, cap, &solver.budgets(&grid, cap, &aim)?)?,
+            None => grid,
+        };
+        let solution = solver.solution(searched, &aim, found.clone())?;
+        if solution.answer.is_ok() {
+            return Ok(solution);
+        }
+        miss = Some(solution);
+    }
+    Ok(miss.expect("there is always a grid to search"))
 }
 
 struct Solver<'a> {
-    question: &'a Question,
+    question: Question,
     progress: Progress<'a>,
     runs_played: u64,
 }
@@ -151,14 +173,8 @@ struct Problem<'a> {
 }
 
 impl Problem<'_> {
-    fn search(&self, max_runs: u64) -> Result<Search<'_>, SweepError> {
-        Search::new(
-            &self.sweep,
-            &self.requirements,
-            &self.choices,
-            &self.goal,
-            max_runs.clamp(1, limit::RUNS),
-        )
+    fn search(&self, question: &Question) -> Search<'_> {
+        Search::new(&self.sweep, &self.requirements, &self.choices, &self.goal, question)
     }
 }
 
@@ -175,38 +191,9 @@ impl<'a> Solver<'a> {
         Ok(Problem { sweep, goal, choices, requirements })
     }
 
-    /// The least concurrency that is quick enough or, with an aim on time, the quickest. The budget is ample.
-    fn concurrency(&mut self, grid: &Grid, aim: Option<&Aim>) -> Result<u64, SweepError> {
-        let least = Aim::least(ladder::key(Cap::Concurrent));
-        let mut best_of = |values: &[_]| {
-            let grid = ladder::with_axis(grid, Cap::Concurrent, values)?;
-            let mut problem = self.problem(&grid, aim.unwrap_or(&least))?;
-            problem.requirements.retain(|one| one.is_on_time() || one.is_implied || one.is_on(&COMPLETION));
-            // A value that only just passes would leave no time for the waits that a budget brings.
-            let runs = 4 * problem.sweep.runs().max(problem.requirements.fewest_runs().min(limit::RUNS));
-            let mut search = problem.search(runs.min(self.question.max_runs))?;
-            let mut ranking = Ranking::screen(&mut search)?;
-            let (choice, judged) = answer::best(&mut search, &mut ranking)?;
-            self.runs_played += search.runs_played;
-            Ok::<_, SweepError>((
-                search.caps(choice).get(Cap::Concurrent) as u64,
-                judged.status() == Status::Met,
-            ))
-        };
-        let coarse = ladder::coarse_concurrencies(grid)?;
-        let widest = coarse.last().and_then(|&slots| slots.try_into().ok()).unwrap_or(1);
-        let (slots, passes) = best_of(&coarse)?;
-        if aim.is_some() || !passes && slots >= widest {
-            return Ok(slots);
-        }
-        // If none passed, there may be room between too slow and too many for a quota.
-        let most = if passes { slots } else { widest.min(slots.saturating_mul(2)) };
-        Ok(best_of(&ladder::fine_concurrencies(slots / 2, most))?.0)
-    }
-
-    fn solution(&self, grid: Grid, aim: &Aim, found: Vec<Cap>) -> Result<Solution, SweepError> {
+    fn solution(&mut self, grid: Grid, aim: &Aim, found: Vec<Cap>) -> Result<Solution, SweepError> {
         let problem = self.problem(&grid, aim)?;
-        let mut search = problem.search(self.question.max_runs)?;
+        let mut search = problem.search(&self.question);
         let mut ranking = Ranking::screen(&mut search)?;
         let (choice, judged) = answer::best(&mut search, &mut ranking)?;
         let (cell, row) = (judged.cell, &judged.summary);
@@ -216,10 +203,10 @@ impl<'a> Solver<'a> {
         let uncapped = if is_cut && !is_met { uncapped(&grid, cell).ok() } else { None };
         let answer =
             if is_met { Ok(answer::surround(&mut search, &ranking, (choice, judged))?) } else { Err(judged) };
-        // A range that was found reaches far into budgets that cannot work.
+        // A range that was found reaches into budgets that cannot work.
         let is_told = |warning: &&Warning| found.is_empty() || warning.cells == grid.cells();
         let warnings = problem.sweep.warnings().iter().filter(is_told).cloned().collect();
-        let runs_played = self.runs_played + search.runs_played;
+        self.runs_played += search.runs_played;
         let Problem { goal, choices, requirements, .. } = problem;
         Ok(Solution {
             usage_is_fixed: usage_is_fixed(&grid.scenario(cell)?),
@@ -227,13 +214,14 @@ impl<'a> Solver<'a> {
             grid: grid.clone(),
             found,
             guesses: choices.guesses,
+            require: self.question.require.clone(),
             requirements,
             goal,
             answer,
             plan_b,
             uncapped,
             warnings,
-            runs_played,
+            runs_played: self.runs_played,
         })
     }
 }

@@ -29,6 +29,7 @@ impl Shortcuts {
             caps: _, policy: _, margin: _, settle_failures: _, need_output: _, when_full: _, max_failures: _,
             // These have no part between the start of an attempt and its last turn.
             name: _, seed: _, runs: _, require: _, assumed: _, max_depth: _, preset: _, models: _,
+            allow_long: _,
         } = scenario;
         #[rustfmt::skip]
         let Platform {

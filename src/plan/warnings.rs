@@ -6,6 +6,8 @@ mod topic;
 mod trees;
 mod typical;
 
+pub use trees::deadlocks_up_to;
+
 use super::prepared::Plan;
 use crate::scenario::{Caps, Grid, limit};
 use crate::units::{Nanos, Tokens, Usd, grouped};

@@ -19,7 +19,7 @@ pub struct Source {
 pub struct ScenarioError(String);
 
 impl ScenarioError {
-    pub(super) fn new(message: String) -> Self {
+    pub(crate) fn new(message: String) -> Self {
         Self(message)
     }
 }

@@ -40,6 +40,9 @@ pub struct ScenarioFile {
     /// What the scenario takes for granted, weightiest first. Results repeat it, and are not changed by it.
     #[serde(default)]
     pub assumed: Strings,
+    /// Whether to play runs that would take hours or gigabytes. Default false.
+    #[serde(default)]
+    pub allow_long: bool,
     /// Models by name. A listed model's name overrides single keys of it.
     #[serde(default)]
     pub models: BTreeMap<String, ModelTable>,

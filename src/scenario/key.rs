@@ -6,7 +6,7 @@ use crate::catalog::Catalog;
 use serde::de::{self, DeserializeOwned, Deserializer, Visitor};
 use toml::{Table, Value};
 
-pub const TOP_KEYS: &[&str] = &["name", "seed", "runs", "require"];
+pub const TOP_KEYS: &[&str] = &["name", "seed", "runs", "require", "allow_long"];
 
 /// The keys of a table, as its `Deserialize` declares them.
 pub fn keys_of<T: DeserializeOwned>() -> &'static [&'static str] {

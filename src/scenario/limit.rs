@@ -34,6 +34,12 @@ pub const RETRIES: u64 = 1_000;
 pub const TOKENS: u64 = 1_000_000_000_000;
 /// Runs of each configuration.
 pub const RUNS: u64 = 10_000_000;
+/// Requests in one run. `allow_long` lifts this limit and the next two.
+pub const RUN_REQUESTS: u64 = 2_000_000_000;
+/// Requests in all the runs of a grid, where configurations that differ only in budgets count as one.
+pub const SWEEP_REQUESTS: u64 = 100_000_000_000;
+/// Bytes for the workers that one run has in flight.
+pub const RUN_BYTES: u64 = 2_000_000_000;
 /// Configurations in a grid.
 pub const CONFIGURATIONS: usize = 1_000_000;
 /// A lognormal's `sigma`, and `drift` and `latency_sigma`.

@@ -53,6 +53,7 @@ pub fn scenario(mut file: Table, context: Context) -> Result<Scenario, Fault> {
         runs: file.runs.map_or_else(|| default_runs(traffic.as_ref()), |runs| runs.0),
         require: file.require.as_slice().to_vec(),
         assumed: file.assumed.as_slice().to_vec(),
+        allow_long: file.allow_long,
         caps: caps(limits, &file.platform),
         policy: limits.policy.unwrap_or_default(),
         margin: limits.margin.map_or(Decimal::ONE, |margin| margin.0.round_dp(12).normalize()),
@@ -89,7 +90,7 @@ pub fn value_at(file: &Table, path: &Path, catalog: &Catalog) -> Option<Value> {
     };
     let steps: Vec<&str> = path.0.iter().map(String::as_str).collect();
     at(&path.0).cloned().or_else(|| match steps[..] {
-        ["limits", "margin"] | ["phases", _, "usage"] => Some(1.into()),
+        ["limits", "margin"] | ["phases", _, "usage" | "sample_scale"] => Some(1.into()),
         ["phases", _, "usage", "input" | "output"] => {
             let is_split = |usage: &Value| usage.get("input").or(usage.get("output")).is_some();
             at(&path.0[..3]).is_none_or(is_split).then_some(1.into())

@@ -32,6 +32,8 @@ pub struct Scenario {
     pub require: Vec<String>,
     /// What it takes for granted, weightiest first.
     pub assumed: Vec<String>,
+    /// Whether the limits on the work and the memory of its runs are lifted.
+    pub allow_long: bool,
     /// The caps, and what overshoot and lateness are measured against.
     pub caps: Caps,
     /// How the gate treats work in flight.

@@ -76,6 +76,12 @@ impl Column {
         columns
     }
 
+    /// The most tokens above `max_tokens` in any run. It can be required, but `summary.csv` lacks it.
+    pub(crate) fn tokens_over_max() -> Self {
+        let read = |row: &Summary, _| Figure::Count(row.tokens_over_max.0 as u64);
+        Self { name: "tokens_over_max".to_owned(), read, index: 0 }
+    }
+
     fn listed(list: &[metrics::Columns]) -> impl Iterator<Item = Self> {
         list.iter().flat_map(|&(pattern, parts, read)| {
             parts.iter().enumerate().map(move |(index, part)| Self {

@@ -11,9 +11,10 @@ use super::rows::{RowFormat, Rows};
 use super::tally::{Tallies, Tally};
 use super::threads::{Progress, Threads};
 use crate::engine::Span;
-use crate::plan::{Estimates, Warning, Warnings};
+use crate::plan::{Estimates, Size, Warning, Warnings};
 use crate::scenario::{Caps, Grid, Scenario, ScenarioError};
 use crate::units::Usd;
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::ops::Range;
 
@@ -57,6 +58,8 @@ pub struct Sweep<'a> {
     /// About the most jobs in a run of any cell, and the most tenants.
     jobs: u64,
     tenants: u64,
+    /// The largest of any cell.
+    size: Size,
     warnings: Vec<Warning>,
     threads: Threads<'a>,
     prepaid: Usd,
@@ -70,7 +73,7 @@ impl<'a> Sweep<'a> {
         cells.sort_by_cached_key(|&cell| grid.family(cell));
         let (first, mut warnings, mut estimates) =
             (grid.scenario(0)?, Warnings::default(), Estimates::default());
-        let (mut jobs, mut tenants) = (1, 0);
+        let (mut jobs, mut tenants, mut size, mut requests) = (1, 0, Size::default(), 0.0);
         for family in cells.chunks(cells.len() / grid.families().count()) {
             let plan = plan_with(grid, family[0], &mut estimates)?;
             let scenario = plan.scenario();
@@ -86,12 +89,24 @@ impl<'a> Sweep<'a> {
             }
             let caps: Vec<_> = family.iter().map(|&cell| (cell, grid.caps(cell, scenario.caps))).collect();
             warnings.check(&plan, &caps);
+            // Budgets share their runs, and concurrencies do not.
+            let mut by_slots = BTreeMap::<i64, Size>::new();
+            for (_, caps) in &caps {
+                let shared = by_slots.entry(caps.limits.max_concurrent).or_default();
+                *shared = shared.max(Size::of(&plan, caps));
+            }
+            requests += by_slots.values().map(|size| size.requests).sum::<f64>();
+            size = by_slots.into_values().fold(size, Size::max);
+        }
+        if let Some(why) = size.excess(requests * first.runs as f64).filter(|_| !first.allow_long) {
+            return Err(ScenarioError::new(why));
         }
         Ok(Self {
             grid,
             first,
             jobs,
             tenants,
+            size,
             warnings: warnings.finish(grid),
             threads: Threads::default(),
             prepaid: Usd::ZERO,
@@ -151,6 +166,11 @@ impl<'a> Sweep<'a> {
         self.jobs
     }
 
+    /// About the most requests that a run has.
+    pub fn requests_a_run(&self) -> u64 {
+        self.size.requests as u64
+    }
+
     /// Plays every run of every cell.
     pub fn run(&self) -> Result<Results, SweepError> {
         self.run_watched(|_, _| {})
@@ -200,6 +220,11 @@ impl<'a> Sweep<'a> {
         let mut collector = collector(&runs);
         record::show(record, batch, runs, &mut collector);
         Ok(vec![collector])
+    }
+
+    /// Tells whoever watches that so many runs of cells are about to be played.
+    pub(crate) fn announce(&self, runs: u64) {
+        self.threads.progress.iter().for_each(|progress| progress.will_play(runs));
     }
 
     /// The results that these summaries, one for each cell in grid order, make.

@@ -8,6 +8,9 @@ use std::ops::ControlFlow;
 pub trait Watch: Sync {
     /// Is told, from any thread, of so many more runs of cells having been played. `Break` ends the work.
     fn played(&self, runs: u64) -> ControlFlow<()>;
+
+    /// Is told of so many runs that come next, in work whose whole size is not known beforehand.
+    fn will_play(&self, _runs: u64) {}
 }
 
 impl<F: Fn(u64) + Sync> Watch for F {

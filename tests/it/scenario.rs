@@ -1,7 +1,9 @@
 //! Keys, layers, axes and messages.
 
 mod keys;
+mod size;
 mod slips;
+mod stored;
 
 use crate::support::{JOB, grid, results, try_grid};
 use fansim::random::Shape;

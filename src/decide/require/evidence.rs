@@ -2,9 +2,13 @@
 
 use super::interval::{Blocks, FEWEST_BLOCKS, MARKOV, of_share, quantile_ranks};
 use super::observed::Observed;
+use super::premises::Premises;
 use super::requirement::{Quantity, Requirement, Statistic};
 use crate::sweep::{Column, Figure, Spread, Summary, Z_95};
 use std::cmp::Ordering::{self, Equal, Greater, Less};
+
+/// So many jobs without a deadlock show its chance to be under 0.1%.
+const JOBS_WITHOUT_DEADLOCK: u64 = 3838;
 
 /// What runs say of a requirement. The worse is the greater.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,6 +31,8 @@ pub enum Basis {
     /// The runs that were played, with no claim about others: a maximum, a mean that never varied, or an
     /// implied requirement.
     Seen,
+    /// There is no budget to overshoot, which counts as a miss.
+    NoBudget,
     /// The summary alone, which settles it without giving the interval's ends.
     Summary,
 }
@@ -68,11 +74,11 @@ impl Finding {
         requirement: &Requirement,
         summary: &Summary,
         runs: u64,
-        is_exact: bool,
+        premises: &Premises,
         z: f64,
     ) -> Option<Self> {
-        let mut evidence = Evidence::of_summary(requirement, summary, runs, is_exact);
-        let value = evidence.score.value;
+        let mut evidence = Evidence::of_summary(requirement, summary, runs, premises);
+        let (value, is_exact) = (evidence.score.value, premises.is_exact());
         let is_met = match requirement.statistic {
             Statistic::Quantile(..) | Statistic::Mean if is_exact || requirement.is_implied => None,
             Statistic::Quantile(quantity, _) => {
@@ -82,6 +88,7 @@ impl Finding {
                     evidence.status(requirement, z) == Status::Met
                 }))
             }
+            Statistic::Mean if evidence.unseen(requirement) > 0.5 => Some(false),
             Statistic::Mean => {
                 let (low, high) = range_of_mean(requirement, summary, runs, z);
                 Some(high.is_some_and(|high| requirement.accepts(low) && requirement.accepts(high)))
@@ -210,26 +217,32 @@ impl Score {
 pub struct Evidence {
     pub score: Score,
     independent: u64,
-    is_exact: bool,
+    premises: Premises,
     lacks_budget: bool,
+    /// Those of all the runs.
+    jobs: u64,
     /// For a quantile, the share of observations below the threshold, and that of those not above it.
     shares: [f64; 2],
 }
 
 impl Evidence {
-    fn of_summary(requirement: &Requirement, summary: &Summary, runs: u64, is_exact: bool) -> Self {
+    fn of_summary(requirement: &Requirement, summary: &Summary, runs: u64, premises: &Premises) -> Self {
+        let is_open = |budget: &str| !premises.family.dollar_budgets.iter().any(|name| name == budget);
         let score = Score { value: requirement.column.of(summary), runs, blocks: Blocks::default() };
         Self {
             score,
             independent: independent(requirement, summary, runs),
-            is_exact,
-            lacks_budget: requirement.lacks_budget(summary),
+            premises: premises.clone(),
+            lacks_budget: summary.intended.is_none() && requirement.is_on(&["overshoot_"])
+                || requirement.budget("overshoot_").is_some_and(is_open),
+            jobs: summary.deadlock.runs,
             shares: [0.0; 2],
         }
     }
 
     pub fn of(requirement: &Requirement, observed: &Observed) -> Self {
-        let mut evidence = Self::of_summary(requirement, &observed.summary, observed.runs, observed.is_exact);
+        let mut evidence =
+            Self::of_summary(requirement, &observed.summary, observed.runs, &observed.premises);
         evidence.score.blocks = observed.blocks(&requirement.column);
         if let Statistic::Quantile(quantity, _) = requirement.statistic {
             let shares =
@@ -243,6 +256,7 @@ impl Evidence {
     /// Adds later runs.
     pub fn add(&mut self, later: &Self, requirement: &Requirement) {
         self.score.add(&later.score, &requirement.column);
+        self.jobs += later.jobs;
         let weight = later.score.runs as f64 / self.score.runs as f64;
         // The variance of a weighted mean.
         let variance = (1.0 - weight) * (1.0 - weight) / self.independent as f64
@@ -253,12 +267,17 @@ impl Evidence {
 
     fn finding(&self, requirement: &Requirement, (low, high): (Figure, Option<Figure>)) -> Finding {
         let basis = match requirement.statistic {
-            _ if self.is_exact || self.lacks_budget => Basis::Exact,
+            _ if self.lacks_budget => Basis::NoBudget,
+            _ if self.premises.is_exact() => Basis::Exact,
             _ if requirement.is_implied => Basis::Seen,
             Statistic::Max | Statistic::Plain | Statistic::Mean if Some(low) == high => Basis::Seen,
             _ => Basis::Interval(low, high),
         };
         Finding { status: self.status(requirement, Z_95), value: self.score.value, basis }
+    }
+
+    fn unseen(&self, requirement: &Requirement) -> f64 {
+        self.premises.family.tails.unseen(&requirement.column, self.score.runs)
     }
 
     /// For anything but a quantile.
@@ -276,8 +295,16 @@ impl Evidence {
                 let (least, most) = of_share(value, runs, z);
                 ((value - widened(below, value)).max(least), (value + widened(above, 1.0 - value)).min(most))
             }
-            (Statistic::Mean, Some((below, above))) if above > 0.0 => {
-                ((value - below).max(value / MARKOV), value + above)
+            (Statistic::Mean, Some((below, above))) => {
+                let (low, seen) = ((value - below).max(value / MARKOV), 1.0 - self.unseen(requirement));
+                if seen < 1.0 / MARKOV {
+                    return (figure.with_value(low), None);
+                }
+                let high = (value + above).max((value + blocks.margin(z).unwrap_or(0.0)) / seen);
+                if high == value {
+                    return (figure, Some(figure));
+                }
+                (low, high)
             }
             _ => return (figure, Some(figure)),
         };
@@ -289,7 +316,11 @@ impl Evidence {
         let (side, value, runs) = (|value| requirement.side(value), self.score.value, self.independent);
         let (low, high) = match requirement.statistic {
             _ if self.lacks_budget => return Status::Missed,
-            _ if self.is_exact || requirement.is_implied => (side(value), Some(side(value))),
+            _ if self.premises.is_exact() => (side(value), Some(side(value))),
+            _ if requirement.is_implied => {
+                let is_risky = self.premises.risks_deadlock && requirement.is_on(&["deadlock_prob"]);
+                (side(value), (!is_risky || self.jobs >= JOBS_WITHOUT_DEADLOCK).then_some(side(value)))
+            }
             Statistic::Quantile(_, percent) => {
                 let [below, not_above] = self.shares.map(|share| (share * runs as f64 + 1e-6) as u64);
                 let side_of_rank = |rank| match rank {

@@ -1,7 +1,7 @@
 //! Every interval that a decision rests on. Each is two-sided, and `z` is its width in standard normal
 //! deviations. `runs` is always a number of independent observations: with traffic, what the jobs are worth.
 
-use std::f64::consts::SQRT_2;
+use crate::stats::{student, tail, wilson};
 
 /// Runs are played in this many blocks, or singly if they are fewer.
 pub const BLOCKS: u64 = 32;
@@ -16,11 +16,6 @@ pub const MARKOV: f64 = 40.0;
 const SKEW_WEIGHT: f64 = 0.4;
 const SPREAD_WEIGHT: f64 = 1.5;
 
-/// The chance of passing one end of an interval.
-fn tail(z: f64) -> f64 {
-    libm::erfc(z / SQRT_2) / 2.0
-}
-
 /// The width at which so many tries together are fooled as seldom as one is at `z`: Bonferroni's.
 pub fn allowing_for(tries: usize, z: f64) -> f64 {
     let (wanted, mut low, mut high) = (tail(z) / tries as f64, z, 10.0);
@@ -33,10 +28,8 @@ pub fn allowing_for(tries: usize, z: f64) -> f64 {
 
 /// Wilson's interval. It also holds, with room to spare, for the mean of anything between 0 and 1.
 pub fn of_share(share: f64, runs: u64, z: f64) -> (f64, f64) {
-    let (n, z2) = (runs as f64, z * z);
-    let (centre, half) = (share * n + z2 / 2.0, z * (n * share * (1.0 - share) + z2 / 4.0).sqrt());
-    // At the ends the formula is exact only before rounding.
-    (((centre - half) / (n + z2)).clamp(0.0, share), ((centre + half) / (n + z2)).clamp(share, 1.0))
+    let (low, high) = wilson(share * runs as f64, runs as f64, z);
+    (low.clamp(0.0, share), high.clamp(share, 1.0))
 }
 
 /// The ranks, from 1, of the runs between which a quantile lies, whatever the distribution. An end that so
@@ -102,8 +95,8 @@ impl Blocks {
 
     /// Half the width of Student's interval.
     pub fn margin(&self, z: f64) -> Option<f64> {
-        let ((deviation, _), count) = (self.shape()?, self.0.len() as f64);
-        Some(student(z, count - 1.0) * deviation / count.sqrt())
+        let ((deviation, _), count) = (self.shape()?, self.0.len() as u64);
+        Some(student(z, count - 1) * deviation / (count as f64).sqrt())
     }
 
     /// How far below and above `mean` the true mean of something that is never negative may lie.
@@ -115,18 +108,6 @@ impl Blocks {
         let above = SKEW_WEIGHT * skew.max(0.0) + SPREAD_WEIGHT * spread;
         Some((margin + step * below, margin + step * above))
     }
-}
-
-/// Student's quantile, by Fisher's expansion.
-fn student(z: f64, freedom: f64) -> f64 {
-    let z2 = z * z;
-    let terms = [
-        1.0,
-        (z2 + 1.0) / 4.0,
-        ((5.0 * z2 + 16.0) * z2 + 3.0) / 96.0,
-        (((3.0 * z2 + 19.0) * z2 + 17.0) * z2 - 15.0) / 384.0,
-    ];
-    z * terms.iter().rev().fold(0.0, |sum, term| sum / freedom + term)
 }
 
 #[cfg(test)]
@@ -148,6 +129,13 @@ mod tests {
         let margin = Blocks((1..=10).map(f64::from).collect()).margin(Z_95).unwrap();
         assert!((margin - 2.166).abs() < 0.001, "{margin}");
         assert_eq!(Blocks(vec![1.0, 1.0]).margin(Z_95), None);
+    }
+
+    #[test]
+    fn student_s_quantiles_are_the_table_s() {
+        for (freedom, t) in [(1, 12.706), (2, 4.303), (3, 3.182), (30, 2.042)] {
+            assert!((student(Z_95, freedom) / t - 1.0).abs() < 0.002, "{freedom}");
+        }
     }
 
     #[test]

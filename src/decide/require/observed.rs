@@ -4,6 +4,7 @@
 //! plain sweep need not sum squares.
 
 use super::interval::{BLOCKS, Blocks};
+use super::premises::Premises;
 use super::requirement::Quantity;
 use crate::sweep::{Batch, Column, Figure, Proportion, Sample, Summary, Sweep, SweepError, Tally};
 use crate::units::Usd;
@@ -14,8 +15,7 @@ pub struct Observed {
     /// Independent runs.
     pub runs: u64,
     pub summary: Summary,
-    /// Whether every run is the same.
-    pub is_exact: bool,
+    pub(super) premises: Premises,
     tally: Tally,
     /// For some columns, by name.
     blocks: Vec<(String, Blocks)>,
@@ -28,14 +28,14 @@ impl Observed {
         cells: &[usize],
         runs: Range<u64>,
         columns: &[&Column],
-        is_exact: impl Fn(usize) -> bool,
+        premises: impl Fn(usize) -> Premises,
     ) -> Result<Vec<Self>, SweepError> {
         let (batch, count) = (Batch::new(sweep.grid(), cells)?, runs.end - runs.start);
         let parts = if columns.is_empty() { 1 } else { BLOCKS.min(count) };
         let empty: Vec<_> = columns.iter().map(|column| (column.name.clone(), Blocks::default())).collect();
         let (mut wholes, mut blocks) = (sweep.tally_batch(&batch, 0..0)?, vec![empty; cells.len()]);
         let play = |runs: Range<u64>| sweep.tally_batch(&batch, runs);
-        let only_run = cells.iter().all(|&cell| is_exact(cell)).then(|| play(0..1)).transpose()?;
+        let only_run = cells.iter().all(|&cell| premises(cell).is_exact()).then(|| play(0..1)).transpose()?;
         for part in 0..parts {
             let [from, to] = [part, part + 1].map(|part| runs.start + count * part / parts);
             let tallies = match &only_run {
@@ -57,7 +57,7 @@ impl Observed {
             cell,
             runs: count,
             summary,
-            is_exact: is_exact(cell),
+            premises: premises(cell),
             tally,
             blocks,
         };

@@ -3,7 +3,7 @@
 use super::interval::FEWEST_BLOCKS;
 use crate::scenario::scalar::{Dollars, Duration, Factor, Scalar, Share, decimal, nearest_f64};
 use crate::scenario::unknown;
-use crate::sweep::{Column, Figure, Summary, Z_95};
+use crate::sweep::{Column, Figure, Z_95};
 use std::cmp::Ordering::{self, Equal, Greater, Less};
 use std::fmt;
 
@@ -146,9 +146,9 @@ impl Requirement {
             || self.accepted == [Less, Equal] && self.threshold == Figure::Share(1.0)
     }
 
-    /// Whether a configuration has nothing to measure it against.
-    pub fn lacks_budget(&self, summary: &Summary) -> bool {
-        summary.intended.is_none() && self.is_on(&["overshoot_"])
+    /// The gateway's budget whose column it is on, if that column's name goes on with `stem`.
+    pub(super) fn budget(&self, stem: &str) -> Option<&str> {
+        self.column.name.rsplit_once('.').filter(|(_, what)| what.starts_with(stem)).map(|(name, _)| name)
     }
 
     pub(super) fn accepts(&self, value: Figure) -> bool {

@@ -51,14 +51,17 @@ pub fn best(search: &mut Search, ranking: &mut Ranking) -> Result<Outcome, Sweep
             return Ok((leader, judged));
         }
         misses.push((leader, judged));
+        // The next budgets would meet the same fresh runs, so each further miss calls for a longer step.
+        let alike = misses.iter().filter(|miss| search.group(miss.0) == search.group(leader)).count();
+        ranking.pass_over(search, leader, (1 << alike.saturating_sub(3).min(16)) - 1);
     }
 
     // The closest are played in full, since one that was dropped by bad luck can still win.
     let mut closest: Vec<usize> = (0..search.choices.count()).collect();
     closest.retain(|&choice| misses.iter().all(|miss| miss.0 != choice));
     closest.sort_by(|&a, &b| search.distance(a).total_cmp(&search.distance(b)));
-    for &choice in closest.iter().take(NEAR_MISSES) {
-        let mut judged = search.replay(choice)?;
+    closest.truncate(NEAR_MISSES);
+    for (&choice, mut judged) in closest.iter().zip(search.replay(&closest)?) {
         if judged.status() == Status::Met {
             judged = search.confirm(choice)?;
         }

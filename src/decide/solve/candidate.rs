@@ -10,13 +10,39 @@ const Z_DROP: [f64; 2] = [3.3, 0.7];
 /// A few runs can miss the rare ones that move a mean, so they drop only what misses it by this much.
 const CLEAR_MISS: f64 = 0.1;
 
+/// A choice is not worth more runs if, were it this many standard errors better than it looks, they would
+/// still not pass it.
+const HOPE: f64 = 1.5;
+
 /// Why a configuration does not qualify.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Unmet {
-    /// Which of the requirements.
+    /// Which of the requirements it is furthest from.
     pub requirement: usize,
+    /// A bit for each of the first 64 that it misses.
+    missed: u64,
     /// Missed, or undecided.
     pub status: Status,
+}
+
+impl Unmet {
+    /// Of a configuration whose requirements stand so, in order.
+    pub(super) fn of(
+        statuses: impl Iterator<Item = (usize, Status)>,
+        requirement: usize,
+        status: Status,
+    ) -> Self {
+        let bits = statuses.filter(|&(index, status)| index < 64 && status == Status::Missed);
+        Self { requirement, status, missed: bits.fold(0, |all, (index, _)| all | 1 << index) }
+    }
+
+    /// Every requirement that it misses or, if it misses none, the one that is undecided. One of them may be
+    /// only a side effect of another, and the runs cannot tell which.
+    pub fn requirements(self) -> impl Iterator<Item = usize> {
+        let is_unmet =
+            move |&index: &usize| index == self.requirement || index < 64 && self.missed >> index & 1 == 1;
+        (0..64.max(self.requirement + 1)).filter(is_unmet)
+    }
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -59,7 +85,8 @@ pub struct Candidate {
 
 impl Default for Candidate {
     fn default() -> Self {
-        let (standing, unmet) = (Standing::Open, Unmet { requirement: 0, status: Status::Undecided });
+        let (standing, unmet) =
+            (Standing::Open, Unmet { requirement: 0, missed: 0, status: Status::Undecided });
         Self { standing, runs: 0, distance: 0.0, unmet, scores: Vec::new(), cases: Vec::new(), arrived: 0 }
     }
 }
@@ -92,6 +119,19 @@ impl Candidate {
         self.arrived == 0
     }
 
+    /// Whether more runs, up to `patience` in all, have a fair chance of passing it.
+    pub fn has_hope(&self, patience: u64, requirements: &Requirements) -> bool {
+        let share = self.runs as f64 / patience as f64;
+        // The standard errors by which it must be on the right side by now.
+        let z = Z_95 * share.sqrt() - HOPE * (1.0 - share).max(0.0).sqrt();
+        let is_on_course = |(one, evidence): (&Requirement, &Evidence)| match evidence.status(one, z.abs()) {
+            Status::Undecided => z <= 0.0 || one.is_implied,
+            status => status == Status::Met,
+        };
+        share < 1.0
+            && self.cases.iter().all(|case| requirements.list().iter().zip(&case.evidence).all(is_on_course))
+    }
+
     /// Passes it, drops it or leaves it open.
     pub fn conclude(&mut self, look: Look, requirements: &Requirements) {
         let is_early = look.runs < look.least_runs;
@@ -112,7 +152,8 @@ impl Candidate {
         };
         let gravest = all().map(|(index, pair)| (gravity(pair), std::cmp::Reverse(index))).max();
         if let Some(((status, ..), index)) = gravest {
-            self.unmet = Unmet { requirement: index.0, status: status.max(Status::Undecided) };
+            let statuses = all().map(|(index, (one, evidence))| (index, evidence.status(one, Z_95)));
+            self.unmet = Unmet::of(statuses, index.0, status.max(Status::Undecided));
         }
         self.runs = look.runs;
         self.distance = self.cases.iter().map(|case| case.distance).fold(0.0, f64::max);

@@ -18,13 +18,16 @@ const PROBE_CELLS: usize = 8;
 /// may be left take it down; holds and heavy tails take it up.
 const REACH: f64 = 32.0;
 
+/// Concurrencies are tried in steps of one part in this many.
+pub const FINE: u64 = 50;
+
 pub fn key(cap: Cap) -> &'static str {
     KEYS.iter().find(|(own, _)| *own == cap).expect("only these caps are searched").1
 }
 
 /// The grid with one more axis.
-pub fn with_axis(grid: &Grid, cap: Cap, values: &[Decimal]) -> Result<Grid, ScenarioError> {
-    let values: Vec<String> = values.iter().map(Decimal::to_string).collect();
+pub fn with_axis(grid: &Grid, cap: Cap, values: &[impl ToString]) -> Result<Grid, ScenarioError> {
+    let values: Vec<String> = values.iter().map(ToString::to_string).collect();
     grid.with(&Overrides {
         vary: vec![format!("{}=[{}]", key(cap), values.join(","))],
         ..Overrides::default()
@@ -34,7 +37,7 @@ pub fn with_axis(grid: &Grid, cap: Cap, values: &[Decimal]) -> Result<Grid, Scen
 /// The grid with a budget that nothing reaches, against which overshoot can still be required.
 pub fn with_ample_budget(grid: &Grid, cap: Cap) -> Result<Grid, ScenarioError> {
     let ample = if cap == Cap::Tokens { 10_i64.pow(15) } else { Usd::MAX.0 / Usd::DOLLAR.0 };
-    with_axis(grid, cap, &[ample.into()])
+    with_axis(grid, cap, &[ample])
 }
 
 /// A few runs of a few cells, from all over the grid, without this cap.
@@ -76,21 +79,20 @@ fn rungs(from: f64, to: f64, step: impl Fn(f64) -> f64) -> Vec<Decimal> {
     }
 }
 
-/// Powers of two, up to the most workers that the job can have in flight.
-pub fn coarse_concurrencies(grid: &Grid) -> Result<Vec<Decimal>, SweepError> {
-    let widest = probe(grid, Cap::Concurrent, 4)?.iter().map(|row| row.peak_max).fold(1, u64::max);
-    Ok((0..)
-        .map(|power| 1 << power)
-        .take_while(|&slots| slots < widest)
-        .chain([widest])
-        .map(Decimal::from)
-        .collect())
+/// The most workers that the job can have in flight.
+pub fn widest(grid: &Grid) -> Result<u64, SweepError> {
+    Ok(probe(grid, Cap::Concurrent, 4)?.iter().map(|row| row.peak_max).fold(1, u64::max))
 }
 
-/// Whole numbers from one to another, both included, in steps of one or of at most 2%.
-pub fn fine_concurrencies(from: u64, to: u64) -> Vec<Decimal> {
-    let steps = std::iter::successors(Some(from.max(1)), |slots| Some(slots + (slots / 50).max(1)));
-    steps.take_while(|&slots| slots < to).chain([to]).map(Decimal::from).collect()
+/// The powers of two below `widest`, and that.
+pub fn coarse_concurrencies(widest: u64) -> Vec<u64> {
+    (0..).map(|power| 1 << power).take_while(|&slots| slots < widest).chain([widest]).collect()
+}
+
+/// Whole numbers from one to another, both included, in steps of one or of at most one part in `parts`.
+pub fn fine_concurrencies(from: u64, to: u64, parts: u64) -> Vec<u64> {
+    let steps = std::iter::successors(Some(from.max(1)), |slots| Some(slots + (slots / parts).max(1)));
+    steps.take_while(|&slots| slots < to).chain([to]).collect()
 }
 
 #[cfg(test)]

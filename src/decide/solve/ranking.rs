@@ -78,7 +78,7 @@ impl Ranking {
     }
 
     /// The first to pass of the choices `ahead` of any `holder`, or else that one. Their runs grow from `patience`
-    /// to `most`, and once one has passed, only those that matter beside it get more.
+    /// to `most`. Once one has passed, only those that matter beside it get more, and only as a close call does.
     fn settle(
         &self,
         search: &mut Search,
@@ -97,7 +97,7 @@ impl Ranking {
                 holder = Some(ahead[at]);
                 ahead.truncate(at);
             }
-            if open.is_empty() || patience >= most {
+            if open.is_empty() || patience >= holder.map_or(most, |_| most.min(search.close_runs)) {
                 return Ok(holder);
             }
             patience = search.next_look(patience);
@@ -117,7 +117,7 @@ impl Ranking {
             (group, rest) = rest.into_iter().partition(|&choice| search.group(choice) == search.group(top));
             if let Some(holder) = self.settle(search, group, None, (least, cheap))? {
                 let ahead = self.around(holder).0.to_vec();
-                return self.settle(search, ahead, Some(holder), (least, most.min(2 * cheap)));
+                return self.settle(search, ahead, Some(holder), (least, most));
             }
         }
         self.settle(search, self.order.clone(), None, (cheap, most))
@@ -130,7 +130,7 @@ impl Ranking {
             let at = self.around(leader).0.len();
             let may_be_better = |(score, own): (&Score, &Score)| {
                 let (difference, margin) = score.less(own);
-                own.runs < search.max_runs && goal.cost(difference) - margin < -worth_having(own.value)
+                own.runs < search.close_runs && goal.cost(difference) - margin < -worth_having(own.value)
             };
             let is_rival = |&other: &usize| {
                 !search.is_out(other) && paired(search, other, leader).is_some_and(may_be_better)
@@ -156,6 +156,14 @@ impl Ranking {
             self.order.splice(at..at, rivals);
         }
         Ok(None)
+    }
+
+    /// Passes over so many of the choices behind this one that differ from it only in budgets, but not the last.
+    pub fn pass_over(&self, search: &mut Search, choice: usize, count: usize) {
+        let is_alike = |&other: &usize| !search.is_out(other) && search.group(other) == search.group(choice);
+        let mut alike: Vec<usize> = self.around(choice).1.iter().copied().filter(is_alike).collect();
+        alike.pop();
+        alike.into_iter().take(count).for_each(|other| search.pass_over(other, choice));
     }
 
     /// The choices ahead of this one, and those behind it.

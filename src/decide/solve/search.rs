@@ -3,24 +3,26 @@
 //! Each look at a growing sample is one more chance to be fooled. So a look before the last asks for a wider
 //! interval than 95%, and a winner must pass a second time, on other runs.
 
+use super::Question;
 use super::candidate::{Candidate, Look, Standing, Unmet};
 use super::goal::Goal;
 use crate::decide::choices::Choices;
 use crate::decide::require::{FIRST_FRESH_RUN, Judged, Observed, Requirement, Requirements, Score, Status};
-use crate::scenario::{Cap, Caps};
-use crate::sweep::{Sweep, SweepError, plan};
+use crate::scenario::{Cap, Caps, limit};
+use crate::sweep::{Sweep, SweepError};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
+/// The jobs that a choice gets first, in at least two runs.
 const FIRST_LOOK: u64 = 32;
-/// Simulating this many workers takes about a second, which any close call is worth.
-const CHEAP_WORKERS: u64 = 20_000_000;
+/// Simulating this many requests takes about a second, which a search's close calls are worth.
+const CHEAP_REQUESTS: u64 = 20_000_000;
 /// A cell's runs keep every job's bill and time, at 16 bytes each.
 const MOST_JOBS: u64 = 10_000_000;
 /// The most choices that get their next runs at once.
 const LARGEST_ROUND: usize = 1024;
-/// One more budget on a run that is played anyway costs less than simulating this many workers.
-const WORKERS_A_BUDGET: u64 = 32;
+/// One more budget on a run that is played anyway costs less than simulating this many requests.
+const REQUESTS_A_BUDGET: u64 = 32;
 
 /// A family and a concurrency. Its choices differ only in budgets, so they share a run until one binds.
 pub type Group = (usize, i64);
@@ -35,6 +37,10 @@ pub struct Search<'a> {
     pub max_runs: u64,
     /// The runs that a close call gets even if little hangs on it.
     pub cheap_runs: u64,
+    /// The runs that one gets if much hangs on it, but there is an answer without it.
+    pub close_runs: u64,
+    /// The runs that a close call gets however unlikely it is to pass.
+    sure_runs: u64,
     /// Whether the fewest runs of every choice would already be more than is cheap.
     pub is_costly: bool,
     pub runs_played: u64,
@@ -50,8 +56,9 @@ impl<'a> Search<'a> {
         requirements: &'a Requirements,
         choices: &'a Choices,
         goal: &'a Goal,
-        max_runs: u64,
-    ) -> Result<Self, SweepError> {
+        question: &Question,
+    ) -> Self {
+        let max_runs = question.max_runs.clamp(1, limit::RUNS);
         let one_is_enough =
             !requirements.has_chance() && !requirements.list().iter().any(Requirement::needs_all_runs);
         let least_runs = if one_is_enough { 1 } else { sweep.runs().min(max_runs) };
@@ -59,15 +66,6 @@ impl<'a> Search<'a> {
             max_runs.min((MOST_JOBS / sweep.jobs_a_run()).max(least_runs).max(requirements.fewest_runs()));
         // Runs that cannot show a requirement to be met would all be wasted.
         let max_runs = if requirements.fewest_runs() > max_runs { least_runs } else { max_runs };
-        let workers_of = |cell| {
-            let plan = plan(sweep.grid(), cell)?;
-            Ok::<u64, SweepError>((0..sweep.phases().len()).map(|phase| plan.outline(phase).workers).sum())
-        };
-        // An axis of widths has its largest at one end.
-        let workers = workers_of(0)?.max(workers_of(sweep.grid().cells() - 1)?);
-        let (a_job, workers) = (workers, workers.saturating_mul(sweep.jobs_a_run()));
-        let cheap_runs = (CHEAP_WORKERS / workers.max(1))
-            .max(4 * least_runs.max(requirements.fewest_runs().min(max_runs)));
         let mut search = Self {
             sweep,
             requirements,
@@ -75,19 +73,27 @@ impl<'a> Search<'a> {
             goal,
             least_runs,
             max_runs,
-            cheap_runs: cheap_runs.min(max_runs),
+            cheap_runs: 0,
+            close_runs: 0,
+            sure_runs: 0,
             is_costly: false,
             runs_played: 0,
             candidates: vec![Candidate::default(); choices.count()],
             groups: BTreeMap::new(),
-            most_sharing: (a_job / WORKERS_A_BUDGET) as usize,
+            most_sharing: (sweep.requests_a_run() / sweep.jobs_a_run() / REQUESTS_A_BUDGET) as usize,
         };
         for choice in 0..choices.count() {
             search.groups.entry(search.group(choice)).or_default().push(choice);
         }
-        search.is_costly =
-            workers.saturating_mul(least_runs * search.groups.len() as u64) > CHEAP_WORKERS && least_runs > 1;
-        Ok(search)
+        let groups = search.groups.len() as u64;
+        let affordable = CHEAP_REQUESTS / sweep.requests_a_run().saturating_mul(groups).max(1);
+        let cheap = affordable.max(4 * least_runs.max(requirements.fewest_runs().min(max_runs)));
+        search.is_costly = affordable < least_runs && least_runs > 1;
+        let close = if search.is_costly { 2 * cheap } else { (max_runs / groups).max(2 * cheap) };
+        search.close_runs = question.close_runs.map_or(close, |runs| runs.max(least_runs)).min(max_runs);
+        search.cheap_runs = cheap.min(search.close_runs);
+        search.sure_runs = (affordable / 4).min(search.cheap_runs);
+        search
     }
 
     /// The caps that a choice's axes set.
@@ -151,15 +157,15 @@ impl<'a> Search<'a> {
 
     /// How many runs to give a choice that only describes the winner's surroundings.
     pub fn patience_beside(&self, winner: usize) -> u64 {
-        self.runs(winner).max(self.least_runs * if self.is_costly { 1 } else { 4 }).min(self.max_runs)
+        self.runs(winner).max(self.cheap_runs.min(self.least_runs * if self.is_costly { 1 } else { 4 }))
     }
 
     /// The runs to have at the look after one at `runs`.
     pub fn next_look(&self, runs: u64) -> u64 {
-        let early = (4 * runs).max(FIRST_LOOK);
+        let early = (4 * runs).max((FIRST_LOOK / self.sweep.jobs_a_run()).max(2));
         match runs {
             0 if self.requirements.list().iter().any(Requirement::needs_all_runs) => self.least_runs,
-            _ if 4 * early <= self.least_runs => early,
+            _ if 2 * early <= self.least_runs => early,
             _ if runs < self.least_runs => self.least_runs,
             _ => (2 * runs).min(self.max_runs),
         }
@@ -201,11 +207,21 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
-    /// Whether a choice qualifies, if that is known or it has had all the runs that it will get.
+    /// Whether a choice qualifies, if that is known or so many runs in all would hardly pass it.
     fn qualifies(&self, choice: usize, patience: u64) -> Option<bool> {
         let candidate = &self.candidates[choice];
-        (candidate.standing != Standing::Open || candidate.runs >= patience)
-            .then_some(candidate.standing == Standing::Passed)
+        let is_early = candidate.runs < self.least_runs.max(self.sure_runs.min(patience));
+        match candidate.standing {
+            Standing::Open if is_early || candidate.has_hope(patience, self.requirements) => None,
+            standing => Some(standing == Standing::Passed),
+        }
+    }
+
+    /// Takes a choice out as too close to one that has failed.
+    pub fn pass_over(&mut self, choice: usize, failed: usize) {
+        let unmet = Unmet::of(std::iter::empty(), self.unmet(failed).requirement, Status::Undecided);
+        let candidate = &mut self.candidates[choice];
+        (candidate.standing, candidate.unmet) = (Standing::Out, unmet);
     }
 
     /// The place of the first of these choices that qualifies or, if `wanted` is false, that does not.
@@ -257,43 +273,53 @@ impl<'a> Search<'a> {
         Ok(None)
     }
 
-    /// Adds these runs of a choice's cells to `so_far`, and judges the cell that is hardest pressed.
-    fn judge(
+    /// Adds these runs of some choices' cells to `so_far`.
+    fn play(
         &mut self,
-        choice: usize,
+        choices: &[usize],
         runs: Range<u64>,
         so_far: &mut BTreeMap<usize, Observed>,
-    ) -> Result<Judged, SweepError> {
-        let (requirements, cells) = (self.requirements, self.choices.cells(choice));
+    ) -> Result<(), SweepError> {
+        let cells: Vec<usize> = choices.iter().flat_map(|&choice| self.choices.cells(choice)).collect();
         self.runs_played += cells.len() as u64 * (runs.end - runs.start);
-        requirements.play(self.sweep, cells.collect(), runs, None, |observed| {
+        self.requirements.play(self.sweep, cells, runs, None, |observed| {
             so_far.entry(observed.cell).and_modify(|whole| whole.append(&observed)).or_insert(observed);
-        })?;
-        let strain = |row: &Judged| (row.status(), requirements.strain(&row.summary));
-        let rows = so_far.values().map(|observed| requirements.judged(observed));
-        Ok(rows.reduce(|a, b| if strain(&b) > strain(&a) { b } else { a }).expect("a choice has a cell"))
+        })
+    }
+
+    /// Judges the cell of a choice that is hardest pressed.
+    fn judge(&self, choice: usize, played: &BTreeMap<usize, Observed>) -> Judged {
+        let strain = |row: &Judged| (row.status(), self.requirements.strain(&row.summary));
+        let rows = self.choices.cells(choice).map(|cell| self.requirements.judged(&played[&cell]));
+        rows.reduce(|a, b| if strain(&b) > strain(&a) { b } else { a }).expect("a choice has a cell")
     }
 
     /// Judges a choice on runs that had no part in choosing it. If it fails, it is out.
     pub fn confirm(&mut self, choice: usize) -> Result<Judged, SweepError> {
         let (mut so_far, mut played, mut runs) = (BTreeMap::new(), 0, self.full_runs(choice));
+        let most = (4 * runs.max(self.close_runs)).min(self.max_runs);
         loop {
-            let judged = self.judge(choice, FIRST_FRESH_RUN + played..FIRST_FRESH_RUN + runs, &mut so_far)?;
+            self.play(&[choice], FIRST_FRESH_RUN + played..FIRST_FRESH_RUN + runs, &mut so_far)?;
+            let judged = self.judge(choice, &so_far);
             let status = judged.status();
-            if status == Status::Undecided && runs < self.max_runs {
+            if status == Status::Undecided && runs < most {
                 (played, runs) = (runs, self.next_look(runs));
                 continue;
             }
             let requirement = judged.findings.iter().take_while(|one| one.status != status).count();
             let candidate = &mut self.candidates[choice];
             candidate.standing = if status == Status::Met { Standing::Passed } else { Standing::Out };
-            candidate.unmet = Unmet { requirement, status };
+            let statuses = judged.findings.iter().map(|one| one.status).enumerate();
+            candidate.unmet = Unmet::of(statuses, requirement, status);
             return Ok(judged);
         }
     }
 
-    /// Judges a choice on its full runs, from the first.
-    pub fn replay(&mut self, choice: usize) -> Result<Judged, SweepError> {
-        self.judge(choice, 0..self.full_runs(choice), &mut BTreeMap::new())
+    /// Judges some choices on the same runs, from the first: as many as any of them has had.
+    pub fn replay(&mut self, choices: &[usize]) -> Result<Vec<Judged>, SweepError> {
+        let (runs, mut played) =
+            (choices.iter().map(|&choice| self.full_runs(choice)).max(), BTreeMap::new());
+        self.play(choices, 0..runs.unwrap_or(0), &mut played)?;
+        Ok(choices.iter().map(|&choice| self.judge(choice, &played)).collect())
     }
 }

@@ -60,6 +60,17 @@ pub fn most_parents(plan: &Plan) -> f64 {
     scenario.order().map(of_root).fold(0.0, f64::max)
 }
 
+/// The highest `max_concurrent` at which waiting parents can fill every slot, or 0.
+pub fn deadlocks_up_to(plan: &Plan) -> i64 {
+    let parents = most_parents(plan);
+    let deadlocks_at = |&slots: &i64| {
+        let mut caps = Caps::NONE;
+        caps.limits.max_concurrent = slots;
+        deadlock(plan.scenario(), &caps, parents).is_some()
+    };
+    [UNLIMITED, (parents as i64).clamp(1, UNLIMITED - 1)].into_iter().find(deadlocks_at).unwrap_or(0)
+}
+
 pub fn deadlock(scenario: &Scenario, caps: &Caps, parents: f64) -> Option<String> {
     let (own, threads) = (caps.limits.max_concurrent, scenario.platform.max_threads);
     let (key, slots) = match scenario.nesting {

@@ -6,7 +6,7 @@ use super::verdicts::{verdicts, verdicts_json};
 use crate::decide::recommend::{Pick, Recommendation};
 use crate::decide::require::{Judged, Status};
 use crate::report::json::{self, Object};
-use crate::report::words::{count, over_token_cap};
+use crate::report::words::count;
 use crate::scenario::{Overrides, ScenarioError};
 use crate::sweep::Sweep;
 use crate::units::grouped;
@@ -49,12 +49,8 @@ impl Advice<'_> {
         let (requirements, runs) = (&found.requirements, self.sweep.runs());
         let mut notes = Vec::from_iter(remarks::taken(requirements));
         notes.extend(remarks::guessed(axes, &found.guesses, found.focus()));
-        let over_tokens = over_token_cap(&found.judged().summary);
         match found.nearest_miss.as_ref().map(Judged::status) {
-            Some(Status::Met) if requirements.are_defaults() && over_tokens.is_some() => {
- notes.extend(over_tokens.map(|by| format!("The nearest miss goes {by}, which is an overshoot too.")));
- }
- Some(Status::Undecided) if requirements.fewest_runs() > runs => notes.push(format!(
+            Some(Status::Undecided) if requirements.fewest_runs() > runs => notes.push(format!(
                 "{} cannot show that the requirements are met: it takes at least {}. Raise --runs, or use `fansim solve`.",
                 count(runs, "run"),
                 grouped(requirements.fewest_runs()),

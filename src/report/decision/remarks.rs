@@ -93,7 +93,12 @@ pub fn gives_up(plan_b: Option<&PlanB>, row: &Summary) -> Vec<String> {
         format!("work is left undone in {often} of {runs}: on average {share} of the job")
     });
     let tokens = over_token_cap(row).map(|by| format!("it goes {by}"));
-    fallback.into_iter().chain(undone).chain(tokens).collect()
+    // The default requirements allow 1%, and say so.
+    let overshoot = row.intended.filter(|_| row.overshot.value() > 0.01).map(|intended| {
+        let (often, most) = (percent(row.overshot.value()), money(row.overshoot.max));
+        format!("the bill passes {} in {often} of {runs}, by up to {most}", money(intended))
+    });
+    fallback.into_iter().chain(undone).chain(overshoot).chain(tokens).collect()
 }
 
 /// What the job comes to with nothing to cut it short.

@@ -109,7 +109,7 @@ impl Decision<'_> {
             true => {
                 requirements.list().iter().filter(|one| !one.is_implied).map(ToString::to_string).collect()
             }
-            false => self.question.require.clone(),
+            false => self.solution.require.clone(),
         };
         Replay::new(grid, grid.overrides()).check_command(answer.best.cell, answer.runs_to_pass, &require)
     }
@@ -135,6 +135,9 @@ impl Decision<'_> {
             format!("mean time {}", summary.duration.mean),
             format!("{} complete", percent(summary.complete.value())),
         ];
+        if let Some(traffic) = &summary.traffic {
+            figures[0] += &format!(" a job and {} in all", money(traffic.total.mean));
+        }
         if let Measure::Column(column) = &self.solution.goal.measure
             && !["spent_usd_mean", "duration_s_mean", "complete_prob"].contains(&&column.name[..])
         {
@@ -178,7 +181,8 @@ impl Decision<'_> {
 
     fn unmet(&self, unmet: Unmet) -> String {
         let verb = if unmet.status == Status::Missed { "misses" } else { "is too close to tell on" };
-        format!("{verb} {}", self.solution.requirements.list()[unmet.requirement])
+        let list = self.solution.requirements.list();
+        format!("{verb} {}", joined(unmet.requirements().map(|index| &list[index])))
     }
 
     fn gap(&self, gap: Gap) -> String {

@@ -11,6 +11,7 @@ pub(super) fn measured(requirement: &Requirement, finding: &Finding, runs: u64) 
     let (value, runs) = (show(finding.value), words::count(runs, "run"));
     let text = match finding.basis {
         Basis::Exact | Basis::Summary => value,
+        Basis::NoBudget => "there is no budget to keep to".to_owned(),
         Basis::Seen if finding.status == Status::Met && !requirement.is_implied => {
             format!("{value} in {runs}; another may differ")
         }
@@ -46,7 +47,6 @@ pub(super) fn verdicts(requirements: &Requirements, row: &Judged) -> Vec<(String
     let width = row.findings.iter().map(|finding| word(finding.status).len()).max().unwrap_or(0);
     let line = |(requirement, finding): (&Requirement, &Finding)| {
         let figure = match measured(requirement, finding, row.summary.runs) {
-            _ if requirement.lacks_budget(&row.summary) => "there is no budget to keep to".to_owned(),
             figure if requirement.is_implied => figure + " (implied)",
             figure => figure,
         };
@@ -64,7 +64,7 @@ pub fn verdict_lines(indent: &str, requirements: &Requirements, row: &Judged) ->
 pub fn verdicts_json(requirements: &Requirements, row: &Judged) -> Value {
     let object = |(requirement, finding): (&Requirement, &Finding)| {
         let (low, high) = match finding.basis {
-            Basis::Exact => (Some(finding.value), Some(finding.value)),
+            Basis::Exact | Basis::NoBudget => (Some(finding.value), Some(finding.value)),
             Basis::Interval(low, high) => (Some(low), high),
             Basis::Seen | Basis::Summary => (None, None),
         };

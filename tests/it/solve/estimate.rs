@@ -28,6 +28,24 @@ fn an_estimate_s_scenario_has_its_limits_and_passes_a_check() {
 }
 
 #[test]
+fn a_deadline_for_agents_is_met() {
+    let found = json_of(&Sandbox::empty(), &format!("{FOUR} --turns 3 --deadline 5m"));
+    assert!(found["best"]["on_time_prob_lo"].as_f64().unwrap() >= 0.99, "{found}");
+}
+
+#[test]
+fn measured_workers_are_a_guess_too() {
+    let sandbox = Sandbox::with_job(
+        "runs = 5\nrequire = 'coverage_mean >= 0.1'\n[[phases]]\nname = 'w'\nworkers = 10\nmodel = 'claude-sonnet-5-5'\n\
+         samples = 'w.csv'\nsample_uncertainty = false\n",
+    );
+    sandbox.write("w.csv", "input_tokens,output_tokens\n40000,2000\n");
+    let scale = &json_of(&sandbox, "sensitivity job.toml --no-charts")["guesses"][0];
+    assert_eq!(scale["key"], "w.sample_scale");
+    assert_eq!([&scale["down"]["spent_usd_mean"], &scale["up"]["spent_usd_mean"]], [0.7, 1.3]);
+}
+
+#[test]
 fn a_guess_is_ranked_by_its_effect_and_followed_to_where_a_requirement_fails() {
     // Ten workers of $0.08 in and $0.02 out, five at a time.
     let sandbox = Sandbox::with_job(

@@ -79,6 +79,83 @@ fn a_bound_just_under_a_heavy_tailed_mean_seldom_passes() {
 }
 
 #[test]
+fn a_mean_that_lies_in_draws_too_rare_to_be_seen_seldom_passes() {
+    let passes = |usage: &str, bound: &str| {
+        let job = LOGNORMAL
+            .replace("{ lognormal = { mean = 1, sigma = 0.4 } }", usage)
+            .replace("1_000_000", "1000");
+        let passes = |seed: &u32| {
+            let text = format!("seed = {seed}\nruns = 200\nrequire = 'spent_usd_mean <= {bound}'\n{job}");
+            fansim::decide::check::check(&crate::support::grid(&text), None).unwrap().passed()
+        };
+        (0..100).filter(passes).count()
+    };
+    // The true means are $0.011, $0.003 and $0.011.
+    assert!(passes("{ pareto = { min = 1, alpha = 1.1 } }", "0.0109") <= 3);
+    assert!(passes("{ pareto = { min = 1, alpha = 1.5 } }", "0.00298") <= 3);
+    assert_eq!(passes("{ choice = [1, 100_000], weights = [9999, 1] }", "0.0109"), 0);
+    assert!(passes("{ pareto = { min = 1, alpha = 1.5 } }", "0.012") >= 50);
+}
+
+#[test]
+fn a_gateway_s_budget_with_no_cap_neither_passes_nor_wins() {
+    let job = format!("{LOGNORMAL}[budgets.team]\npolicy = 'spent'\n");
+    for requirement in ["team.overshoot_prob<=0.2", "team.overshoot_usd_max<=1", "team.refusals_mean<=1"] {
+        let done = check(&job, &format!("--require {requirement}"));
+        assert!(done.code == 2 && done.err.contains("Set team.max_usd"), "{requirement}: {}", done.err);
+    }
+    let words = "--require team.overshoot_prob<=0.2 --runs 100 --vary team.max_usd";
+    assert_eq!(run(&job, &format!("{words}=1,inf")).0, 1);
+    assert_eq!(
+        run_json(&job, &format!("{words}=1,2,3 --minimize team.max_usd")).1["best"]["team.max_usd"],
+        2
+    );
+}
+
+#[test]
+fn by_default_no_kind_of_budget_may_be_overshot() {
+    let job = format!(
+        "{}[limits]\npolicy = 'spent'\n[budgets.team]\npolicy = 'spent'\n",
+        EXACT.split("[sweep]").next().unwrap()
+    );
+    for (axis, least) in [("max_tokens=[9,1000000]", json!(1_000_000)), ("team.max_usd=[0.1,1]", json!(1))] {
+        let key = axis.split('=').next().unwrap();
+        assert_eq!(run_json(&job, &format!("--vary {axis} --minimize {key}")).1["best"][key], least);
+    }
+}
+
+#[test]
+fn a_rare_deadlock_is_not_picked_for_want_of_runs() {
+    // Three slots deadlock if both of the lead's children have one of their own: in 1% of runs.
+    let tree = "runs = 20\nrequire = 'coverage_mean >= 50%'\n[models.m]\ninput = 1\noutput = 1\n\
+        [[phases]]\nname = 'lead'\nworkers = 1\nmodel = 'm'\nagent = { turns = 1, prompt = 10, output = 10 }\n\
+        spawn = { phase = 'child', count = 2 }\n\
+        [[phases]]\nname = 'child'\nmodel = 'm'\nagent = { turns = 1, prompt = 10, output = 10 }\n\
+        spawn = { phase = 'leaf', count = 0.1 }\n\
+        [[phases]]\nname = 'leaf'\nmodel = 'm'\nestimate = { input = 10, output = 10 }\n";
+    for seed in 0..4 {
+        let words = format!("--vary max_concurrent=1..5 --minimize max_concurrent --seed {seed}");
+        assert_eq!(run_json(tree, &words).1["best"]["max_concurrent"], 4, "seed {seed}");
+    }
+}
+
+#[test]
+fn a_cap_that_the_bill_passes_is_not_found_unasked_nor_left_unsaid() {
+    // The gate lets the one worker in at $1, whatever it then costs.
+    let (_, found) = run_json(LOGNORMAL, "--require duration_s_max<=1h --max-runs 2000");
+    assert!(found["best"]["max_usd"].as_f64().unwrap() > 2.3, "{found}");
+    assert!(found["check_command"].as_str().unwrap().contains("overshoot_prob"));
+    let (_, out) = run(LOGNORMAL, "--require complete_prob>=0.9 --max-runs 2000");
+    assert!(out.contains("But the bill passes $1.00 in 4"), "{out}");
+}
+
+#[test]
+fn every_requirement_that_ends_a_safe_range_is_named() {
+    let (_, out) = run(EXACT, "--require coverage_mean>=1 --require complete_prob>=1");
+    assert!(out.contains("0.9 misses coverage_mean >= 1 and complete_prob >= 1"), "{out}");
+}
+
+#[test]
 fn a_cap_for_usage_that_never_varies_comes_after_a_caution() {
     assert!(run(EXACT, "").1.starts_with("Real usage varies"));
     assert!(!run(JOB, "--require complete_prob>=0.5").1.contains("Real usage varies"));
