@@ -25,8 +25,8 @@ use super::{Draws, Run, Span, agree, life};
 use crate::budget::{Limits, Obstacle, Policy, UNLIMITED};
 use crate::plan::{Estimates, Plan, PlanError};
 use crate::scenario::{Nesting, Scenario, Scope, SettleFailures, WhenFull};
-use crate::units::Nanos;
-use crew::Crew;
+use crate::units::{Nanos, grouped};
+use crew::{Crew, Stage, Worker};
 use timers::Timers;
 
 /// What the driver must hear of next.
@@ -141,6 +141,20 @@ impl World {
         }
     }
 
+    /// Where the workers stand, for the message of a deadlock.
+    pub fn standstill(&self) -> String {
+        let count =
+            |test: fn(&Worker) -> bool| grouped(self.crew.workers.iter().filter(|it| test(it)).count());
+        format!(
+            "deadlock at {:.3} s. Workers waiting for children: {}. Otherwise in the middle of an attempt: {}. \
+             Never started: {}.",
+            self.now().as_f64(),
+            count(|worker| !worker.children.is_empty()),
+            count(|worker| worker.children.is_empty() && matches!(worker.stage, Stage::InSlot(_))),
+            count(|worker| worker.latest.is_none()),
+        )
+    }
+
     /// Ends the run now: whatever is in flight is stopped and billed, and whoever never started is counted out.
     pub fn end(&mut self, is_deadlock: bool) -> Result<(RunResult, Vec<BudgetResult>), WorldError> {
         if is_deadlock {
@@ -171,7 +185,7 @@ impl World {
             run.schedule.end(cx, 0, run.world.now);
             Ok(())
         })?;
-        self.hear_events();
+        self.hear_events()?;
         self.follow_up()
     }
 
@@ -184,7 +198,7 @@ impl World {
             agree::on_session(&mut run.jobs[JOB], cx, run.world.now)?;
             action(&mut run.world, &mut run.jobs[JOB], cx)
         })?;
-        self.hear_events();
+        self.hear_events()?;
         Ok(done)
     }
 

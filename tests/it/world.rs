@@ -43,8 +43,8 @@ impl Plain<'_> {
             while is_open(&plain) || !plain.queues[open].is_empty() {
                 let Wake::Worker(worker, reply) = plain.world.advance().unwrap() else { return true };
                 plain.hear(worker, reply);
-                for next in open + 1..=open + fed {
-                    plain.queues[next].extend(plain.world.early_workers(&order[next].name).unwrap());
+                for (queue, next) in plain.queues.iter_mut().zip(&order).skip(open + 1).take(fed) {
+                    queue.extend(plain.world.early_workers(&next.name).unwrap());
                 }
                 if is_open(&plain) || !plain.queues[open].is_empty() {
                     plain.admit();

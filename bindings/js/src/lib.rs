@@ -1,6 +1,7 @@
 //! The WebAssembly module that the JavaScript package calls. It only converts.
 
 mod files;
+mod world;
 
 use fansim::api;
 use files::Files;

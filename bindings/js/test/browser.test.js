@@ -24,7 +24,7 @@ async function serve() {
 }
 
 test(
-  "Chromium gives the command's golden bytes",
+  "Chromium gives the command's golden bytes, and plays an orchestrator",
   { skip: !executablePath && "set FANSIM_CHROMIUM" },
   async (t) => {
     const server = await serve();
@@ -47,5 +47,27 @@ test(
       ];
     }, files);
     assert.deepEqual(made, [await read("tests/golden/draws.csv"), await read("output/example/summary.csv")]);
+
+    const played = await page.evaluate(
+      async (job) => {
+        const { play, run } = await import("/dist/browser.js");
+        const [real, options] = [
+          setTimeout,
+          { runs: 2, set: { max_usd: Infinity, max_concurrent: Infinity } },
+        ];
+        const orchestrator = async (world) => {
+          const attempts = async (worker) => {
+            while ((await worker.work()).hasRetry);
+          };
+          await new Promise((resolve) => setTimeout(resolve, 60_000));
+          for (const phase of ["read", "merge"]) await Promise.all(world.workers(phase).map(attempts));
+        };
+        const [[ours], [engines]] = [(await play(orchestrator, job, options)).rows, run(job, options).rows];
+        const later = ours.duration_s_mean - engines.duration_s_mean;
+        return [ours.spent_usd_mean === engines.spent_usd_mean, Math.round(later), setTimeout === real];
+      },
+      await read("scenarios/starter.toml"),
+    );
+    assert.deepEqual(played, [true, 60, true]);
   },
 );

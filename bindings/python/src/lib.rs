@@ -1,6 +1,7 @@
 //! `fansim._native`: what the Python package calls. It only converts.
 
 mod interrupt;
+mod world;
 
 use fansim::api;
 use pyo3::prelude::*;
@@ -58,6 +59,7 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add("Error", module.py().get_type::<Error>())?;
     module.add_class::<Swept>()?;
+    module.add_class::<world::Trial>()?;
     module.add_function(wrap_pyfunction!(call, module)?)?;
     module.add_function(wrap_pyfunction!(main, module)?)?;
     Ok(())

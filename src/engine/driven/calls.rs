@@ -136,7 +136,7 @@ impl World {
 
     fn plan_phase(&mut self, phase: u8, all_in: bool) -> Result<(), WorldError> {
         self.act(|world, job, cx| Ok(roster::plan_phase(world, job, cx, phase, all_in)?))?;
-        let hired = self.crew.hire(&mut self.run.jobs[JOB].phase_mut(phase).queue, None);
+        let hired = self.crew.hire(&mut self.run.jobs[JOB].phase_mut(phase).queue, None)?;
         self.crew.shifts[usize::from(phase)].workers.extend(hired);
         Ok(())
     }

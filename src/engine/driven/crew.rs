@@ -1,5 +1,6 @@
 //! Every worker that a driver has been given, and every attempt that it has made.
 
+use super::error::{MOST_WORKERS, WorldError};
 use super::reply::{Reply, Status, Until};
 use crate::engine::queue::{Entry, Queue};
 use crate::engine::result::Fate;
@@ -104,16 +105,23 @@ impl Crew {
     }
 
     /// Takes on the workers that the engine has just planned and queued.
-    pub fn hire(&mut self, queue: &mut Queue, parent: Option<WorkerId>) -> Range<WorkerId> {
+    pub fn hire(
+        &mut self,
+        queue: &mut Queue,
+        parent: Option<WorkerId>,
+    ) -> Result<Range<WorkerId>, WorldError> {
         let (depth, parent) =
             parent.map_or((0, None), |parent| (self[parent].depth + 1, self[parent].latest));
         let first = self.workers.len() as WorkerId;
         while !queue.is_empty() {
+            if self.workers.len() + queue.head().workers.count as usize > MOST_WORKERS {
+                return Err(WorldError::TooManyWorkers);
+            }
             let entry = Entry { count: 1, ..queue.head().workers };
             self.workers.push(Worker { entry, depth, parent, ..Worker::default() });
             queue.remove(1, false);
         }
-        first..self.workers.len() as WorkerId
+        Ok(first..self.workers.len() as WorkerId)
     }
 
     pub fn seat(&mut self, worker: WorkerId, slot: u32) {

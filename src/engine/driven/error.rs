@@ -2,6 +2,10 @@
 
 use crate::engine::span::Interrupt;
 use crate::plan::TooLarge;
+use crate::units::grouped;
+
+/// Each is kept until its run is over, and most are a task of the driver's too.
+pub const MOST_WORKERS: usize = 1_000_000;
 
 /// Why the world cannot do as it was asked.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -12,6 +16,9 @@ pub enum WorldError {
     /// The run passed one of the simulator's limits, and cannot go on.
     #[error("the run is too large: {0}")]
     TooLarge(#[from] TooLarge),
+    /// Or the world's own.
+    #[error("the run is too large: an orchestrator is given at most {} workers", grouped(MOST_WORKERS))]
+    TooManyWorkers,
 }
 
 impl From<Interrupt> for WorldError {

@@ -93,19 +93,20 @@ impl World {
         Ok(())
     }
 
-    pub(super) fn hear_events(&mut self) {
+    pub(super) fn hear_events(&mut self) -> Result<(), WorldError> {
         let mut events = std::mem::take(&mut self.events);
         for Event { who, what, .. } in events.drain(..) {
             let Some(slot) = who.slot.map(|slot| slot as u32) else { continue };
             if let (What::Started(_), Some(&first)) = (what, self.crew.queued.front()) {
                 self.crew.seat(first, slot);
             }
-            self.hear(self.crew.in_slot(slot), slot, what);
+            self.hear(self.crew.in_slot(slot), slot, what)?;
         }
         self.events = events;
+        Ok(())
     }
 
-    fn hear(&mut self, id: WorkerId, slot: u32, what: What) {
+    fn hear(&mut self, id: WorkerId, slot: u32, what: What) -> Result<(), WorldError> {
         let worker = &mut self.crew[id];
         let queue = &mut self.run.jobs[JOB].phase_mut(worker.entry.group.root).queue;
         match what {
@@ -124,7 +125,7 @@ impl World {
                 }
             }
             What::Spawned(_) => {
-                self.crew[id].children = self.crew.hire(queue, Some(id));
+                self.crew[id].children = self.crew.hire(queue, Some(id))?;
                 self.crew.tell(id, Status::Spawned);
             }
             What::Ended(fate) => {
@@ -134,6 +135,7 @@ impl World {
             }
             _ => {}
         }
+        Ok(())
     }
 
     fn conclude(&mut self, id: WorkerId, fate: Fate) {

@@ -1,5 +1,6 @@
 """Simulates LLM agent fan-outs under a budget."""
 
+from . import world
 from ._commands import ScenarioWarning, check, estimate, fit, run, solve, sweep
 from ._native import Error, __version__
 from ._request import Scenario
@@ -22,4 +23,5 @@ __all__ = [
     "run",
     "solve",
     "sweep",
+    "world",
 ]

@@ -47,9 +47,7 @@ class Result(Mapping[str, Any]):
 
     def to_pandas(self) -> "pandas.DataFrame":
         """The rows as a table, in which `inf` is a number."""
-        import pandas
-
-        return pandas.DataFrame([_flat(row) for row in self._records()])
+        return table(self._records())
 
     def _records(self) -> list[Row]:
         return self.rows
@@ -172,6 +170,12 @@ class Fit(Result):
         if self["scenario"] is None:
             raise _native.Error(f"no scenario was written: {self['reason']}")
         return pathlib.Path(self["scenario"])
+
+
+def table(rows: list[Row]) -> "pandas.DataFrame":
+    import pandas
+
+    return pandas.DataFrame([_flat(row) for row in rows])
 
 
 def _flat(row: Row, prefix: str = "") -> Row:

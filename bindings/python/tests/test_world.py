@@ -1,0 +1,292 @@
+"""Ordinary asyncio code on the virtual clock."""
+
+import asyncio
+import random
+import re
+import threading
+import time
+from contextlib import suppress
+
+import pytest
+
+import fansim
+from fansim.world import Deadlock, play
+
+# Each request takes 10 s and costs a cent.
+STEADY = """
+runs = 2
+models.flat = { input = 1, output = 0, first_token = "10s" }
+
+[[phases]]
+name = "read"
+workers = 4
+model = "flat"
+estimate = { input = 10_000, output = 0 }
+"""
+
+CHANCY = """
+runs = 60
+limits = { max_concurrent = 3, max_usd = 5 }
+
+[models.busy]
+input = 2
+output = 10
+cache_write = 2.5
+cache_read = 0.2
+latency_sigma = 0.4
+requests_per_minute = 12
+
+[[phases]]
+name = "read"
+workers = 8
+model = "busy"
+agent = { turns = { uniform = [1, 4] }, prompt = 3000, output = { exponential = { mean = 300 } }, tool_time = "2s" }
+failure_rate = 0.2
+retries = 1
+"""
+
+
+async def all_at_once(world):
+    await asyncio.gather(*(worker.work() for worker in world.workers("read")))
+
+
+async def in_slots(world, attempt=lambda worker: worker.work()):
+    slots = asyncio.Semaphore(world.limits.max_concurrent)
+
+    async def run(worker):
+        while True:
+            async with slots:
+                if not (await attempt(worker)).has_retry:
+                    return
+
+    async with asyncio.TaskGroup() as group:
+        for worker in world.workers("read"):
+            group.create_task(run(worker))
+
+
+async def turn_by_turn(worker):
+    told = 0
+    while True:
+        need = worker.request_need()
+        reply = await worker.turn()
+        assert reply.used.tokens == reply.input_tokens + reply.output_tokens
+        assert reply.input_tokens in (0, need.tokens - 300)
+        told += reply.used.pico_usd
+        if reply.ended:
+            assert told == worker.billed.pico_usd
+            return reply
+        await worker.ready()
+
+
+def only_run(orchestrator, scenario=STEADY, **options):
+    return play(orchestrator, scenario, run=0, **options).runs[0]
+
+
+@pytest.mark.parametrize("orchestrator", [in_slots, lambda world: in_slots(world, turn_by_turn)])
+def test_a_semaphore_has_the_engines_columns(orchestrator):
+    (ours,), (engines,) = play(orchestrator, CHANCY).rows, fansim.run(CHANCY).rows
+    assert ours == {name: engines[name] for name in ours}
+    assert ours["rate_limited_mean"] > 0
+    assert "waited_slots_s_mean" not in ours
+
+
+def test_a_timeout_of_ones_own_bills_and_retries_as_the_scenarios_does():
+    async def impatient(world):
+        async def run(worker):
+            for _ in range(2):
+                with suppress(TimeoutError):
+                    if not (await asyncio.wait_for(worker.work(), 15)).has_retry:
+                        return
+
+        await asyncio.gather(*map(run, world.workers("read")))
+
+    settings = {"max_concurrent": "inf", "busy.requests_per_minute": 10_000}
+    (ours,) = play(impatient, CHANCY, set=settings).rows
+    (engines,) = fansim.run(CHANCY, set={**settings, "read.timeout": "15s"}).rows
+    for name in ("spent_usd_mean", "wasted_usd_mean", "duration_s_mean", "coverage_mean", "started_mean"):
+        assert ours[name] == engines[name]
+    assert ours["stopped_rate"] > 0
+
+
+def test_sleeps_timeouts_and_clocks_are_virtual():
+    async def orchestrator(world):
+        began = time.time(), time.monotonic()
+        await asyncio.sleep(3600)
+        first, second, *_ = world.workers("read")
+        async with asyncio.timeout(10):
+            assert (await first.work()).finished
+        with pytest.raises(TimeoutError):
+            async with asyncio.timeout(9.5):
+                await second.work()
+        assert await asyncio.to_thread(lambda: second.billed.usd) == 0.01
+        assert world.now == time.time() - began[0] == time.monotonic() - began[1] == 3619.5
+
+    run = only_run(orchestrator)
+    assert (run["spent_usd"], run["finished"], run["stopped"], run["refused"]) == (0.02, 1, 1, 2)
+
+
+def test_work_that_is_left_behind_is_stopped_and_billed():
+    cleaned, kept = [], []
+
+    async def orchestrator(world):
+        async def run(worker):
+            try:
+                await worker.work()
+            finally:
+                await asyncio.sleep(1)
+                cleaned.append(worker)
+
+        kept.extend(asyncio.create_task(run(worker)) for worker in world.workers("read"))
+        await asyncio.sleep(2)
+
+    run = only_run(orchestrator)
+    assert (run["spent_usd"], run["stopped"], run["duration_s"], len(cleaned)) == (0.04, 4, 2, 4)
+    with pytest.raises(fansim.Error, match="run 0 has ended"):
+        cleaned[0].need()
+
+
+async def leaks_a_slot(world):
+    slots = asyncio.Semaphore(1)
+
+    async def run(worker):
+        await slots.acquire()
+        if (await worker.work()).finished:
+            slots.release()
+
+    await asyncio.gather(*map(run, world.workers("read")))
+
+
+def test_a_deadlock_says_where_tasks_wait_and_can_be_replayed_or_counted():
+    flaky = {"set": {"read.failure_rate": 0.05}, "runs": 50}
+    with pytest.raises(Deadlock, match=r"\d waiting at .*test_world.py:\d+, in run") as raised:
+        play(leaks_a_slot, STEADY, **flaky)
+    run = int(re.search(r"run=(\d+)", raised.value.__notes__[0])[1])
+    with pytest.raises(Deadlock, match=re.escape(str(raised.value))):
+        play(leaks_a_slot, STEADY, run=run, **flaky)
+
+    played = play(leaks_a_slot, STEADY, allow_deadlock=True, **flaky)
+    stuck = [row["run"] for row in played.runs if row["stop"] == "deadlock"]
+    assert (stuck[0], len(stuck) / 50) == (run, played.rows[0]["deadlock_prob"])
+    with pytest.raises(AssertionError, match="deadlock_prob"):
+        played.require("coverage_mean >= 50%")
+
+
+def test_polling_for_ever_is_a_deadlock():
+    async def orchestrator(world):
+        while True:
+            await asyncio.sleep(30)
+
+    with pytest.raises(Deadlock):
+        play(orchestrator, STEADY)
+
+
+def test_a_missed_requirement_names_its_worst_run():
+    played = play(in_slots, CHANCY)
+    played.require("spent_usd_mean <= $1", "coverage_mean >= 80%")
+    dearest = max(played.runs, key=lambda run: run["spent_usd"])
+    with pytest.raises(AssertionError, match=f"run={dearest['run']}\\."):
+        played.require("spent_usd_p95 <= $0.05", "coverage_mean >= 80%")
+    assert play(in_slots, CHANCY, run=dearest["run"]).runs == [dearest]
+
+
+def test_jitter_is_seeded_and_counts_as_chance():
+    async def jittery(world):
+        await asyncio.sleep(random.random())
+        await all_at_once(world)
+
+    played = play(jittery, STEADY, runs=5)
+    assert len({run["duration_s"] for run in played.runs}) == 5
+    assert play(jittery, STEADY, run=3).runs == played.runs[3:4]
+    play(all_at_once, STEADY).require("complete_prob >= 99%")
+    with pytest.raises(AssertionError, match="too few"):
+        played.require("complete_prob >= 99%")
+
+
+async def sleeps_for_real(world):
+    time.sleep(1)  # noqa: ASYNC251
+
+
+async def starts_a_thread(world):
+    threading.Thread().start()
+
+
+async def opens_a_server(world):
+    await asyncio.start_unix_server(print, "never.sock")
+
+
+async def names_another_model(world):
+    await world.workers("read")[0].work("big")
+
+
+async def works_twice(world):
+    worker = world.workers("read")[1]
+    await worker.work()
+    await worker.work()
+
+
+@pytest.mark.parametrize(
+    ("mistake", "message"),
+    [
+        (sleeps_for_real, "use `await asyncio.sleep`"),
+        (starts_a_thread, "a thread cannot run on the virtual clock"),
+        (opens_a_server, "real I/O"),
+        (names_another_model, "works on flat, not `big`"),
+        (works_twice, "worker 1 of `read` has finished already"),
+    ],
+)
+def test_a_mistake_fails_the_run_even_if_it_is_caught(mistake, message):
+    async def forgiving(world):
+        await asyncio.gather(mistake(world), return_exceptions=True)
+
+    with pytest.raises(fansim.Error, match=message):
+        play(forgiving, STEADY)
+
+
+def test_retrying_whatever_happens_ends_at_the_limit():
+    async def stubborn(world):
+        worker = world.workers("read")[0]
+        while True:
+            with suppress(Exception):
+                await worker.work()
+
+    with pytest.raises(fansim.Error, match="limit of 1,000 retries"):
+        play(stubborn, STEADY, set={"read.failure_rate": 1})
+
+
+def test_bad_input_is_refused():
+    with pytest.raises(TypeError, match="async def"):
+        play(lambda world: None, STEADY)
+    with pytest.raises(fansim.Error, match="one job a run"):
+        play(all_at_once, STEADY + '[traffic]\njobs = 2\nevery = "1s"')
+    with pytest.raises(fansim.Error, match="at most 1,000,000 runs"):
+        play(all_at_once, STEADY, runs=2_000_000)
+    with pytest.raises(fansim.Error, match="at most 1,000,000 workers"):
+        play(all_at_once, STEADY, set={"read.workers": 2_000_000})
+    with pytest.raises(fansim.Error, match="only your gate knows"):
+        play(all_at_once, STEADY).require("waited_slots_s_mean <= 1")
+
+
+def test_nothing_stays_patched_even_after_an_error_inside_another_loop():
+    def surroundings():
+        return dict(vars(time)), threading.Thread.start, random.getstate(), asyncio.current_task()
+
+    async def fails(world):
+        await all_at_once(world)
+        assert world.run < 1
+
+    async def outer():
+        before = surroundings()
+        with pytest.raises(AssertionError) as raised:
+            play(fails, STEADY)
+        assert raised.value.__notes__ == ["This was run 1: play it alone with run=1."]
+        await asyncio.sleep(0)
+        assert surroundings() == before
+
+    asyncio.run(outer())
+
+
+def test_the_manuals_example_passes(repo, folder):
+    (example,) = re.findall(r"```python\n(.*?)```", (repo / "docs/orchestrators.md").read_text(), re.DOTALL)
+    names = {}
+    exec(example, names)  # noqa: S102
+    names["test_budget"]()
