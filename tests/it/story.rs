@@ -155,3 +155,11 @@ fn a_period_blames_no_tenant_if_all_are_served_and_explains_a_burst() {
     let told = Sandbox::with_job(format!("{JOB}{in_tokens}")).ok("run job.toml");
     assert!(told.contains("“daily” refuses") && !told.contains("never exceeded"), "{told}");
 }
+
+#[test]
+fn jobs_that_stand_behind_others_for_a_quota_are_held_back_by_it() {
+    let job = JOB.replace("workers = 30", "workers = 1") + "[traffic]\njobs = 100\nevery = '1ms'\n";
+    let told = Sandbox::with_job(job)
+        .ok("run job.toml --runs 1 --set small.requests_per_minute=1 --set rate_limited=wait");
+    assert!(told.contains("by the requests_per_minute quota (100% of the time)"), "{told}");
+}
