@@ -2,12 +2,5 @@
 export * from "./commands.js";
 export { FansimError, type Options, type Path, type Scenario } from "./request.js";
 export type * from "./results.js";
-export {
-  Deadlock,
-  play,
-  type Orchestrator,
-  type Played,
-  type PlayOptions,
-  type RunRow,
-} from "./world/play.js";
-export type { Limits, Reply, Status, Usage, Worker, WorkOptions, World } from "./world/workers.js";
+export { Deadlock, play } from "./world/play.js";
+export type * from "./world/types.js";

@@ -1,31 +1,19 @@
 /** Playing an orchestrator run after run, and what comes of it. */
 import { Trial } from "../../wasm/fansim.js";
 import { files } from "../files.js";
-import { FansimError, type Options, type Scenario, request, withErrors } from "../request.js";
+import { FansimError, type Scenario, request, withErrors } from "../request.js";
 import type { Row } from "../results.js";
 import { Surroundings } from "./ambient.js";
 import { Clock } from "./clock.js";
-import { World } from "./workers.js";
-
-/** A row of `runs.csv`. */
-export type RunRow = Record<string, number | string>;
-
-export type Orchestrator = (world: World) => PromiseLike<unknown>;
-
-export interface PlayOptions extends Options {
-  /** Plays this run alone. */
-  run?: number;
-  /** Counts a run that hangs in `deadlock_prob`, in place of rejecting with `Deadlock`. */
-  allowDeadlock?: boolean;
-}
+import type { Orchestrator, Played, PlayOptions, RunRow } from "./types.js";
+import { RunWorld } from "./workers.js";
 
 /** An orchestrator waits for something that will never happen. */
 export class Deadlock extends FansimError {
   override name = "Deadlock";
 }
 
-/** What an orchestrator's runs came to. */
-export class Played {
+class PlayedTrial implements Played {
   readonly #trial: Trial;
   #rows: Row[] | undefined;
   #runs: RunRow[] | undefined;
@@ -34,17 +22,14 @@ export class Played {
     this.#trial = trial;
   }
 
-  /** One for each configuration: its settings, and the columns of `summary.csv`. */
   get rows(): Row[] {
     return (this.#rows ??= JSON.parse(withErrors(() => this.#trial.rows())) as Row[]);
   }
 
-  /** One for each run of each, with the columns of `runs.csv`. */
   get runs(): RunRow[] {
     return (this.#runs ??= JSON.parse(withErrors(() => this.#trial.runs())) as RunRow[]);
   }
 
-  /** Judges these and the scenario's `require` as `fansim check` does. Throws, naming a run, unless all are met. */
   require(...requirements: string[]): void {
     const failure = withErrors(() => this.#trial.failure(requirements));
     if (failure !== undefined) throw Object.assign(new Error(failure), { name: "AssertionError" });
@@ -75,7 +60,7 @@ export function play(
     } finally {
       surroundings.restore();
     }
-    return new Played(trial);
+    return new PlayedTrial(trial);
   });
   earlier = played.then(nothing, nothing);
   return played;
@@ -100,7 +85,7 @@ async function playRun(
 ) {
   const [clock, name] = [new Clock(trial, trial.run()), trial.run_name()];
   const main = () => {
-    const called = orchestrator(new World(clock)) as Partial<PromiseLike<unknown>> | undefined;
+    const called = orchestrator(new RunWorld(clock)) as Partial<PromiseLike<unknown>> | undefined;
     if (!called?.then) throw new TypeError("an orchestrator is an async function that takes the world");
     return called;
   };

@@ -1,66 +1,8 @@
-/** What an orchestrator is given: the world of one run, and its workers. */
+/** The world of one run and its workers, as calls to the trial. */
 import { Trial } from "../../wasm/fansim.js";
 import { withErrors } from "../request.js";
 import type { Clock } from "./clock.js";
-
-/** Money and tokens. Whole pico-dollars add and compare exactly, as the engine's do, up to $9,000. */
-export interface Usage {
-  usd: number;
-  picoUsd: number;
-  tokens: number;
-}
-
-/** The scenario's `[limits]`, which are the orchestrator's to keep. `Infinity` is no limit. */
-export interface Limits {
-  maxConcurrent: number;
-  maxWorkers: number;
-  maxUsd: number;
-  maxTokens: number;
-  /** In seconds. */
-  deadline: number;
-}
-
-/** The first three are those of an attempt that goes on. */
-export type Status =
-  | "ready"
-  | "working"
-  | "spawned"
-  | "finished"
-  | "failed"
-  | "escalated"
-  | "timed_out"
-  | "rate_limited"
-  | "outage"
-  | "too_long"
-  | "over_quota"
-  | "expired"
-  | "stopped";
-
-/** A worker's answer. Its usage is that of the request for `turn`, and of the whole attempt for `work`. */
-export interface Reply {
-  status: Status;
-  /** Whether the attempt is over. */
-  ended: boolean;
-  /** Whether it gave a result. */
-  finished: boolean;
-  /** Whether the engine would try again: by the phase's `retries`, or to escalate. */
-  hasRetry: boolean;
-  used: Usage;
-  /** Cached ones too. */
-  inputTokens: number;
-  outputTokens: number;
-  cacheReadTokens: number;
-  cacheWriteTokens: number;
-  /** Those that it has called for. When it is next set to work, it hears of the ones that finished. */
-  children: Worker[];
-}
-
-export interface WorkOptions {
-  /** One of the worker's `models`, for an attempt that begins. */
-  model?: string;
-  /** Stops the worker, and rejects the call with the signal's reason. */
-  signal?: AbortSignal;
-}
+import type { Limits, Reply, Status, Usage, Worker, WorkOptions, World } from "./types.js";
 
 const [READY, RESPONSE, END] = [0, 1, 2];
 const FINISHED = 3;
@@ -75,7 +17,7 @@ function latestReply(clock: Clock): Reply {
   const code = trial.figure(0);
   const children = [];
   for (let count = trial.figure(9); children.length < count;) {
-    children.push(new Worker(clock, trial.figure(8) + children.length));
+    children.push(new RunWorker(clock, trial.figure(8) + children.length));
   }
   return {
     status: (statuses ??= Trial.statuses() as Status[])[code]!,
@@ -91,9 +33,7 @@ function latestReply(clock: Clock): Reply {
   };
 }
 
-/** One run of one configuration. */
-export class World {
-  /** Its number. */
+export class RunWorld implements World {
   readonly run: number;
   readonly #clock: Clock;
   #limits: Limits | undefined;
@@ -118,33 +58,28 @@ export class World {
     return this.#limits;
   }
 
-  /** The seconds since the run began. */
   get now(): number {
     return this.#clock.trial.now();
   }
 
-  /** A phase's workers, planned from the results so far. The phases before it end. */
   workers(phase: string): Worker[] {
     return this.#hire(() => this.#clock.trial.workers(String(phase)));
   }
 
-  /** For a pipeline: the new workers that the results so far call for. `workers` then gives the rest. */
   earlyWorkers(phase: string): Worker[] {
     return this.#hire(() => this.#clock.trial.early_workers(String(phase)));
   }
 
-  /** What the later phases' `set_aside` keeps back from this one. */
   setAside(phase: string): Usage {
     return usage(...withErrors(() => this.#clock.trial.set_aside(String(phase))));
   }
 
   #hire(ids: () => Uint32Array): Worker[] {
-    return Array.from(withErrors(ids), (id) => new Worker(this.#clock, id));
+    return Array.from(withErrors(ids), (id) => new RunWorker(this.#clock, id));
   }
 }
 
-/** One of the engine's workers, with the same luck. */
-export class Worker {
+class RunWorker implements Worker {
   readonly #clock: Clock;
   readonly #id: number;
 
@@ -153,44 +88,36 @@ export class Worker {
     this.#id = id;
   }
 
-  /** Plays its attempt until that ends or calls for children. After a failure, it begins a retry. */
   work(options?: WorkOptions): Promise<Reply> {
     return this.#go(END, options);
   }
 
-  /** As `work`, but only as far as the next response. A compaction is a response of its own. */
   turn(options?: WorkOptions): Promise<Reply> {
     return this.#go(RESPONSE, options);
   }
 
-  /** Waits for its tool, or gives it its children's results, but sends nothing. */
   ready(options?: Pick<WorkOptions, "signal">): Promise<Reply> {
     return this.#go(READY, options);
   }
 
-  /** Gives up its attempt and descendants, whose requests under way are billed. A fresh result is lost. */
   stop(): Reply {
     withErrors(() => this.#clock.trial.stop(this.#id));
     this.#clock.answer(this.#id);
     return latestReply(this.#clock);
   }
 
-  /** What an attempt is expected to use, times the scenario's `margin`. */
   need(model?: string): Usage {
     return usage(...withErrors(() => this.#clock.trial.need(this.#id, model?.toString())));
   }
 
-  /** The same for its next request alone. */
   requestNeed(model?: string): Usage {
     return usage(...withErrors(() => this.#clock.trial.request_need(this.#id, model?.toString())));
   }
 
-  /** What its latest attempt has been billed, without its children. */
   get billed(): Usage {
     return usage(...this.#clock.trial.billed(this.#id));
   }
 
-  /** Its phase's model and the fallbacks, or the one that it has escalated to. */
   get models(): string[] {
     return this.#clock.trial.models(this.#id);
   }
@@ -199,7 +126,6 @@ export class Worker {
     return this.#clock.trial.phase(this.#id);
   }
 
-  /** Its number in the phase or, if it is a child, in its round. */
   get number(): number {
     return this.#clock.trial.numbers(this.#id)[0]!;
   }
@@ -208,7 +134,6 @@ export class Worker {
     return this.#clock.trial.numbers(this.#id)[1]!;
   }
 
-  /** The number of the attempt under way, or else of the next, from 0. */
   get attempt(): number {
     return this.#clock.trial.numbers(this.#id)[2]!;
   }
