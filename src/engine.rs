@@ -150,6 +150,9 @@ impl Run {
             }
             let current = self.world.attempts[slot].job;
             let job = &mut self.jobs[current];
+            if fast_forward::play_storm(&mut self.world, job, cx, slot, self.schedule.horizon()) {
+                continue;
+            }
             if cx.judges_each_response {
                 agree::on_event(job, cx, &self.world.attempts[slot], at)?;
             }

@@ -9,7 +9,7 @@ mod tariff;
 
 pub(crate) use cache::CacheEntry;
 pub(crate) use endpoint::{Endpoint, Entries, Unfit, length};
-pub(crate) use gauge::Gauge;
+pub(crate) use gauge::{Gauge, Gauged};
 pub(crate) use quota::Buckets;
 pub use quota::Quota;
 pub use tariff::Prompt;

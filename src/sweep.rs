@@ -19,6 +19,7 @@ mod record;
 mod results;
 mod rows;
 mod steps;
+mod tallies;
 mod tally;
 mod threads;
 

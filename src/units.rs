@@ -135,6 +135,7 @@ impl Nanos {
     }
 
     /// The first multiple of `step` at or after this time.
+    #[inline]
     pub fn round_up_to(self, step: Self) -> Self {
         Self((self.0 + step.0 - 1) / step.0 * step.0)
     }
@@ -195,6 +196,12 @@ impl Usage {
     #[inline(always)]
     pub(crate) fn is_within(self, most: Self) -> bool {
         self.usd.0 <= most.usd.0 && self.tokens.0 <= most.tokens.0
+    }
+
+    /// Whether either is below zero.
+    #[inline(always)]
+    pub(crate) fn is_negative(self) -> bool {
+        self.usd.0 | self.tokens.0 < 0
     }
 
     /// Whether it is less than this in both.

@@ -285,7 +285,7 @@ fn start(
     job.totals.fallbacks += u64::from(choice != entry.first_choice);
     let slot = life::seat(world, job, &entry, choice, hold, asker == Asker::Worker);
     world.show_attempt(job, cx, slot, || What::Started(need));
-    if fast_forward::start_quoted(world, job, cx, slot, &entry)? {
+    if fast_forward::start_quoted(world, job, cx, slot, (&entry, need))? {
         fast_forward::start_wave(world, job, cx, &entry, need)
     } else {
         life::begin(world, job, cx, slot, &entry)

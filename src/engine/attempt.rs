@@ -14,6 +14,7 @@
 use super::result::Fate;
 use super::slab::Item;
 use crate::budget::StoredHold;
+use crate::scenario::limit;
 use crate::units::{Tokens, Usage, Usd};
 
 /// What an attempt is doing until its next event.
@@ -81,6 +82,31 @@ impl GroupId {
     }
 }
 
+/// Whether an attempt's one request was quoted, so that the client has no conversation for it. If so, also its job,
+/// its phase and whether it is **usual**: on the first model, with the outlined results and its whole need held.
+/// It is one word, so that a stretch knows its attempts by one comparison.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Mark(u32);
+
+impl Mark {
+    #[inline(always)]
+    pub fn quoted(job: u32, phase: u8, is_usual: bool) -> Self {
+        const { assert!(limit::JOBS < 1 << 24 && limit::PHASES < 1 << 7) };
+        Self(job << 8 | u32::from(phase + 1) << 1 | u32::from(is_usual))
+    }
+
+    #[inline(always)]
+    pub fn is_quoted(self) -> bool {
+        self.0 != 0
+    }
+
+    /// The same, but as if it were usual.
+    #[inline(always)]
+    pub fn or_usual(self) -> Self {
+        Self(self.0 | 1)
+    }
+}
+
 /// Who an attempt is, where it stands and what it owes. The client keeps the requests that it makes.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Attempt {
@@ -103,8 +129,7 @@ pub struct Attempt {
     pub fate: Fate,
     /// Whether its pending event is its timeout.
     pub times_out: bool,
-    /// Whether its one request was quoted, so that the client has no conversation for it.
-    pub is_quoted: bool,
+    pub mark: Mark,
     /// Whether its latest request, and the bills before it, are ahead of the clock.
     pub is_ahead: bool,
     pub has_slot: bool,

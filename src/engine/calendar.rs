@@ -9,8 +9,9 @@ use super::copy::CopyFrom;
 use crate::units::Nanos;
 use tournament::Tournament;
 
-/// The most slots for which the list alone is quicker.
-pub const MOST_LISTED: usize = 64;
+/// The most slots for which the list alone is quicker: in stretches of handovers, and event by event.
+pub const MOST_LISTED: usize = 128;
+pub const MOST_LISTED_SINGLY: usize = 32;
 /// Beside a tournament, the list takes only so many events, each of which passes only so many others.
 const MOST_IN_TURN: usize = 4096;
 const MOST_PASSED: usize = 8;
@@ -44,35 +45,42 @@ pub struct Calendar {
     first: usize,
     tournament: Tournament,
     scheduled: u64,
+    most_listed: usize,
 }
 
 impl CopyFrom for Calendar {
     #[inline(always)]
     fn copy_from(&mut self, other: &Self) {
-        let Self { list, first, tournament, scheduled } = other;
+        let Self { list, first, tournament, scheduled, most_listed } = other;
         self.list.clear();
         self.list.extend_from_slice(&list[*first..]);
         self.tournament.copy_from(tournament);
-        (self.first, self.scheduled) = (0, *scheduled);
+        (self.first, self.scheduled, self.most_listed) = (0, *scheduled, *most_listed);
     }
 }
 
 impl Calendar {
-    /// Empties it. It expects so many slots to fill at once.
+    /// Empties it. It will list the events of up to so many slots, and expects a `wave` of them to fill at once.
     #[inline]
-    pub fn reset(&mut self, slots: usize) {
+    pub fn begin(&mut self, most_listed: usize, wave: usize) {
+        self.clear();
+        self.most_listed = most_listed;
+        if wave > most_listed {
+            self.grow();
+        }
+    }
+
+    #[inline]
+    pub fn clear(&mut self) {
         self.list.clear();
         self.tournament.clear();
         (self.first, self.scheduled) = (0, 0);
-        if slots > MOST_LISTED {
-            self.grow();
-        }
     }
 
     /// Makes room for a slot that is at most one past those used so far.
     #[inline(always)]
     pub fn add_slot(&mut self, slot: u32) {
-        if slot as usize >= self.tournament.slots().max(MOST_LISTED) {
+        if slot as usize >= self.tournament.slots().max(self.most_listed) {
             self.grow();
         }
     }
@@ -80,7 +88,7 @@ impl Calendar {
     #[inline(never)]
     fn grow(&mut self) {
         let was_list = self.tournament.slots() == 0;
-        self.tournament.grow(2 * self.tournament.slots().max(MOST_LISTED));
+        self.tournament.grow(2 * self.tournament.slots().max(self.most_listed));
         if was_list {
             for event in self.list.drain(self.first..) {
                 self.tournament.schedule(event.slot(), event.at, event.order());
@@ -178,16 +186,14 @@ impl Calendar {
         self.first += events;
     }
 
-    /// Replaces them by these, which are in order.
+    /// Replaces each of them by the time and slot for its place, which keep them in order.
     #[inline(always)]
-    pub fn relist(&mut self, events: impl Iterator<Item = (Nanos, u32)>) {
-        self.list.clear();
-        self.list.extend(
-            events
-                .zip(0..)
-                .map(|((at, slot), order)| Listed { at, tag: order << SLOT_BITS | u64::from(slot) }),
-        );
-        (self.first, self.scheduled) = (0, self.list.len() as u64);
+    pub fn relist(&mut self, event: impl Fn(usize) -> (Nanos, u32)) {
+        for (place, listed) in self.list[self.first..].iter_mut().enumerate() {
+            let (at, slot) = event(place);
+            *listed = Listed { at, tag: (place as u64) << SLOT_BITS | u64::from(slot) };
+        }
+        self.scheduled = self.list.len() as u64;
     }
 
     /// The time and slot of every event, in no useful order.
@@ -207,6 +213,7 @@ mod tests {
         let time = |slot: u32| Nanos((slot * 7 % 5 + slot % 3 * 1000) as i64);
         for slots in [37, 300] {
             let mut calendar = Calendar::default();
+            calendar.begin(MOST_LISTED, 0);
             for slot in 0..slots {
                 calendar.add_slot(slot);
                 let schedule = if slot % 4 == 0 { Calendar::schedule_in_turn } else { Calendar::schedule };

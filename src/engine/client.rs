@@ -53,8 +53,7 @@ impl Conversation {
         let request = &mut self.script.request;
         let place = phase.endpoints.serving(choice, request);
         let endpoint = phase.endpoints.at(place);
-        self.is_truncated = request.output > endpoint.max_output;
-        request.output = request.output.min(endpoint.max_output);
+        self.is_truncated = endpoint.truncate(request);
         self.noise = endpoint.tariff.noise(request);
         self.time = endpoint.tariff.time(request, self.noise);
         (self.due_at, self.rejections) = (due_at, 0);

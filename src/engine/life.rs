@@ -172,8 +172,8 @@ pub fn stop_for(
 #[inline(always)]
 fn hear_response(world: &mut World, job: &mut Job, cx: &mut Context, slot: u32) -> Result<(), Interrupt> {
     let is_over_budget = bill(world, job, cx, slot)?;
-    let Attempt { group, fate, spent, is_quoted, .. } = world.attempts[slot];
-    if is_quoted {
+    let Attempt { group, fate, spent, mark, .. } = world.attempts[slot];
+    if mark.is_quoted() {
         return end(world, job, cx, slot, fate);
     }
     let (phase, scenario, script) = (cx.phase(group.phase), cx.scenario(), &world.client[slot].script);
@@ -299,7 +299,7 @@ fn cut_off(
     }
     let attempt = &mut world.attempts[slot];
     (attempt.state, attempt.fate, attempt.times_out) = (State::Ended, fate, false);
-    if attempt.is_quoted {
+    if attempt.mark.is_quoted() {
         return Ok(());
     }
     world.leave_line(job, cx, slot);
@@ -344,13 +344,15 @@ fn conclude(world: &mut World, job: &mut Job, cx: &mut Context, slot: u32) -> Re
         attempt.fate = attempt.fate.aborted();
     }
     attempt.state = State::Free;
-    let Attempt { group, fate, mut spent, is_quoted, .. } = *attempt;
+    let Attempt { group, fate, mut spent, mark, .. } = *attempt;
     let is_retried = fate.is_retried() && attempt.attempt < cx.phase(group.phase).retries;
     world.show_attempt(job, cx, slot, || What::Ended(fate));
     world.attempts.release(slot);
     job.in_flight.all -= 1;
 
-    if !is_quoted && let Some(round) = world.client[slot].round {
+    if !mark.is_quoted()
+        && let Some(round) = world.client[slot].round
+    {
         spent += roster::close_round(world, job, round, group, is_retried);
     }
     if let Some(round) = group.round() {

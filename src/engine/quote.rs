@@ -6,8 +6,7 @@ use crate::provider::{Endpoint, Prompt, Tariff, length};
 use crate::random::{BLOCK, vectorised};
 use crate::scenario::{Estimate, Scope, Work};
 use crate::units::{Nanos, Tokens, Usage, Usd};
-use crate::workload::{AttemptId, Attempts, Ending, Measured, Opening, Request, Workload};
-use std::ops::Range;
+use crate::workload::{AttemptId, Attempts, Ending, Measured, Opening, Request, Workload, round_time};
 
 #[derive(Clone, Copy)]
 pub struct Quote {
@@ -83,22 +82,20 @@ impl Quote {
 
 /// The quotes for a block of attempts on the phase's first model, with the outlined results.
 pub struct Quotes {
-    usd: [Usd; BLOCK],
-    tokens: [Tokens; BLOCK],
+    usage: [Usage; BLOCK],
     output: [Tokens; BLOCK],
+    /// Unlimited where the quote does not hold.
     time: [Nanos; BLOCK],
-    fate: [Option<Fate>; BLOCK],
+    fate: [Fate; BLOCK],
 }
 
 impl Default for Quotes {
     fn default() -> Self {
-        let tokens = [Tokens::ZERO; BLOCK];
         Self {
-            usd: [Usd::ZERO; BLOCK],
-            tokens,
-            output: tokens,
+            usage: [Usage::ZERO; BLOCK],
+            output: [Tokens::ZERO; BLOCK],
             time: [Nanos::ZERO; BLOCK],
-            fate: [None; BLOCK],
+            fate: [Fate::Finished; BLOCK],
         }
     }
 }
@@ -115,6 +112,19 @@ impl Quotes {
                 let bounds = Bounds::of(phase, endpoint, scope);
                 quote_block(self, attempts, (&endpoint.tariff, &bounds), base, duration.is_some());
             }
+            Work::Samples(work) if !phase.endpoints.has_logged_models() => {
+                let mut rows = Rows::default();
+                for lane in 0..BLOCK {
+                    let request = attempts.sampled(work, phase.usual_results, factor, lane).request;
+                    rows.set(lane, &request, Measured::of(&work.samples, &request, factor), &endpoint.tariff);
+                }
+                quote_rows(
+                    self,
+                    &rows,
+                    &attempts.endings,
+                    (&endpoint.tariff, &Bounds::of(phase, endpoint, scope)),
+                );
+            }
             Work::Samples(work) => {
                 for lane in 0..BLOCK {
                     let opening = attempts.sampled(work, phase.usual_results, factor, lane);
@@ -129,30 +139,22 @@ impl Quotes {
     #[inline(always)]
     pub fn of(&self, worker: u32) -> Quote {
         let lane = worker as usize % BLOCK;
-        let usage = Usage { usd: self.usd[lane], tokens: self.tokens[lane] };
-        Quote { usage, output: self.output[lane], time: self.time[lane], fate: self.fate[lane] }
+        let fate = self.time[lane].limited().map(|_| self.fate[lane]);
+        Quote { usage: self.usage[lane], output: self.output[lane], time: self.time[lane], fate }
     }
 
-    /// The times of these lanes, up to the first that does not finish before `longest` and within the room. Also
-    /// what they use in all.
+    /// The same and its fate, if it holds and takes less time than this.
     #[inline(always)]
-    pub fn finishing(&self, lanes: Range<usize>, longest: Nanos, room: Usage) -> (&[Nanos], Usage) {
-        let (mut end, mut used) = (lanes.start, Usage::ZERO);
-        while end < lanes.end.min(BLOCK) && self.fate[end] == Some(Fate::Finished) && self.time[end] < longest
-        {
-            let more = used + Usage { usd: self.usd[end], tokens: self.tokens[end] };
-            if !more.is_within(room) {
-                break;
-            }
-            (end, used) = (end + 1, more);
-        }
-        (&self.time[lanes.start..end], used)
+    pub fn shorter_than(&self, longest: Nanos, worker: u32) -> Option<(Quote, Fate)> {
+        let lane = worker as usize % BLOCK;
+        if self.time[lane] < longest { Some((self.of(worker), self.fate[lane])) } else { None }
     }
 
     #[inline(always)]
     fn set(&mut self, lane: usize, Quote { usage, output, time, fate }: Quote) {
-        (self.usd[lane], self.tokens[lane], self.output[lane]) = (usage.usd, usage.tokens, output);
-        (self.time[lane], self.fate[lane]) = (time, fate);
+        (self.usage[lane], self.output[lane]) = (usage, output);
+        (self.time[lane], self.fate[lane]) =
+            (if fate.is_some() { time } else { Nanos::UNLIMITED }, fate.unwrap_or_default());
     }
 
     #[inline(always)]
@@ -166,7 +168,7 @@ impl Quotes {
         for lane in 0..BLOCK {
             let request = attempts.request(base, Tokens::ZERO, has_duration, lane);
             let usage = tariff.bill(Prompt::uncached(request.prompt), request.output);
-            let time = tariff.time(&request, noise(&request));
+            let time = round_time(tariff.usual_nanos(&request) * noise(&request));
             self.set(
                 lane,
                 bounds.quote((request.prompt, request.output), usage, time, attempts.endings[lane]),
@@ -183,6 +185,58 @@ vectorised! {
             quotes.fill_lanes(attempts, terms, (base, has_duration), |_| 1.0);
         } else {
             quotes.fill_lanes(attempts, terms, (base, has_duration), #[inline(always)] |request| tariff.noise(request));
+        }
+    }
+}
+
+/// Measured requests on one model, gathered from their rows so that they can be priced side by side.
+struct Rows {
+    prompt: [Tokens; BLOCK],
+    output: [Tokens; BLOCK],
+    length: [Tokens; BLOCK],
+    /// The cost besides that of the tokens.
+    usd: [Usd; BLOCK],
+    usual_nanos: [f64; BLOCK],
+    latency: [f32; BLOCK],
+    slowdown: [f32; BLOCK],
+}
+
+impl Default for Rows {
+    #[inline(always)]
+    fn default() -> Self {
+        let (tokens, shares) = ([Tokens::ZERO; BLOCK], [0.0; BLOCK]);
+        let (usd, usual_nanos) = ([Usd::ZERO; BLOCK], [0.0; BLOCK]);
+        Self {
+            prompt: tokens,
+            output: tokens,
+            length: tokens,
+            usd,
+            usual_nanos,
+            latency: shares,
+            slowdown: shares,
+        }
+    }
+}
+
+impl Rows {
+    #[inline(always)]
+    fn set(&mut self, lane: usize, request: &Request, measured: Option<Measured>, tariff: &Tariff) {
+        (self.prompt[lane], self.output[lane], self.length[lane]) =
+            (request.prompt, request.output, length(request, measured));
+        self.usd[lane] = measured.map_or(Usd::ZERO, |measured| tariff.discounted(measured.usd()));
+        (self.usual_nanos[lane], self.latency[lane], self.slowdown[lane]) =
+            (tariff.usual_nanos(request), request.latency, request.slowdown);
+    }
+}
+
+vectorised! {
+    fn quote_rows(quotes: &mut Quotes, rows: &Rows, endings: &[Ending; BLOCK], terms: (&Tariff, &Bounds)) {
+        let (tariff, bounds) = (*terms.0, *terms.1);
+        for (lane, &ending) in endings.iter().enumerate() {
+            let (length, output) = (rows.length[lane], rows.output[lane]);
+            let usage = tariff.bill_at_tier_of(length, Prompt::uncached(rows.prompt[lane]), output).plus(rows.usd[lane]);
+            let noise = tariff.noise(&Request::of_luck(rows.latency[lane], rows.slowdown[lane]));
+            quotes.set(lane, bounds.quote((length, output), usage, round_time(rows.usual_nanos[lane] * noise), ending));
         }
     }
 }

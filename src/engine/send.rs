@@ -253,23 +253,28 @@ fn reject(
 ) -> Option<Fate> {
     let (now, platform, conversation) = (world.now, &cx.scenario().platform, &mut world.client[slot]);
     let rejection = conversation.rejections;
-    conversation.rejections += 1;
-    job.totals.rate_limited += u64::from(shortage.is_some());
-    let why = shortage.map_or(Delay::Outage, |(_, quota)| Delay::RateLimited(quota));
     if rejection >= platform.request_retries {
+        job.totals.rate_limited += u64::from(shortage.is_some());
+        let why = shortage.map_or(Delay::Outage, |(_, quota)| Delay::RateLimited(quota));
         world.show_attempt(job, cx, slot, || What::Delayed(why));
         return Some(if shortage.is_some() { Fate::RateLimited } else { Fate::Outage });
     }
-    let wait = match shortage {
-        Some((fits, _)) => (fits - now).round_up_to(Nanos::SECOND),
-        None => {
-            let (script, phase) = (&conversation.script, cx.phase(world.attempts[slot].group.phase));
-            platform.backoff(
-                rejection,
-                cx.draws.workload(phase).backoff_word(script.id(), script.turn(), rejection),
-            )
-        }
-    };
-    delay(world, job, cx, slot, why, now + wait);
+    if let Some(shortage) = shortage {
+        await_retry(world, job, cx, slot, shortage);
+        return None;
+    }
+    conversation.rejections += 1;
+    let (script, phase) = (&conversation.script, cx.phase(world.attempts[slot].group.phase));
+    let word = cx.draws.workload(phase).backoff_word(script.id(), script.turn(), rejection);
+    delay(world, job, cx, slot, Delay::Outage, now + platform.backoff(rejection, word));
     None
+}
+
+/// A request that has a retry left gets a 429, whose retry-after is in whole seconds.
+#[inline(always)]
+pub fn await_retry(world: &mut World, job: &mut Job, cx: &mut Context, slot: u32, (fits, quota): Shortage) {
+    world.client[slot].rejections += 1;
+    job.totals.rate_limited += 1;
+    let until = world.now + (fits - world.now).round_up_to(Nanos::SECOND);
+    delay(world, job, cx, slot, Delay::RateLimited(quota), until);
 }

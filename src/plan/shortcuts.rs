@@ -12,8 +12,8 @@ pub struct Shortcuts {
     pub quotes: bool,
     /// And such an attempt's end frees its slot at once and for the open phase, so they can be played in stretches.
     pub stretches: bool,
-    /// And nearly all events are such ends, with a result, so that long runs of them are to be expected.
-    pub relays: bool,
+    /// And nearly all events are such ends, so that long stretches are to be expected.
+    pub lineups: bool,
     /// An attempt's later turns can be played ahead.
     pub turns: bool,
     /// Whether some of its models have a quota.
@@ -41,11 +41,11 @@ impl Shortcuts {
         } = platform;
         #[rustfmt::skip]
         let Phase {
-            work, width, batch, failure_rate, escalate,
+            work, width, batch, escalate,
             // A request that one of these would cut has no quote, and is not played ahead.
             max_output: _, timeout: _, worker_max_usd: _, max_turns: _,
             // These are in the draws or the endpoints.
-            models: _, logged_models: _, input_per_result: _, drift: _,
+            models: _, logged_models: _, input_per_result: _, drift: _, failure_rate: _,
             shared_prefix: _, cache: _, stagger: _, has_given_times: _,
             // The gate and the queue see to these.
             name: _, estimate: _, retries: _, set_aside: _, pipeline: _, spawn: _,
@@ -58,14 +58,13 @@ impl Shortcuts {
         let hands_over_slots =
             *poll_interval == Nanos::ZERO && *nesting != Nesting::PerParent && batch.is_none();
         let stretches = quotes && hands_over_slots && *width != Width::Spawned;
-        let always_finishes = failure_rate.range().1 == 0.0 && escalate.is_none();
         // What is paid ahead could not be told from what a pipelined phase has used of its set-aside.
         let can_pay_ahead = budgets.iter().all(|budget| budget.leak.range().1 == 0.0)
             && (*scope == Scope::Worker || !phases.iter().any(Phase::shrinks_set_aside));
         Self {
             quotes,
             stretches,
-            relays: stretches && always_finishes && traffic.is_none() && !feeds_pipeline,
+            lineups: stretches && escalate.is_none() && traffic.is_none() && !feeds_pipeline,
             turns: work.has_turns() && can_pay_ahead,
             metered,
         }

@@ -81,7 +81,7 @@ impl StandIns {
         let [mut own, mut shared] = [CacheEntry::default(); 2];
         loop {
             let endpoint = self.endpoints.at(self.endpoints.serving(choice, &script.request));
-            script.request.output = script.request.output.min(endpoint.max_output);
+            endpoint.truncate(&mut script.request);
             let (request, measured) = (&script.request, self.endpoints.measured(&script.request));
             if endpoint.unfit(request, measured).is_some() {
                 return Ok(used);

@@ -3,7 +3,7 @@
 //! Each step takes what was measured of the request, if it comes from a samples file.
 
 use super::cache::{CacheEntry, Caching};
-use super::gauge::Gauge;
+use super::gauge::{Gauge, Gauged};
 use super::quota::Meter;
 use super::tariff::{Prompt, Tariff};
 use crate::scenario::{Model, Phase};
@@ -63,6 +63,14 @@ impl Endpoint {
         }
     }
 
+    /// Cuts a request's output at `max_output`, and returns whether it was longer.
+    #[inline(always)]
+    pub fn truncate(&self, request: &mut Request) -> bool {
+        let whole = request.output;
+        request.output = whole.min(self.max_output);
+        whole > self.max_output
+    }
+
     #[inline(always)]
     pub fn unfit(&self, request: &Request, measured: Option<Measured>) -> Option<Unfit> {
         let length = length(request, measured);
@@ -78,7 +86,7 @@ impl Endpoint {
     #[inline(always)]
     pub fn gauge(&self, gauges: &mut [Gauge], start: (Nanos, Prompt), end: (Nanos, Tokens)) -> bool {
         let Some(meter) = &self.meter else { return true };
-        meter.gauges_until(start.0, end.0) && meter.gauge(&mut gauges[self.model], start, end)
+        meter.gauge(&mut gauges[self.model], start.0, start, end) == Gauged::Idle
     }
 
     /// The price if nothing is read from the cache and all that may be written is.
@@ -130,7 +138,14 @@ impl Endpoint {
                 *own = caching.kept_as_logged(now, next, measured.sampled.written_for_an_hour > Tokens::ZERO);
             }
             (Some(caching), _) => {
-                caching.commit(now, prompt, || self.tariff.first_token(request, noise), own, shared);
+                caching.commit(
+                    now,
+                    prompt,
+                    #[inline(always)]
+                    || self.tariff.first_token(request, noise),
+                    own,
+                    shared,
+                );
             }
             // The worker's next request may be on a model that does cache.
             (None, Some(_)) => *own = CacheEntry::lasting(),

@@ -25,36 +25,57 @@ impl Scale {
             most: sizes.map(|size| size / 2),
         }
     }
-
-    /// Whether a later time is in one of the windows that are kept now.
-    #[inline(always)]
-    pub fn reaches(&self, now: Nanos, later: Nanos) -> bool {
-        (later.0 >> self.bits) - (now.0 >> self.bits) < WINDOWS
-    }
 }
 
-#[derive(Clone, Copy, Debug, Default)]
-struct Window {
-    number: i64,
-    taken: [i64; 4],
+/// What a gauge makes of a request.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Gauged {
+    /// It is counted, and the proof holds.
+    Idle,
+    /// It is counted, and the proof fails.
+    Busy,
+    /// It ends after the last window, and is not counted.
+    OutOfReach,
 }
 
-/// What each window takes of each bucket.
+/// What is left of half of each bucket, in a ring of windows.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Gauge([Window; WINDOWS as usize]);
+pub struct Gauge {
+    left: [[i64; 4]; WINDOWS as usize],
+    /// The number of the first window that is not yet in the ring.
+    end: i64,
+}
 
 impl Gauge {
-    /// Counts what is taken at a time within reach. Returns whether the proof still holds.
+    /// Counts what a request takes of each bucket when it is sent, and of one when it ends. Neither is before now.
     #[inline(always)]
-    pub fn take(&mut self, scale: &Scale, at: Nanos, amounts: [i64; 4]) -> bool {
-        let number = at.0 >> scale.bits;
-        let window = &mut self.0[number as usize % WINDOWS as usize];
-        // No branch: a turn that is played ahead opens a new window too often to be predicted.
-        let kept = -i64::from(window.number == number);
-        *window = Window {
-            number,
-            taken: std::array::from_fn(|quota| (window.taken[quota] & kept) + amounts[quota]),
-        };
-        (0..4).fold(0, |signs, quota| signs | (scale.most[quota] - window.taken[quota])) >= 0
+    pub fn take(
+        &mut self,
+        scale: &Scale,
+        now: Nanos,
+        start: (Nanos, [i64; 4]),
+        end: (Nanos, (usize, i64)),
+    ) -> Gauged {
+        if end.0.0 >> scale.bits >= self.end && !self.turn(scale, now, end.0) {
+            return Gauged::OutOfReach;
+        }
+        let window = |at: Nanos| (at.0 >> scale.bits) as usize % WINDOWS as usize;
+        let (first, last, mut signs) = (window(start.0), window(end.0), 0);
+        for quota in 0..4 {
+            self.left[first][quota] -= start.1[quota];
+            signs |= self.left[first][quota];
+        }
+        self.left[last][end.1.0] -= end.1.1;
+        if signs | self.left[last][end.1.0] < 0 { Gauged::Busy } else { Gauged::Idle }
+    }
+
+    /// Replaces the windows that are past. Returns whether the ring then reaches a later time.
+    #[cold]
+    fn turn(&mut self, scale: &Scale, now: Nanos, later: Nanos) -> bool {
+        let present = now.0 >> scale.bits;
+        (self.end.max(present)..present + WINDOWS)
+            .for_each(|number| self.left[number as usize % WINDOWS as usize] = scale.most);
+        self.end = present + WINDOWS;
+        later.0 >> scale.bits < self.end
     }
 }

@@ -1,6 +1,6 @@
 //! Rate limits: a token bucket for each quota of a model, in exact integers.
 
-use super::gauge::{Gauge, Scale};
+use super::gauge::{Gauge, Gauged, Scale};
 use super::tariff::Prompt;
 use crate::scenario::Quotas;
 use crate::units::{Nanos, Tokens};
@@ -114,10 +114,19 @@ impl Meter {
         [1, input.0, self.output_up_front.unwrap_or_default().0, prompt.total().max(self.least_tokens).0]
     }
 
-    /// And what the end of its response takes, which may leave a bucket below zero.
+    /// What a shortage goes by besides the time: a request's tokens for each quota that counts them.
     #[inline(always)]
-    fn at_end(&self, output: Tokens) -> [i64; 4] {
-        [0, 0, if self.output_up_front.is_none() { output.0 } else { 0 }, 0]
+    pub fn demand(&self, prompt: Prompt) -> (i64, i64) {
+        let counted = |quota: Quota| {
+            self.at_start(prompt)[quota as usize] * i64::from(self.limits[quota as usize].is_some())
+        };
+        (counted(Quota::InputTokens), counted(Quota::AllTokens))
+    }
+
+    /// What the end of its response takes of the output quota, which may leave that below zero.
+    #[inline(always)]
+    fn at_end(&self, output: Tokens) -> i64 {
+        if self.output_up_front.is_none() { output.0 } else { 0 }
     }
 
     /// If a request does not fit now: when it will, and which quota is the last to let it.
@@ -158,7 +167,7 @@ impl Meter {
 
     #[inline(always)]
     pub fn end(&self, buckets: &mut Buckets, now: Nanos, output: Tokens) {
-        self.take(buckets, now, self.at_end(output));
+        self.take(buckets, now, [0, 0, self.at_end(output), 0]);
     }
 
     #[inline(always)]
@@ -176,22 +185,21 @@ impl Meter {
         );
     }
 
-    /// Whether a gauge can be shown now what ends then.
-    #[inline(always)]
-    pub fn gauges_until(&self, now: Nanos, ends: Nanos) -> bool {
-        self.scale.reaches(now, ends)
-    }
-
-    /// Shows a gauge such a request, whole. Returns whether it still proves that no bucket runs short.
+    /// Shows a gauge a whole request, which is sent now or later.
     #[inline(always)]
     pub fn gauge(
         &self,
         gauge: &mut Gauge,
+        now: Nanos,
         (sent, prompt): (Nanos, Prompt),
         (ends, output): (Nanos, Tokens),
-    ) -> bool {
-        gauge.take(&self.scale, sent, self.at_start(prompt))
-            && gauge.take(&self.scale, ends, self.at_end(output))
+    ) -> Gauged {
+        gauge.take(
+            &self.scale,
+            now,
+            (sent, self.at_start(prompt)),
+            (ends, (Quota::OutputTokens as usize, self.at_end(output))),
+        )
     }
 }
 

@@ -3,7 +3,7 @@
 use crate::random::mean_one_lognormal;
 use crate::scenario::{Model, Phase, Rates};
 use crate::units::{Nanos, Rate, Tokens, Usage, Usd};
-use crate::workload::{Request, round_time};
+use crate::workload::{Request, round_one_time};
 use rust_decimal::Decimal;
 
 /// A prompt's tokens, by what they are charged as.
@@ -137,14 +137,18 @@ impl Tariff {
     /// From sending a request to the end of its response.
     #[inline(always)]
     pub fn time(&self, request: &Request, noise: f64) -> Nanos {
-        let usual =
-            request.duration.unwrap_or(self.first_token_nanos + request.output.0 as f64 * self.token_nanos);
-        round_time(usual * noise)
+        round_one_time(self.usual_nanos(request) * noise)
+    }
+
+    /// The same before any noise.
+    #[inline(always)]
+    pub fn usual_nanos(&self, request: &Request) -> f64 {
+        request.duration.unwrap_or(self.first_token_nanos + request.output.0 as f64 * self.token_nanos)
     }
 
     /// From sending a request to its first token.
     #[inline(always)]
     pub fn first_token(&self, request: &Request, noise: f64) -> Nanos {
-        round_time(self.first_token_nanos * noise).min(self.time(request, noise))
+        round_one_time(self.first_token_nanos * noise).min(self.time(request, noise))
     }
 }

@@ -68,8 +68,10 @@ pub fn step<const N: usize>(values: &mut [f32; N], change: impl Fn(f32, usize) -
     for (lane, value) in values.iter_mut().enumerate() {
         *value = change(*value, lane);
     }
-    // Keeps the compiler from joining the steps again.
-    std::hint::black_box(values);
+    // Keeps the compiler from joining the steps again, unless there are too few vectors to overlap.
+    if N > 32 {
+        std::hint::black_box(values);
+    }
 }
 
 /// Normals with mean 0 and deviation 1, by the inverse of their distribution function, out to 6.3.

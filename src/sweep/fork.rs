@@ -40,33 +40,42 @@ impl Forks {
             self.runs.push(Run::default());
         }
         self.runs[0].begin(&cx);
-        while let Some(region) = self.regions.pop() {
-            let depth = self.regions.len();
-            cx.stand_for(lattice.span(&region));
+        while let Some(region) = self.regions.last() {
+            let depth = self.regions.len() - 1;
+            cx.stand_for(lattice.span(region));
             self.runs[depth].narrow(&cx);
-            match self.finish(depth, &mut cx, (lattice, &region), run, collector) {
+            match self.finish(depth, &mut cx, lattice, run, collector) {
                 Ok(played) => attempts += played,
                 Err(Interrupt::Fork { knob, from }) => {
-                    if self.runs.len() == depth + 1 {
-                        self.runs.push(Run::default());
-                    }
-                    let (original, copy) = self.runs[depth..].split_at_mut(1);
-                    copy[0].copy_from(&original[0]);
-                    // Finishing the smaller part first keeps the copies few.
-                    self.regions.extend(lattice.part(region, knob as usize, from));
+                    self.fork(lattice, knob as usize, from);
+                    continue;
                 }
                 Err(Interrupt::Pause) if pause().is_break() => return Err(Unfinished::CalledOff),
-                Err(Interrupt::Pause | Interrupt::Lost(_)) => self.regions.push(region),
+                Err(Interrupt::Pause | Interrupt::Lost(_)) => continue,
                 Err(Interrupt::TooLarge(limit)) => {
-                    lattice.cells(&region, &mut self.members);
+                    lattice.cells(&self.regions[depth], &mut self.members);
                     // A region may have no cell in it.
                     if let Some(member) = self.members.iter().cloned().flatten().next() {
                         return Err(Unfinished::TooLarge { member, limit });
                     }
                 }
             }
+            self.regions.pop();
         }
         Ok(attempts)
+    }
+
+    /// Copies the latest run, and parts its region. Finishing the smaller part first keeps the copies few.
+    #[inline(always)]
+    fn fork(&mut self, lattice: &Lattice, knob: usize, from: i64) {
+        let depth = self.regions.len() - 1;
+        self.regions.push(self.regions[depth]);
+        lattice.part(self.regions.last_chunk_mut().expect("there are two copies"), knob, from);
+        if self.runs.len() == depth + 1 {
+            self.runs.push(Run::default());
+        }
+        let (original, copy) = self.runs[depth..].split_at_mut(1);
+        copy[0].copy_from(&original[0]);
     }
 
     /// Plays one copy to its end, unless it is interrupted.
@@ -75,7 +84,7 @@ impl Forks {
         &mut self,
         depth: usize,
         cx: &mut Context,
-        (lattice, region): (&Lattice, &Region),
+        lattice: &Lattice,
         number: u64,
         collector: &mut impl Collector,
     ) -> Result<u64, Interrupt> {
@@ -83,7 +92,7 @@ impl Forks {
         loop {
             run.advance(cx, &mut self.result)?;
             if attempts == 0 {
-                lattice.cells(region, &mut self.members);
+                lattice.cells(&self.regions[depth], &mut self.members);
             }
             attempts += self.result.started + 1;
             collector.job_ended(number, &self.result, &self.members);

@@ -64,15 +64,15 @@ impl Lattice {
         Region { low: [0; KNOBS], high: std::array::from_fn(|knob| self.values[knob].len() as u32 - 1) }
     }
 
-    /// Parts a region where a knob's values reach `from`. The larger part comes first.
+    /// Parts a region, of which these are two copies, where a knob's values reach `from`. The first gets the larger
+    /// part.
     #[inline]
-    pub fn part(&self, region: Region, knob: usize, from: i64) -> [Region; 2] {
-        let (low, high) = (region.low[knob], region.high[knob]);
+    pub fn part(&self, [first, second]: &mut [Region; 2], knob: usize, from: i64) {
+        let (low, high) = (first.low[knob], first.high[knob]);
         let below =
             self.values[knob][low as usize..].iter().take_while(|&&value| value < from).count() as u32;
-        let (mut lower, mut higher) = (region, region);
+        let (lower, higher) = if 2 * below <= high - low + 1 { (second, first) } else { (first, second) };
         (lower.high[knob], higher.low[knob]) = (low + below - 1, low + below);
-        if 2 * below <= high - low + 1 { [higher, lower] } else { [lower, higher] }
     }
 
     /// Puts the numbers of a region's cells in `cells`, as ranges.

@@ -224,14 +224,14 @@ macro_rules! metrics {
 impl Sums {
     /// Adds the two metrics of a job that go by a cell's caps, and which its own sums leave at zero.
     #[inline(always)]
-    pub fn add_by_caps(&mut self, job: &Self, (spent, duration): (Usd, Nanos), caps: &Caps) {
+    pub fn add_by_caps(&mut self, is_complete: bool, (spent, duration): (Usd, Nanos), caps: &Caps) {
         self.overshot.0 += u64::from(spent > caps.intended());
-        self.on_time.0 += job.complete.0 & u64::from(duration <= caps.deadline);
+        self.on_time.0 += u64::from(is_complete & (duration <= caps.deadline));
     }
 
     #[inline(always)]
-    pub fn complete(&self) -> u64 {
-        self.complete.0
+    pub fn is_complete(&self) -> bool {
+        self.complete.0 > 0
     }
 }
 

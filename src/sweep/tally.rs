@@ -1,13 +1,11 @@
 //! What is kept of a cell's runs until all are in.
 
-use super::collector::{Collector, Members};
 use super::metrics::{BudgetSummary, CHANCES, Divisor, Summary, Sums, TrafficSummary};
 use crate::engine::{BudgetResult, RunResult};
 use crate::scenario::{Caps, Scenario};
 use crate::stats::{Proportion, Spread, mean};
 use crate::units::{Nanos, Tokens, Usd};
 use serde::{Deserialize, Serialize};
-use std::ops::Range;
 
 /// What is kept of each single job, for exact quantiles: 16 bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -163,6 +161,58 @@ impl Tally {
     }
 }
 
+/// How a tally is filled.
+impl Tally {
+    /// Adds a job of a run with traffic, in which so many samples came before that run.
+    #[inline(always)]
+    pub(super) fn add_job(&mut self, result: &RunResult, (sums, sample): (&Sums, Sample), earlier: usize) {
+        self.add_sums(sums, result.phases.iter().map(|phase| phase.spent.0.into()));
+        self.counts.sums.add_by_caps(sums.is_complete(), (sample.spent, sample.duration), &self.caps);
+        let [complete, jobs] = &mut self.counts.tenants[result.tenant as usize];
+        (*complete, *jobs) = (*complete + u64::from(sums.is_complete()), *jobs + 1);
+        let place = earlier + result.job as usize;
+        self.samples.resize(self.samples.len().max(place + 1), Sample::default());
+        self.samples[place] = sample;
+    }
+
+    /// Ends such a run. Takes the samples and the hits that came before it, and returns those after.
+    pub(super) fn end_period(&mut self, (jobs, hits): (usize, [u64; CHANCES])) -> (usize, [u64; CHANCES]) {
+        let now = (self.samples.len(), self.counts.sums.hits());
+        let hits = std::array::from_fn(|chance| (now.1[chance] - hits[chance]) as u32);
+        self.counts.periods.push(Period { jobs: (now.0 - jobs) as u32, hits });
+        self.counts.runs += 1;
+        now
+    }
+
+    /// Adds a run without traffic, but for its sums.
+    #[inline(always)]
+    pub(super) fn add_run(&mut self, sample: Sample, is_complete: bool) {
+        self.counts.sums.add_by_caps(is_complete, (sample.spent, sample.duration), &self.caps);
+        self.samples.push(sample);
+        self.counts.runs += 1;
+    }
+
+    #[inline(always)]
+    pub(super) fn add_sums(&mut self, sums: &Sums, phase_spent: impl Iterator<Item = i128>) {
+        self.counts.sums.add(sums);
+        self.counts.phase_spent.iter_mut().zip(phase_spent).for_each(|(sum, more)| *sum += more);
+    }
+
+    pub(super) fn add_budgets(&mut self, budgets: &[BudgetResult]) {
+        for (sums, &BudgetResult { refusals, overshoot }) in self.counts.budgets.iter_mut().zip(budgets) {
+            sums.add(BudgetSums { refusals, overshot: (overshoot > Usd::ZERO).into(), overshoot });
+        }
+    }
+
+    pub(super) fn has_traffic(&self) -> bool {
+        !self.counts.tenants.is_empty()
+    }
+
+    pub(super) fn phases(&self) -> usize {
+        self.counts.phase_spent.len()
+    }
+}
+
 impl Counts {
     pub fn jobs(&self) -> u64 {
         if self.periods.is_empty() {
@@ -188,110 +238,5 @@ impl BudgetSums {
     fn add(&mut self, more: Self) {
         (self.refusals, self.overshot) = (self.refusals + more.refusals, self.overshot + more.overshot);
         self.overshoot = self.overshoot.max(more.overshoot);
-    }
-}
-
-/// A tally for each of a batch's members.
-pub struct Tallies {
-    tallies: Vec<Tally>,
-    /// What neighbours have in common, as a binary tree whose leaves are the tallies: place p is above 2p and 2p + 1.
-    /// A job that stands for a range of members is then added in a few places, not for each.
-    shared: Vec<Sums>,
-    /// With traffic, for each: the samples and the hits of the runs before the latest.
-    earlier: Vec<(usize, [u64; CHANCES])>,
-    prepaid: Usd,
-}
-
-impl Tallies {
-    /// `prepaid` is added to each bill.
-    pub fn new(tallies: Vec<Tally>, prepaid: Usd) -> Self {
-        let (shared, earlier) =
-            (vec![Sums::default(); tallies.len()], vec![Default::default(); tallies.len()]);
-        Self { tallies, shared, earlier, prepaid }
-    }
-
-    pub fn finish(mut self) -> Vec<Tally> {
-        for place in 2..2 * self.tallies.len() {
-            self.add_at(place, &self.shared[place / 2].clone());
-        }
-        self.tallies
-    }
-
-    #[inline(never)]
-    fn add_at(&mut self, place: usize, sums: &Sums) {
-        let leaf = place.wrapping_sub(self.shared.len());
-        self.shared.get_mut(place).unwrap_or_else(|| &mut self.tallies[leaf].counts.sums).add(sums);
-    }
-
-    #[inline(always)]
-    fn add_to_all(&mut self, members: &Range<usize>, sums: &Sums) {
-        let (mut low, mut high) = (self.shared.len() + members.start, self.shared.len() + members.end);
-        while low < high {
-            if low % 2 == 1 {
-                self.add_at(low, sums);
-            }
-            if high % 2 == 1 {
-                self.add_at(high - 1, sums);
-            }
-            (low, high) = (low.div_ceil(2), high / 2);
-        }
-    }
-}
-
-impl Collector for Tallies {
-    #[inline]
-    fn job_ended(&mut self, _: u64, result: &RunResult, members: Members) {
-        let (sums, sample) =
-            (Sums::of(result), Sample { spent: result.spent + self.prepaid, duration: result.duration });
-        // With traffic, each tally's hits are read after every run.
-        let has_traffic = !self.tallies[0].counts.tenants.is_empty();
-        for range in members {
-            let is_shared = range.len() > 2 && !has_traffic;
-            if is_shared {
-                self.add_to_all(range, &sums);
-            }
-            for (number, Tally { caps, samples, counts }) in
-                range.clone().zip(&mut self.tallies[range.clone()])
-            {
-                if !is_shared {
-                    counts.sums.add(&sums);
-                }
-                counts.sums.add_by_caps(&sums, (sample.spent, sample.duration), caps);
-                counts
-                    .phase_spent
-                    .iter_mut()
-                    .zip(&result.phases)
-                    .for_each(|(sum, phase)| *sum += i128::from(phase.spent.0));
-                let Some([complete, jobs]) = counts.tenants.get_mut(result.tenant as usize) else {
-                    samples.push(sample);
-                    counts.runs += 1;
-                    continue;
-                };
-                (*complete, *jobs) = (*complete + sums.complete(), *jobs + 1);
-                let place = self.earlier[number].0 + result.job as usize;
-                samples.resize(samples.len().max(place + 1), Sample::default());
-                samples[place] = sample;
-            }
-        }
-    }
-
-    #[inline]
-    fn run_ended(&mut self, budgets: &[BudgetResult], members: Members) {
-        if budgets.is_empty() && self.tallies[0].counts.tenants.is_empty() {
-            return;
-        }
-        for number in members.iter().cloned().flatten() {
-            let Tally { samples, counts, .. } = &mut self.tallies[number];
-            for (sums, &BudgetResult { refusals, overshoot }) in counts.budgets.iter_mut().zip(budgets) {
-                sums.add(BudgetSums { refusals, overshot: (overshoot > Usd::ZERO).into(), overshoot });
-            }
-            if !counts.tenants.is_empty() {
-                let now = (samples.len(), counts.sums.hits());
-                let (jobs, hits) = std::mem::replace(&mut self.earlier[number], now);
-                let hits = std::array::from_fn(|chance| (now.1[chance] - hits[chance]) as u32);
-                counts.periods.push(Period { jobs: (now.0 - jobs) as u32, hits });
-                counts.runs += 1;
-            }
-        }
     }
 }

@@ -63,7 +63,9 @@ impl Attempts {
                 self.draw_times(recipe, duration.as_ref(), key);
             }
             Work::Samples(work) => {
-                self.picks = key(Quantity::Sample).words().map(|word| population.pick(work, word));
+                for (pick, word) in self.picks.iter_mut().zip(&key(Quantity::Sample).words()) {
+                    *pick = population.pick(work, *word);
+                }
                 self.draw_times(recipe, work.duration.as_ref(), key);
             }
             Work::Agent(agent) => {

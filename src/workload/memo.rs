@@ -62,6 +62,12 @@ impl<T: Default> Memo<T> {
         self.get_at(id.usual_place(), id, make)
     }
 
+    /// The block that was last asked for at a place.
+    #[inline(always)]
+    pub fn at(&self, place: usize) -> &T {
+        &self.blocks[place & (self.tags.len() - 1)]
+    }
+
     #[inline(always)]
     pub fn get_at(&mut self, place: usize, id: BlockId, make: impl FnOnce(&mut T)) -> &T {
         let place = place & (self.tags.len() - 1);

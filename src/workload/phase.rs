@@ -152,12 +152,25 @@ impl Workload {
         (turn, turns): (u32, u32),
         prompt: Tokens,
     ) -> Request {
+        let place = self.draw_turns(recipe, id, slot, (turn, turns));
+        self.turns_at(place).request(turn, prompt)
+    }
+
+    /// Draws the block that such a turn is in, if need be, and returns where it is kept.
+    #[inline(always)]
+    pub(super) fn draw_turns(
+        &mut self,
+        recipe: &Recipe,
+        id: AttemptId,
+        slot: u32,
+        (turn, turns): (u32, u32),
+    ) -> usize {
         let part = turn / TURNS_A_BLOCK as u32;
         let is_half = turns.max(turn + 1) - part * (TURNS_A_BLOCK as u32) <= TURNS_A_BLOCK as u32 / 2;
         let series = (2 * part + u32::from(is_half)) << 16 | u32::from(id.attempt);
         let block = BlockId { lineage: id.lineage, series, number: id.worker };
         let place = if self.shares_turns { block.usual_place() } else { slot as usize };
-        let turns = self.turns.get_at(
+        self.turns.get_at(
             place,
             block,
             #[inline(always)]
@@ -165,7 +178,12 @@ impl Workload {
                 turns.draw(recipe, Key { part, ..id.key(self.luck, Quantity::Turns) }, self.drift, is_half)
             },
         );
-        turns.request(turn as usize % TURNS_A_BLOCK, prompt)
+        place
+    }
+
+    #[inline(always)]
+    pub(super) fn turns_at(&self, place: usize) -> &Turns {
+        self.turns.at(place)
     }
 
     /// Makes room for the turns of the attempt in a slot.

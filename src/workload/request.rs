@@ -24,6 +24,18 @@ pub struct Request {
 }
 
 impl Request {
+    /// One of which only what makes its noise is known.
+    #[inline(always)]
+    pub fn of_luck(latency: f32, slowdown: f32) -> Self {
+        Self { latency, slowdown, ..Self::default() }
+    }
+
+    /// The prompt of an agent's turn after this one and its tool.
+    #[inline(always)]
+    pub(super) fn next_prompt(&self) -> Tokens {
+        self.prompt + self.output + self.added_tokens
+    }
+
     /// Its position among the requests of its samples file, if it is from one.
     #[inline(always)]
     pub fn position(&self) -> Option<usize> {

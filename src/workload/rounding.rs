@@ -10,20 +10,35 @@ use crate::units::Nanos;
 pub fn round_half_up(amount: f64) -> i64 {
     const NUDGE: f64 = 1.0 + 4.0 * f64::EPSILON;
     // Adding 2⁵² leaves the nearest whole number in the low bits.
-    const ROUNDER: f64 = (1_u64 << 52) as f64;
+    const WHOLE: f64 = (1_u64 << 52) as f64;
     let nudged = amount * NUDGE;
-    let bounded = if nudged < ROUNDER / 2.0 { nudged } else { ROUNDER / 2.0 };
-    ((bounded + ROUNDER).to_bits() - ROUNDER.to_bits()) as i64
+    let bounded = if nudged < WHOLE / 2.0 { nudged } else { WHOLE / 2.0 };
+    ((bounded + WHOLE).to_bits() - WHOLE.to_bits()) as i64
+}
+
+/// A cast would not vectorise. Adding this leaves the nearest whole number, of either sign, in the low bits.
+const ROUNDER: f64 = (3_u64 << 51) as f64;
+
+#[inline(always)]
+fn bits(rounded: f64) -> i64 {
+    rounded.to_bits().wrapping_sub(ROUNDER.to_bits()) as i64
+}
+
+/// As [`round_time`], but quicker where there is only one.
+#[inline(always)]
+pub fn round_one_time(nanos: f64) -> Nanos {
+    if nanos < ROUNDER / 4.0 {
+        return Nanos(bits(nanos + ROUNDER));
+    }
+    std::hint::cold_path();
+    round_time(nanos)
 }
 
 /// A drawn time to the nearest nanosecond, levelling off beyond the longest run.
 #[inline(always)]
 pub fn round_time(nanos: f64) -> Nanos {
     const BEYOND: f64 = 1.25 * Nanos::MAX.0 as f64;
-    // A cast would not vectorise. Adding this leaves the nearest whole number, of either sign, in the low bits.
-    const ROUNDER: f64 = (3_u64 << 51) as f64;
     const STEP: f64 = (1 << 20) as f64;
-    let bits = |rounded: f64| rounded.to_bits().wrapping_sub(ROUNDER.to_bits()) as i64;
     let bounded = if nanos < BEYOND { nanos } else { BEYOND };
     let steps = bounded / STEP + ROUNDER;
     Nanos((bits(steps) << 20) + bits(bounded - (steps - ROUNDER) * STEP + ROUNDER))
@@ -36,7 +51,10 @@ mod tests {
     #[test]
     fn times_round_to_the_nearest_nanosecond_at_any_size() {
         for nanos in [0, 1, 524_288, 1_048_577, Nanos::HOUR.0, Nanos::MAX.0] {
-            assert_eq!([-0.4, 0.0, 0.4].map(|off| round_time(nanos as f64 + off)), [Nanos(nanos); 3]);
+            for round in [round_time, round_one_time] {
+                assert_eq!([-0.4, 0.0, 0.4].map(|off| round(nanos as f64 + off)), [Nanos(nanos); 3]);
+            }
+            assert_eq!(round_one_time(nanos as f64 + 0.5), round_time(nanos as f64 + 0.5));
         }
         assert!(round_time(f64::INFINITY) > Nanos::MAX);
     }

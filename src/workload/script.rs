@@ -5,7 +5,8 @@ use super::phase::Workload;
 use super::recipe::Recipe;
 use super::request::{Opening, Request};
 use super::rounding::round_half_up;
-use super::sampled;
+use super::sampled::{self, Measured};
+use super::turns::{TURNS_A_BLOCK, Turns};
 use crate::random::{Quantity, standard_normal};
 use crate::scenario::{Agent, Compaction, Spawn, Work};
 use crate::units::{Nanos, Tokens, Usd};
@@ -118,7 +119,7 @@ impl Script {
     /// Moves on to the next request, and returns the time until it is due.
     #[inline(always)]
     pub fn go_on(&mut self, workload: &mut Workload, recipe: &Recipe) -> Nanos {
-        let Request { prompt, output, added_tokens, tool_time, .. } = self.request;
+        let Request { output, tool_time, .. } = self.request;
         let Work::Agent(agent) = &recipe.work else {
             self.turn += 1;
             self.request = self.next_measured(workload, recipe);
@@ -135,12 +136,36 @@ impl Script {
             );
             return Nanos::ZERO;
         }
-        if let Some(fee) = &agent.tool_usd {
-            let pico = workload.draw(fee, self.id, Quantity::Fee, self.turn).round();
-            self.fee = Usd(pico as i64).min(Usd::MAX + Usd(1));
-        }
-        self.take_turn(workload, recipe, agent, prompt + output + added_tokens);
+        self.fee = fee_after(workload, agent, self.id, self.turn);
+        self.take_turn(workload, recipe, agent, self.request.next_prompt());
         tool_time
+    }
+
+    /// The turns after the latest that one block of draws has, unless the latest request is a compaction.
+    #[inline(always)]
+    pub fn upcoming<'a>(&self, workload: &'a mut Workload, recipe: &'a Recipe) -> Option<Upcoming<'a>> {
+        if self.is_compaction {
+            return None;
+        }
+        let has_draws = recipe.has_latency_noise || matches!(recipe.work, Work::Agent(_));
+        let turns = (self.turn + 1, self.turns);
+        let place =
+            if has_draws { Some(workload.draw_turns(recipe, self.id, self.slot, turns)) } else { None };
+        let (workload, end) =
+            (&*workload, self.turns.min((self.turn + 2).next_multiple_of(TURNS_A_BLOCK as u32)));
+        Some(Upcoming {
+            workload,
+            recipe,
+            draws: place.map(|place| workload.turns_at(place)),
+            id: self.id,
+            end,
+        })
+    }
+
+    /// Moves on to one of those.
+    #[inline(always)]
+    pub fn skip_to(&mut self, turn: u32, request: Request, fee: Usd) {
+        (self.turn, self.request, self.fee) = (turn, request, fee);
     }
 
     /// Begins the round that [`Self::next`] has shown, and returns its children's lineage.
@@ -162,7 +187,7 @@ impl Script {
     #[inline(always)]
     fn take_turn(&mut self, workload: &mut Workload, recipe: &Recipe, agent: &Agent, prompt: Tokens) {
         self.turn += 1;
-        let compaction = agent.compact.as_ref().filter(|compaction| prompt > compaction.at);
+        let compaction = agent.compaction_of(prompt);
         self.is_compaction = compaction.is_some();
         self.request = match compaction {
             Some(compaction) => self.compaction(workload, recipe, compaction, prompt),
@@ -170,10 +195,9 @@ impl Script {
         };
     }
 
-    // These two take a copy, so that a script can stay in registers.
     #[inline(never)]
     fn compaction(
-        self,
+        &self,
         workload: &Workload,
         recipe: &Recipe,
         compaction: &Compaction,
@@ -189,16 +213,81 @@ impl Script {
     }
 
     #[inline(never)]
-    fn next_measured(self, workload: &mut Workload, recipe: &Recipe) -> Request {
-        let (Work::Samples(work), Some(position)) = (&recipe.work, self.request.position()) else {
-            unreachable!("only agents and measured workers have turns")
-        };
-        let mut latency = 0.0;
-        if recipe.has_latency_noise {
-            latency =
-                workload.turn(recipe, self.id, self.slot, (self.turn, self.turns), Tokens::ZERO).latency;
+    fn next_measured(&self, workload: &mut Workload, recipe: &Recipe) -> Request {
+        let draws = recipe
+            .has_latency_noise
+            .then(|| workload.turn(recipe, self.id, self.slot, (self.turn, self.turns), Tokens::ZERO));
+        measured_after(workload, recipe, &self.request, draws)
+    }
+}
+
+/// The fee of the tool call that follows a turn.
+#[inline(always)]
+fn fee_after(workload: &Workload, agent: &Agent, id: AttemptId, turn: u32) -> Usd {
+    let Some(fee) = &agent.tool_usd else { return Usd::ZERO };
+    Usd(workload.draw(fee, id, Quantity::Fee, turn).round() as i64).min(Usd::MAX + Usd(1))
+}
+
+/// The measured request that follows another, with the latency of these draws.
+#[inline(always)]
+fn measured_after(workload: &Workload, recipe: &Recipe, latest: &Request, draws: Option<Request>) -> Request {
+    let (Work::Samples(work), Some(position)) = (&recipe.work, latest.position()) else {
+        unreachable!("only agents and measured workers have turns")
+    };
+    let latency = draws.map_or(0.0, |draws| draws.latency);
+    sampled::request(
+        &work.samples,
+        position + 1,
+        latest.added_tokens,
+        workload.factor(),
+        latency,
+        latest.slowdown,
+    )
+}
+
+/// Some of an attempt's next turns, which can be looked at without taking them.
+pub struct Upcoming<'a> {
+    workload: &'a Workload,
+    recipe: &'a Recipe,
+    draws: Option<&'a Turns>,
+    id: AttemptId,
+    end: u32,
+}
+
+impl<'a> Upcoming<'a> {
+    /// The request and the fee of a turn that follows this request, unless it is a later one or needs compacting.
+    #[inline(always)]
+    pub fn turn<const MEASURED: bool>(&self, turn: u32, latest: &Request) -> Option<(Request, Usd)> {
+        if turn >= self.end {
+            return None;
         }
-        let Request { added_tokens: results, slowdown, .. } = self.request;
-        sampled::request(&work.samples, position + 1, results, workload.factor(), latency, slowdown)
+        if MEASURED {
+            let draws = self.draws.map(|draws| draws.request(turn, Tokens::ZERO));
+            return Some((measured_after(self.workload, self.recipe, latest, draws), Usd::ZERO));
+        }
+        let (Work::Agent(agent), prompt) = (&self.recipe.work, latest.next_prompt()) else { return None };
+        if agent.compaction_of(prompt).is_some() {
+            return None;
+        }
+        Some((self.draws?.request(turn, prompt), self.fee_before(turn)))
+    }
+
+    #[inline(always)]
+    pub fn fee_before(&self, turn: u32) -> Usd {
+        let Work::Agent(agent) = &self.recipe.work else { return Usd::ZERO };
+        fee_after(self.workload, agent, self.id, turn - 1)
+    }
+
+    #[inline(always)]
+    pub fn measured(&self, request: &Request) -> Option<Measured<'a>> {
+        self.workload.measured(self.recipe, request)
+    }
+}
+
+impl Agent {
+    /// The compaction that a later turn with this prompt calls for.
+    #[inline(always)]
+    fn compaction_of(&self, prompt: Tokens) -> Option<&Compaction> {
+        self.compact.as_ref().filter(|compaction| prompt > compaction.at)
     }
 }

@@ -39,7 +39,8 @@ impl Turns {
     }
 
     #[inline(always)]
-    pub fn request(&self, lane: usize, prompt: Tokens) -> Request {
+    pub fn request(&self, turn: u32, prompt: Tokens) -> Request {
+        let lane = turn as usize % TURNS_A_BLOCK;
         Request {
             prompt,
             output: self.output[lane],

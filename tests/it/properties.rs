@@ -1,6 +1,6 @@
 //! What must hold in every scenario. A failure prints the scenario.
 
-use crate::random_scenario::{Features, scenarios};
+use crate::random_scenario::{Features, crowds, scenarios};
 use crate::replay::{self, Log};
 use crate::support::{ensure, grid, try_grid};
 use fansim::engine::{Bottleneck, Plan, RunResult};
@@ -26,41 +26,37 @@ fn for_runs(features: Features, check: impl Fn(&Plan, u64, &Log) -> Result<(), S
     }
 }
 
-fn cells_equal_runs_alone(features: Features) {
-    for text in scenarios(features) {
-        let (grid, shared) = (grid(&text), Mutex::new(BTreeMap::new()));
-        let keep = |played: Played, _: &mut Vec<u8>| {
-            shared
-                .lock()
-                .unwrap()
-                .insert((played.cell, played.run, played.result.job), played.result.clone());
-        };
-        Sweep::new(&grid).unwrap().run_with_rows(&keep, &mut std::io::sink(), |_, _| {}).unwrap();
-        let shared = shared.into_inner().unwrap();
-        for cell in 0..grid.cells() {
-            let plan = plan(&grid, cell).unwrap();
-            for run in 0..3 {
-                let jobs: Vec<_> =
-                    shared.range((cell, run, 0)..(cell, run + 1, 0)).map(|(_, job)| job.clone()).collect();
-                assert_eq!(jobs, Log::of(&plan, run, false).jobs, "cell {cell}, run {run} of\n{text}");
-            }
+/// Runs that are `watched` take no shortcut.
+fn cells_equal_runs_alone(text: &str, watched: bool) {
+    let (grid, shared) = (grid(text), Mutex::new(BTreeMap::new()));
+    let keep = |played: Played, _: &mut Vec<u8>| {
+        shared.lock().unwrap().insert((played.cell, played.run, played.result.job), played.result.clone());
+    };
+    Sweep::new(&grid).unwrap().run_with_rows(&keep, &mut std::io::sink(), |_, _| {}).unwrap();
+    let shared = shared.into_inner().unwrap();
+    for cell in 0..grid.cells() {
+        let plan = plan(&grid, cell).unwrap();
+        for run in 0..3 {
+            let jobs: Vec<_> =
+                shared.range((cell, run, 0)..(cell, run + 1, 0)).map(|(_, job)| job.clone()).collect();
+            assert_eq!(jobs, Log::of(&plan, run, watched).jobs, "cell {cell}, run {run} of\n{text}");
         }
     }
 }
 
 #[test]
 fn every_cell_of_a_sweep_equals_that_configuration_alone() {
-    cells_equal_runs_alone(Features::Gate);
+    scenarios(Features::Gate).for_each(|text| cells_equal_runs_alone(&text, false));
 }
 
 #[test]
 fn so_it_does_with_providers_and_platforms() {
-    cells_equal_runs_alone(Features::Flat);
+    scenarios(Features::Flat).for_each(|text| cells_equal_runs_alone(&text, false));
 }
 
 #[test]
 fn so_it_does_with_trees_and_traffic() {
-    cells_equal_runs_alone(Features::All);
+    scenarios(Features::All).for_each(|text| cells_equal_runs_alone(&text, false));
 }
 
 #[test]
@@ -182,6 +178,13 @@ fn a_separate_checker_replays_the_log_to_the_same_result() {
             }
             replay::check(plan, &log)
         });
+    }
+}
+
+#[test]
+fn shortcuts_and_lost_bets_change_nothing_in_larger_jobs() {
+    for text in crowds() {
+        cells_equal_runs_alone(&text, true);
     }
 }
 

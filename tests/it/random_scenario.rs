@@ -20,10 +20,21 @@ pub enum Features {
 
 /// The scenarios that a property is tried on. `FANSIM_CASES` sets how many.
 pub fn scenarios(features: Features) -> impl Iterator<Item = String> {
-    let cases = std::env::var("FANSIM_CASES").map_or(150, |cases| cases.parse().unwrap());
-    (0..cases).map(move |seed| {
+    (0..cases()).map(move |seed| {
         Writer { rng: ChaCha8Rng::seed_from_u64(seed), features, text: String::new() }.scenario(seed)
     })
+}
+
+/// Larger jobs with noisy times, in which limits bind late or never: those that the engine's shortcuts serve.
+pub fn crowds() -> impl Iterator<Item = String> {
+    (0..cases()).map(|seed| {
+        Writer { rng: ChaCha8Rng::seed_from_u64(seed), features: Features::All, text: String::new() }
+            .crowd(seed)
+    })
+}
+
+fn cases() -> u64 {
+    std::env::var("FANSIM_CASES").map_or(150, |cases| cases.parse().unwrap())
 }
 
 struct Writer {
@@ -112,6 +123,85 @@ impl Writer {
         if self.features >= Features::Flat {
             self.axis(0.4, "session_usd", &["0", "0.02", "0.05", "0.1", "0.3", "inf"]);
         }
+        self.text
+    }
+
+    fn crowd(mut self, seed: u64) -> String {
+        let has_agents = self.rng.random_bool(0.55);
+        self.line(&format!(
+            "seed = {seed}\nruns = 3\n[models.m]\ninput = 1\noutput = 5\ntokens_per_second = 50"
+        ));
+        self.maybe(if has_agents { 0.9 } else { 0.4 }, "latency_sigma", &["0.3"]);
+        self.maybe(0.7, "cache_read", &["0.1\ncache_write = 1.25"]);
+        self.maybe(0.2, "cache_ttl", &["\"9s\""]);
+        self.maybe(0.1, "context", &["6000"]);
+        self.maybe(0.3, "requests_per_minute", &["60", "400", "5000"]);
+        self.maybe(0.2, "input_tokens_per_minute", &["200000", "3000000"]);
+        self.maybe(0.2, "output_tokens_per_minute", &["40000", "900000"]);
+        self.maybe(0.1, "burst", &["\"5s\""]);
+        self.line("[models.cheap]\ninput = 0.2\noutput = 1\n[limits]\nmax_depth = 1");
+        self.maybe(0.5, "policy", &["\"reject\"", "\"check\"", "\"spent\"", "\"abort\"", "\"trim\""]);
+        self.maybe(if has_agents { 0.5 } else { 0.15 }, "scope", &["\"request\""]);
+        self.maybe(0.3, "margin", &["1.5"]);
+        self.maybe(0.4, "settle_failures", &["\"actual\"", "\"nothing\""]);
+        self.maybe(0.5, "nesting", &["\"release\""]);
+        self.maybe(0.1, "max_failures", &["4"]);
+        self.line("[platform]");
+        self.maybe(0.3, "rate_limited", &["\"wait\""]);
+        self.maybe(0.5, "request_retries", &["30"]);
+        self.maybe(0.1, "max_agents", &["100"]);
+        self.maybe(0.1, "lifetime", &["\"3m\""]);
+        self.maybe(0.1, "usd_per_hour", &["5"]);
+        self.maybe(0.1, "outages", &[r#"[{ from = "40s", to = "43s" }]"#]);
+        let has_traffic = self.rng.random_bool(0.3);
+        if has_traffic {
+            self.line("[traffic]\njobs = 6\ntenants = 2\nevery = { exponential = { mean = \"30s\" } }");
+        }
+        if self.rng.random_bool(if has_agents { 0.4 } else { 0.05 }) {
+            self.line("[budgets.key]\nper = \"tenant\"");
+            self.one_of("max_usd", &["0.3", "1", "9"]);
+            self.maybe(0.5, "window", &["\"50s\"", "\"4m\""]);
+            self.maybe(0.6, "policy", &["\"reject\"", "\"check\"", "\"spent\"", "\"abort\""]);
+        }
+        self.line("[[phases]]\nname = \"p0\"\nmodel = \"m\"\nestimate = { input = 3000, output = 300 }");
+        self.one_of(
+            "workers",
+            if has_traffic || has_agents { &["8", "20", "70"] } else { &["70", "300", "2300"] },
+        );
+        self.maybe(0.2, "fallback", &["[\"cheap\"]"]);
+        self.maybe(0.3, "failure_rate", &["0.05", "0.3"]);
+        self.maybe(0.6, "retries", &["1", "3"]);
+        self.maybe(0.2, "timeout", &["\"14s\"", "\"70s\""]);
+        self.maybe(0.15, "max_output", &["500"]);
+        self.maybe(0.15, "worker_max_usd", &["0.01"]);
+        let agent = "agent = { prompt = 2000, output = { exponential = { mean = 150 } }, tool_tokens = 200, tool_time = \"1s\", turns = { uniform = [1, 20] }";
+        if self.rng.random_bool(0.2) {
+            self.one_of(
+                "samples",
+                if has_agents { &["\"turns.csv\"", "\"cached.csv\""] } else { &["\"single.csv\""] },
+            );
+        } else if has_agents {
+            let more = ["", "", ", tool_usd = 0.001", ", compact = { at = 5000, to = 200 }"]
+                .choose(&mut self.rng)
+                .unwrap();
+            self.line(&format!("{agent}{more} }}"));
+            self.maybe(0.5, "shared_prefix", &["1500", "2300"]);
+            self.maybe(0.1, "max_turns", &["5"]);
+            if self.rng.random_bool(0.3) {
+                self.line(&format!("spawn = {{ phase = \"child\", count = 2 }}\n[[phases]]\nname = \"child\"\nmodel = \"m\"\n{agent} }}"));
+            }
+        } else {
+            self.one_of("usage", FACTORS);
+            self.maybe(0.1, "duration", &["{ exponential = { mean = \"1h\" } }"]);
+        }
+        self.line("[[phases]]\nname = \"p1\"\nmodel = \"m\"\nestimate = { input = 1000, input_per_result = 20, output = 300 }");
+        self.one_of("fan_in", &["7", "7\npipeline = true", "5000"]);
+        self.maybe(0.3, "set_aside", &["true", "0.05"]);
+        self.line("[sweep]");
+        self.axis(0.9, "max_concurrent", &["1", "3", "16", "30", "60", "128", "200"]);
+        self.axis(0.7, "max_usd", &["0.2", "0.25", "0.5", "1", "1.02", "3", "8", "inf"]);
+        self.axis(0.15, "max_tokens", &["200000", "900000", "inf"]);
+        self.axis(0.15, "session_usd", &["0.4", "2", "inf"]);
         self.text
     }
 

@@ -1,42 +1,52 @@
 //! A stretch in which every slot is taken: as each attempt ends, the next in the queue takes its slot and its hold.
 
+use super::lineup::{LONGEST, Lineup, MOST_ADDED, Relay};
 use super::start::{are_usual, block, gauge, shared_need};
 use super::stretch::Stretch;
 use crate::budget::UNLIMITED;
 use crate::engine::attempt::Attempt;
+use crate::engine::calendar::Calendar;
 use crate::engine::context::Context;
 use crate::engine::job::Job;
 use crate::engine::queue::Entry;
-use crate::engine::quote::Quote;
+use crate::engine::quote::Quotes;
 use crate::engine::result::Fate;
 use crate::engine::span::Interrupt;
 use crate::engine::world::World;
+use crate::provider::Gauge;
 use crate::random::BLOCK;
 use crate::scenario::{Scope, SettleFailures};
-use crate::units::Usage;
+use crate::units::{Nanos, Usage, Usd};
 use crate::workload::AttemptId;
+use fearless_simd::{Level, dispatch, prelude::*};
+
+/// Starts are shown to a gauge after so many. It divides [`BLOCK`].
+const GAUGED_TOGETHER: usize = 16;
 
 /// Why a stretch of handovers ended.
 pub enum HeldUp {
     /// The head still waits for a slot, and the next event is out of the ordinary.
     ByAnEvent,
-    /// It still does, but the gate has no room for another handover.
-    ForMoney,
+    /// It still does, but the gate has no room for another handover, by this much in dollars.
+    ForMoney(Usd),
     /// The queue has to be judged again.
     AtAnotherHead,
 }
 
-/// What each of a stretch's attempts has in common.
-#[derive(Clone, Copy)]
-struct Terms {
-    /// What it holds, if that can matter.
-    hold: Option<Usage>,
+/// A stretch of handovers under way.
+struct Handovers<'a> {
+    stretch: Stretch<'a>,
+    attempts: &'a mut [Attempt],
+    gauges: &'a mut [Gauge],
+    now: Nanos,
+    /// When the latest workers started, by their numbers.
+    starts: [Nanos; GAUGED_TOGETHER],
     /// What the gate records for a failure, if failures can be part of the stretch.
     failures: Option<SettleFailures>,
 }
 
 impl Stretch<'_> {
-    #[inline(never)]
+    #[inline(always)]
     pub fn hand_over(
         &mut self,
         world: &mut World,
@@ -44,7 +54,9 @@ impl Stretch<'_> {
         cx: &mut Context,
     ) -> Result<HeldUp, Interrupt> {
         let (scenario, gate, state) = (cx.scenario(), job.gate(), job.phase(self.open));
-        let Some(need) = state.queue.head().need.and_then(|need| shared_need(job, cx, need)) else {
+        let head = state.queue.head();
+        let need = head.need.filter(|_| are_usual(self.phase, &head.workers, head.choice));
+        let Some(need) = need.and_then(|need| shared_need(job, cx, need)) else {
             return Ok(HeldUp::ByAnEvent);
         };
         let (most_starts, most_usage) = gate.room_for_handovers(need);
@@ -52,111 +64,206 @@ impl Stretch<'_> {
         let mut stretch = *self;
         stretch.room.usage = self.room.usage.least(most_usage);
         stretch.room.ends = most_starts.clamp(0, self.room.ends.into()) as u32;
-        let has_usual_failures = scenario.max_failures == UNLIMITED && state.smaller.is_none();
-        let terms = Terms {
-            hold: Some(gate.whole_hold(need)).filter(|_| gate.weighs_needs()),
-            failures: has_usual_failures.then_some(scenario.settle_failures),
+        let mut handovers = Handovers {
+            stretch,
+            attempts: world.attempts.all_mut(),
+            gauges: &mut world.gauges,
+            now: world.now,
+            starts: [Nanos::ZERO; _],
+            failures: (scenario.max_failures == UNLIMITED).then_some(scenario.settle_failures),
         };
-        while let Some(relayed) = stretch.relay(world, job, cx, (need, terms.hold))? {
-            (stretch.ended, stretch.billed) = (relayed.ended, relayed.billed);
+        // Lining up takes about as long as it saves on a handover for every six attempts.
+        let fewest = 3 + job.in_flight.all / 6;
+        let is_long = stretch.room.ends >= fewest
+            && need.usd.0.saturating_mul(fewest.into()) <= stretch.room.usage.usd.0;
+        let is_usual_head = match is_long && self.phase.shortcuts.lineups {
+            true => dispatch!(Level::new(), simd => handovers.line_up(simd, &mut world.calendar, job, cx)),
+            false => handovers.play_in(&mut world.calendar, job, cx),
+        }?;
+        let Handovers { stretch: Stretch { ended, failed, billed, .. }, now, .. } = handovers;
+        (self.ended, self.failed, self.billed, world.now) = (ended, failed, billed, now);
+        job.gate_mut().hand_over(ended.into(), billed);
+        if !is_usual_head || scenario.scope == Scope::Request && ended > 0 {
+            return Ok(HeldUp::AtAnotherHead);
         }
-        let mut held_up = HeldUp::AtAnotherHead;
-        while let Some(head) = job
-            .phase(self.open)
-            .queue
-            .front()
-            .filter(|head| are_usual(self.phase, &head.workers, head.choice))
+        job.phase_mut(self.open).queue.set_need(need);
+        let lacking = world
+            .calendar
+            .peek()
+            .map_or(Usage::ZERO, |(_, slot)| billed + world.attempts[slot].due - most_usage);
+        Ok(if failed == 0 && !lacking.is_within(Usage::ZERO) {
+            HeldUp::ForMoney(lacking.usd)
+        } else {
+            HeldUp::ByAnEvent
+        })
+    }
+}
+
+/// Each way to play returns whether a usual worker is left at the head.
+impl Handovers<'_> {
+    /// Plays in the smallest lineup that holds the events, if this CPU has one.
+    #[inline(always)]
+    fn line_up<S: Simd>(
+        &mut self,
+        simd: S,
+        calendar: &mut Calendar,
+        job: &mut Job,
+        cx: &mut Context,
+    ) -> Result<bool, Interrupt> {
+        let listed =
+            calendar.listed().filter(|events| events.last().is_some_and(|last| last.at - self.now < LONGEST));
+        match listed.map_or(usize::MAX, <[_]>::len) {
+            events if events <= Lineup::<S, 2>::CAPACITY => {
+                self.play_lined_up::<S, 2>(simd, calendar, job, cx)
+            }
+            events if events <= Lineup::<S, 4>::CAPACITY => {
+                self.play_lined_up::<S, 4>(simd, calendar, job, cx)
+            }
+            events if events <= Lineup::<S, 8>::CAPACITY => {
+                self.play_lined_up::<S, 8>(simd, calendar, job, cx)
+            }
+            // Only the widest vectors come with so many registers.
+            events if S::f64s::LEN == 8 && events <= Lineup::<S, 16>::CAPACITY => {
+                self.play_lined_up::<S, 16>(simd, calendar, job, cx)
+            }
+            _ => self.play_in(calendar, job, cx),
+        }
+    }
+
+    #[inline(always)]
+    fn play_lined_up<S: Simd, const ROWS: usize>(
+        &mut self,
+        simd: S,
+        calendar: &mut Calendar,
+        job: &mut Job,
+        cx: &mut Context,
+    ) -> Result<bool, Interrupt> {
+        let room = &mut self.stretch.room;
+        (room.ends, room.until) = (room.ends.min(MOST_ADDED), room.until.min(self.now + LONGEST));
+        let mut lineup = Lineup::<S, ROWS>::new(simd, calendar.listed().unwrap_or_default(), self.now);
+        let is_usual_head = self.play(&mut lineup, job, cx)?;
+        lineup.put_back(calendar);
+        Ok(is_usual_head)
+    }
+
+    #[inline(never)]
+    fn play_in(
+        &mut self,
+        calendar: &mut Calendar,
+        job: &mut Job,
+        cx: &mut Context,
+    ) -> Result<bool, Interrupt> {
+        self.play(calendar, job, cx)
+    }
+
+    #[inline(always)]
+    fn play(&mut self, events: &mut impl Relay, job: &mut Job, cx: &mut Context) -> Result<bool, Interrupt> {
+        let Stretch { phase, open, .. } = self.stretch;
+        let step = if phase.shortcuts.metered { GAUGED_TOGETHER } else { BLOCK };
+        while let Some(head) =
+            job.phase(open).queue.front().filter(|head| are_usual(phase, &head.workers, head.choice))
         {
             let Entry { worker: first, count, attempt, .. } = head.workers;
             let mut id = AttemptId { lineage: job.lineage(), worker: first, attempt };
-            let end = first + count.min(stretch.room.ends - stretch.ended);
+            let end = first + count.min(self.stretch.room.ends - self.stretch.ended);
             while id.worker < end {
                 let (quotes, block_end) =
-                    (block(cx, self.phase, id), end.min((id.worker + 1).next_multiple_of(BLOCK as u32)));
-                while id.worker < block_end
-                    && stretch.pass_slot(world, job, terms, id, quotes.of(id.worker))?
-                {
-                    id.worker += 1;
+                    (block(cx, phase, id), end.min((id.worker | (step as u32 - 1)) + 1));
+                let (next, unfinished) = self.pass_slots(events, quotes, id, block_end);
+                for worker in (id.worker..next).take_while(|_| phase.shortcuts.metered) {
+                    gauge(
+                        phase,
+                        0,
+                        self.gauges,
+                        self.starts[worker as usize % GAUGED_TOGETHER],
+                        &quotes.of(worker),
+                    )?;
                 }
-                if id.worker < block_end {
+                id.worker = next;
+                if next < block_end && !unfinished.is_some_and(|slot| self.book_failure(job, slot)) {
                     break;
                 }
             }
             if id.worker > first {
-                job.phase_mut(self.open).queue.remove(id.worker - first, scenario.scope == Scope::Worker);
+                job.phase_mut(open).queue.remove(id.worker - first, cx.scenario().scope == Scope::Worker);
             }
             if id.worker < first + count {
-                let is_dear = |(_, slot)| !(stretch.billed + world.attempts[slot].due).is_within(most_usage);
-                held_up = match job.phase(self.open).queue.head().need {
-                    None if scenario.scope == Scope::Worker => {
-                        job.phase_mut(self.open).queue.set_need(need);
-                        HeldUp::ByAnEvent
-                    }
-                    None => HeldUp::AtAnotherHead,
-                    Some(_) if stretch.failed == 0 && world.calendar.peek().is_some_and(is_dear) => {
-                        HeldUp::ForMoney
-                    }
-                    Some(_) => HeldUp::ByAnEvent,
-                };
-                break;
+                return Ok(true);
             }
         }
-        job.gate_mut().hand_over(stretch.ended.into(), stretch.billed);
-        (self.ended, self.failed, self.billed) = (stretch.ended, stretch.failed, stretch.billed);
-        Ok(held_up)
+        Ok(false)
     }
 
-    /// Ends the next attempt and starts this one in its slot. Does neither, and returns false, if either is out of
-    /// the ordinary.
+    /// Starts workers from `first` to before `end`, each in the slot of the next attempt to finish, until either is
+    /// out of the ordinary. Returns the next worker and, if all that stopped it is that an attempt gives no result,
+    /// that one's slot. It makes no call, which would take a lineup out of its registers.
     #[inline(always)]
-    fn pass_slot(
+    fn pass_slots(
         &mut self,
-        world: &mut World,
-        job: &mut Job,
-        terms: Terms,
-        id: AttemptId,
-        quote: Quote,
-    ) -> Result<bool, Interrupt> {
-        let (Some((at, slot)), Some(fate)) = (world.calendar.peek(), quote.fate) else { return Ok(false) };
-        let attempt = &mut world.attempts[slot];
-        let is_covered = self.whose.has(attempt)
-            && at < self.room.until
-            && (self.billed + attempt.due).is_within(self.room.usage);
-        if !is_covered || terms.hold.is_some_and(|hold| hold != attempt.hold.amount()) {
-            return Ok(false);
-        }
-        if attempt.fate != Fate::Finished && !terms.failures.is_some_and(|rule| self.fail(job, attempt, rule))
+        events: &mut impl Relay,
+        quotes: &Quotes,
+        first: AttemptId,
+        end: u32,
+    ) -> (u32, Option<u32>) {
+        let (Stretch { mark, room, billed, .. }, attempts) = (self.stretch, &mut *self.attempts);
+        let (mut worker, mut left, mut unfinished) = (first.worker, room.usage - billed, None);
+        while worker < end
+            && let Some((at, slot)) = events.peek()
+            && let Some((quote, fate)) = quotes.shorter_than(LONGEST, worker)
         {
-            return Ok(false);
+            let ended = &mut attempts[slot as usize];
+            if at >= room.until || ended.mark != mark || (left - ended.due).is_negative() {
+                break;
+            }
+            if ended.fate != Fate::Finished {
+                unfinished = Some(slot);
+                break;
+            }
+            (left, self.starts[worker as usize % GAUGED_TOGETHER]) = (left - ended.due, at);
+            (ended.worker, ended.attempt) = (worker, first.attempt);
+            (ended.due, ended.output, ended.fate) = (quote.usage, quote.output, fate);
+            events.follow((at, slot), quote.time);
+            worker += 1;
         }
-        gauge(self.phase, 0, &mut world.gauges, at, &quote)?;
-        self.count_end(attempt);
-        attempt.pass_to(id, &quote, fate);
-        world.calendar.take(slot);
-        world.calendar.schedule(slot, at + quote.time);
-        world.now = at;
-        Ok(true)
+        if worker > first.worker {
+            self.now = self.starts[(worker - 1) as usize % GAUGED_TOGETHER];
+            (self.stretch.ended, self.stretch.billed) =
+                (self.stretch.ended + worker - first.worker, room.usage - left);
+        }
+        (worker, unfinished)
     }
 
-    /// Books a plain failure on the first model, if the room allows. Returns whether it did.
+    /// If the next attempt to end fails by its `failure_rate`, books all in which that differs from finishing, and
+    /// lets it pass for one that does. Returns whether it did.
     #[inline(always)]
-    fn fail(&mut self, job: &mut Job, ended: &Attempt, rule: SettleFailures) -> bool {
-        let recorded = rule.choose(ended.due, self.phase.needs.usual_estimate());
-        let room = self.room.usage - (recorded - ended.due).most(Usage::ZERO);
-        if ended.fate != Fate::Failed || ended.choice != 0 || !(self.billed + ended.due).is_within(room) {
+    fn book_failure(&mut self, job: &mut Job, slot: u32) -> bool {
+        let (Stretch { phase, open, room, billed, .. }, ended) =
+            (self.stretch, &mut self.attempts[slot as usize]);
+        let Some(rule) = self.failures.filter(|_| ended.fate == Fate::Failed) else {
+            return false;
+        };
+        let beyond_bill = rule.choose(ended.due, phase.needs.usual_estimate()) - ended.due;
+        let room = room.usage - beyond_bill.most(Usage::ZERO);
+        if !(billed + ended.due).is_within(room) {
             return false;
         }
-        (self.room.usage, self.failed) = (room, self.failed + 1);
-        job.gate_mut().hand_over(0, recorded - ended.due);
+        (self.stretch.room.usage, self.stretch.failed, ended.fate) =
+            (room, self.stretch.failed + 1, Fate::Finished);
+        job.gate_mut().hand_over(0, beyond_bill);
         job.totals.wasted += ended.due.usd;
-        if ended.attempt < self.phase.retries {
-            let Attempt { group, worker, attempt, .. } = *ended;
-            let results = self.phase.usual_results;
-            let retry = Entry { group, worker, count: 1, attempt: attempt + 1, results, ..Entry::default() };
-            job.phase_mut(self.open).queue.push(retry);
+        if ended.attempt < phase.retries {
+            let (Attempt { group, worker, attempt, .. }, results) = (*ended, phase.usual_results);
+            job.phase_mut(open).queue.push(Entry {
+                group,
+                worker,
+                count: 1,
+                attempt: attempt + 1,
+                results,
+                ..Entry::default()
+            });
         } else {
             job.totals.losses.failed += 1;
-            job.phase_mut(self.open).workers.ended += 1;
+            job.phase_mut(open).workers.ended += 1;
         }
         true
     }

@@ -2,12 +2,12 @@
 
 use super::room::Room;
 use super::start::Starters;
-use super::stretch::{Stretch, Whose};
+use super::stretch::Stretch;
 use crate::budget::{Asker, Obstacle};
-use crate::engine::attempt::{Attempt, State};
+use crate::engine::attempt::{Attempt, Mark, State};
 use crate::engine::context::Context;
 use crate::engine::job::Job;
-use crate::engine::slab::Slab;
+use crate::engine::result::Fate;
 use crate::engine::span::{Interrupt, Knob};
 use crate::engine::world::World;
 use crate::units::{Nanos, Usage, Usd};
@@ -46,7 +46,7 @@ impl Stretch<'_> {
         }
         job.settle_many(stretch.ended, held, stretch.billed);
         world.attempts.clear();
-        world.calendar.reset(0);
+        world.calendar.clear();
         (*self, world.now) = (stretch, now);
         true
     }
@@ -104,60 +104,57 @@ impl Stretch<'_> {
         let (room, ends) =
             (self.room.usage - self.billed, (self.room.ends - self.ended).min(job.in_flight.all));
         let room = Room { usage: room, ends, until: self.room.until };
-        let mut run = Settled {
-            whose: self.whose,
-            room,
-            ended: 0,
-            held: Usage::ZERO,
-            used: Usage::ZERO,
-            now: world.now,
-        };
+        let mut run = Settled { mark: self.mark, room, ended: 0, held: Usage::ZERO, used: Usage::ZERO };
         let has_changed = |run: &Settled| !(run.used.is_within(most) && is_unchanged(run.held - run.used));
         if let Some(listed) = world.calendar.listed() {
+            let (listed, attempts) = (&listed[..listed.len().min(ends as usize)], world.attempts.all_mut());
             for event in listed {
-                if !run.add(&mut world.attempts, event.at, event.slot()) || has_changed(&run) {
+                if !run.add(&mut attempts[event.slot() as usize], event.at) || has_changed(&run) {
                     break;
                 }
             }
-            world.calendar.skip(run.ended as usize);
+            let ended = &listed[..run.ended as usize];
+            world.attempts.release_all(ended.iter().map(|event| event.slot()));
+            world.now = ended.last().map_or(world.now, |event| event.at);
+            world.calendar.skip(ended.len());
         } else {
-            while let Some((at, slot)) = world.calendar.peek()
-                && run.add(&mut world.attempts, at, slot)
+            while let Some((at, slot)) = world.calendar.peek().filter(|_| run.ended < ends)
+                && run.add(&mut world.attempts[slot], at)
             {
+                world.attempts.release(slot);
                 world.calendar.take(slot);
+                world.now = at;
                 if has_changed(&run) {
                     break;
                 }
             }
         }
         job.settle_many(run.ended, run.held, run.used);
-        (self.ended, self.billed, world.now) = (self.ended + run.ended, self.billed + run.used, run.now);
+        (self.ended, self.billed) = (self.ended + run.ended, self.billed + run.used);
         run.ended > 0 && has_changed(&run)
     }
 }
 
 /// Attempts that have finished one after another, and of which the gate has yet to hear.
 struct Settled {
-    whose: Whose,
+    mark: Mark,
     room: Room,
     ended: u32,
     held: Usage,
     used: Usage,
-    now: Nanos,
 }
 
 impl Settled {
-    /// Frees the slot of one more, if it simply finishes within the room. Returns whether it does.
+    /// Ends one more, if it simply finishes within the room. Returns whether it does.
     #[inline(always)]
-    fn add(&mut self, attempts: &mut Slab<Attempt>, at: Nanos, slot: u32) -> bool {
-        let attempt = &mut attempts[slot];
-        let is_plain = self.ended < self.room.ends && at < self.room.until && self.whose.finishes(attempt);
-        if !is_plain || !(self.used + attempt.due).is_within(self.room.usage) {
+    fn add(&mut self, attempt: &mut Attempt, at: Nanos) -> bool {
+        let used = self.used + attempt.due;
+        let finishes = attempt.mark.or_usual() == self.mark && attempt.fate == Fate::Finished;
+        if at >= self.room.until || !finishes || !used.is_within(self.room.usage) {
             return false;
         }
-        (self.held, self.used) = (self.held + attempt.hold.amount(), self.used + attempt.due);
-        (self.ended, self.now, attempt.state) = (self.ended + 1, at, State::Free);
-        attempts.release(slot);
+        (self.ended, self.held, self.used) = (self.ended + 1, self.held + attempt.hold.amount(), used);
+        attempt.state = State::Free;
         true
     }
 }

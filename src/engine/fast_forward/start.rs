@@ -2,13 +2,12 @@
 
 use super::bets::Bet;
 use crate::budget::{Asker, Policy, StoredHold};
-use crate::engine::attempt::{Attempt, GroupId, State};
+use crate::engine::attempt::{Attempt, GroupId, Mark, State};
 use crate::engine::context::Context;
 use crate::engine::job::Job;
 use crate::engine::life;
 use crate::engine::queue::Entry;
 use crate::engine::quote::{Quote, Quotes};
-use crate::engine::result::Fate;
 use crate::engine::span::Interrupt;
 use crate::engine::world::World;
 use crate::plan::PhasePlan;
@@ -73,7 +72,7 @@ pub fn start_quoted(
     job: &Job,
     cx: &mut Context,
     slot: u32,
-    entry: &Entry,
+    (entry, need): (&Entry, Usage),
 ) -> Result<bool, Interrupt> {
     let phase = cx.phase(entry.group.phase);
     if !phase.shortcuts.quotes || cx.observer.is_some() || world.is_down(cx)? {
@@ -96,7 +95,9 @@ pub fn start_quoted(
         return Ok(false);
     }
     let attempt = &mut world.attempts[slot];
-    (attempt.state, attempt.is_quoted) = (State::Responding, true);
+    let is_usual = are_usual(phase, entry, choice) && attempt.hold.amount() == job.gate().whole_hold(need);
+    (attempt.state, attempt.mark) =
+        (State::Responding, Mark::quoted(job.place(), entry.group.phase, is_usual));
     (attempt.due, attempt.output, attempt.fate) = (quote.usage, quote.output, fate);
     world.calendar.schedule(slot, world.now + quote.time);
     Ok(true)
@@ -174,7 +175,7 @@ impl<'a> Starters<'a> {
     ) -> Result<(), Interrupt> {
         let (group, job_place, gate, need) =
             (GroupId::of_phase(self.open), job.place(), job.gate_mut(), self.need);
-        let first = self.next.worker;
+        let (first, mark) = (self.next.worker, Mark::quoted(job_place, self.open, true));
         while self.next.worker < self.end
             && gate.obstacle(Asker::Worker, need).is_none()
             && (gate.account().policy() != Policy::Trim || gate.account().has_room_for(need))
@@ -192,7 +193,7 @@ impl<'a> Starters<'a> {
                 worker: self.next.worker,
                 state: State::Responding,
                 fate,
-                is_quoted: true,
+                mark,
                 has_slot: true,
                 ..Attempt::default()
             };
@@ -212,14 +213,5 @@ impl<'a> Starters<'a> {
         if started > 0 {
             job.phase_mut(self.open).queue.remove(started, cx.scenario().scope == Scope::Worker);
         }
-    }
-}
-
-impl Attempt {
-    /// A quoted attempt that has ended makes way for another, on the first model.
-    #[inline(always)]
-    pub(super) fn pass_to(&mut self, id: AttemptId, quote: &Quote, fate: Fate) {
-        (self.worker, self.attempt, self.choice, self.endpoint) = (id.worker, id.attempt, 0, 0);
-        (self.due, self.output, self.fate) = (quote.usage, quote.output, fate);
     }
 }

@@ -6,11 +6,11 @@
 use super::hand_over::HeldUp;
 use super::room::Room;
 use crate::budget::Obstacle;
-use crate::engine::attempt::{Attempt, GroupId};
+use crate::engine::attempt::{Attempt, Mark};
 use crate::engine::context::Context;
 use crate::engine::job::Job;
 use crate::engine::result::Fate;
-use crate::engine::span::Interrupt;
+use crate::engine::span::{Interrupt, Knob};
 use crate::engine::world::World;
 use crate::plan::PhasePlan;
 use crate::units::{Nanos, Usage};
@@ -26,22 +26,33 @@ pub fn play_stretch(
     let Some(open) = job.open_phase().filter(|&open| cx.phase(open).shortcuts.stretches) else {
         return Ok(false);
     };
-    let (phase, whose) = (cx.phase(open), Whose { job: job.place(), group: GroupId::of_phase(open) });
+    let (phase, mark) = (cx.phase(open), Mark::quoted(job.place(), open, true));
     let keeps_buckets = phase.shortcuts.metered && !world.buckets.is_empty();
-    let is_next = |(_, slot): (Nanos, u32)| whose.has(&world.attempts[slot]);
+    let is_next = |(_, slot): (Nanos, u32)| world.attempts[slot].mark.or_usual() == mark;
     if keeps_buckets || job.closed().is_some() || !world.calendar.peek().is_some_and(is_next) {
         return Ok(false);
     }
+    job.keep_for_phases_after(cx, open);
     let room = Room::of(world, job, cx, (open, horizon));
     if room.ends == 0 {
         return Ok(false);
     }
     let (mut stretch, mut unjudged) =
-        (Stretch { phase, open, whose, room, ended: 0, failed: 0, billed: Usage::ZERO }, 0);
+        (Stretch { phase, open, mark, room, ended: 0, failed: 0, billed: Usage::ZERO }, 0);
+    let mut outcome = Ok(());
     match job.waiting() {
         None => stretch.drain(world, job),
         Some(Obstacle::Slots) => match stretch.hand_over(world, job, cx)? {
-            HeldUp::ForMoney => stretch.settle(world, job, cx)?,
+            HeldUp::ForMoney(lacking) => {
+                // Looser caps would go on handing over, so they part here rather than after a slower step.
+                outcome = cx
+                    .span
+                    .at_least(Knob::Usd, cx.span.lowest(Knob::Usd).saturating_add(lacking.0))
+                    .map(drop);
+                if outcome.is_ok() {
+                    stretch.settle(world, job, cx)?;
+                }
+            }
             HeldUp::ByAnEvent => unjudged = stretch.ended,
             HeldUp::AtAnotherHead => {}
         },
@@ -56,35 +67,15 @@ pub fn play_stretch(
     }
     job.bill(open, stretch.billed, stretch.ended)?;
     cx.count_events(stretch.ended);
-    Ok(stretch.ended > unjudged)
-}
-
-/// The attempts of a stretch: the quoted ones of one phase of one job.
-#[derive(Clone, Copy)]
-pub struct Whose {
-    pub job: u32,
-    pub group: GroupId,
-}
-
-impl Whose {
-    #[inline(always)]
-    pub fn has(self, attempt: &Attempt) -> bool {
-        // No child is in a phase of the order.
-        attempt.is_quoted && attempt.job == self.job && attempt.group.phase == self.group.phase
-    }
-
-    /// Whether it is one of them that gives a result.
-    #[inline(always)]
-    pub fn finishes(self, attempt: &Attempt) -> bool {
-        attempt.fate == Fate::Finished && self.has(attempt)
-    }
+    outcome.map(|()| stretch.ended > unjudged)
 }
 
 #[derive(Clone, Copy)]
 pub struct Stretch<'a> {
     pub phase: &'a PhasePlan,
     pub open: u8,
-    pub whose: Whose,
+    /// That of its usual attempts.
+    pub mark: Mark,
     pub room: Room,
     /// The attempts that have ended in it, those of them that failed, and their bills.
     pub ended: u32,
@@ -96,7 +87,8 @@ impl Stretch<'_> {
     /// Whether an attempt that ends at this time simply finishes, within the room.
     #[inline(always)]
     pub fn finishes(&self, attempt: &Attempt, at: Nanos) -> bool {
-        self.whose.finishes(attempt)
+        attempt.mark.or_usual() == self.mark
+            && attempt.fate == Fate::Finished
             && self.ended < self.room.ends
             && at < self.room.until
             && (self.billed + attempt.due).is_within(self.room.usage)

@@ -6,18 +6,14 @@
 
 use super::bets::Bet;
 use crate::engine::attempt::{Attempt, State};
-use crate::engine::client::Conversation;
 use crate::engine::context::Context;
 use crate::engine::gateway::Caller;
 use crate::engine::job::Job;
 use crate::engine::span::{Interrupt, Knob};
 use crate::engine::world::World;
-use crate::provider::{CacheEntry, Entries};
+use crate::provider::{CacheEntry, Entries, Gauged};
 use crate::scenario::Scope;
 use crate::units::{Nanos, Tokens, Usage, Usd};
-
-/// The most turns in one go, so that a long run still pauses.
-const MOST_TURNS: u32 = 1024;
 
 /// Goes on from the request that has just been accepted, whose response `ends` then. If it plays any turn, it
 /// schedules the end of the last, and returns true.
@@ -71,63 +67,75 @@ fn play<const MEASURED: bool>(
     (slot, mut ends): (u32, Nanos),
     (room, until): (Usage, Nanos),
 ) -> Result<bool, Interrupt> {
-    let Attempt { group, choice, mut due, mut endpoint, .. } = world.attempts[slot];
+    let Attempt { group, choice, mut due, .. } = world.attempts[slot];
     let (phase, scenario, now) = (cx.phase(group.phase), cx.scenario(), world.now);
     let is_judged = scenario.scope == Scope::Request || !scenario.budgets.is_empty();
-    let (workload, mut latest) = (cx.draws.workload(phase), world.client[slot]);
-    let last_turn = phase.max_turns.min(latest.script.turn() + MOST_TURNS);
-    let (mut paid, mut most_need, mut read, mut written) =
-        (Usage::ZERO, Usage::ZERO, Tokens::ZERO, Tokens::ZERO);
-    while latest.script.has_request_left() && latest.script.turns_taken() < last_turn {
-        let mut next: Conversation = latest;
-        let sent = ends + next.go_on(workload, &phase.recipe);
-        let place = next.take_up(phase, choice, sent);
-        let (serving, request, fee) = (phase.endpoints.at(place), &next.script.request, next.script.fee);
-        let measured = if MEASURED { workload.measured(&phase.recipe, request) } else { None };
-        if sent >= until || sent + next.time >= until || serving.unfit(request, measured).is_some() {
+    let conversation = &mut world.client[slot];
+    let Some(upcoming) = conversation.script.upcoming(cx.draws.workload(phase), &phase.recipe) else {
+        return Ok(false);
+    };
+    let (first, mut latest, mut own) =
+        (conversation.script.turn(), conversation.script.request, conversation.own_entry);
+    let (mut turn, mut sent_at, mut paid, mut most_need) = (first, now, Usage::ZERO, Usage::ZERO);
+    let (mut read, mut written, mut truncated) = (Tokens::ZERO, Tokens::ZERO, 0);
+    while turn + 1 < phase.max_turns
+        && let Some((mut request, fee)) = upcoming.turn::<MEASURED>(turn + 1, &latest)
+    {
+        let serving =
+            phase.endpoints.at(if MEASURED { phase.endpoints.serving(choice, &request) } else { choice });
+        let (is_truncated, measured) =
+            (serving.truncate(&mut request), upcoming.measured(&request).filter(|_| MEASURED));
+        let (sent, noise) = (ends + latest.tool_time, serving.tariff.noise(&request));
+        let time = serving.tariff.time(&request, noise);
+        if sent >= until || sent + time >= until || serving.unfit(&request, measured).is_some() {
             break;
         }
-        let mut shared = CacheEntry::default();
-        let entries = Entries { own: &mut next.own_entry, shared: &mut shared };
-        let prompt = serving.split((sent, next.script.turn()), request, measured, &entries);
+        let (mut entry, mut shared) = (own, CacheEntry::default());
+        let entries = Entries { own: &mut entry, shared: &mut shared };
+        let prompt = serving.split((sent, turn + 1), &request, measured, &entries);
         let bill = serving.bill(prompt, request.output, fee, measured);
-        serving.commit((sent, next.noise), (request, prompt), measured, entries);
-        let need = match is_judged {
-            true => most_need.most(phase.needs.request_estimate(choice, request, fee)),
-            false => Usage::ZERO,
+        serving.commit((sent, noise), (&request, prompt), measured, entries);
+        let need = if is_judged {
+            most_need.most(phase.needs.request_estimate(choice, &request, fee))
+        } else {
+            Usage::ZERO
         };
-        let left = room - paid - due;
-        if shared.was_written() || !bill.is_below(left) || !need.is_below(left) {
+        if shared.was_written() || !bill.most(need).is_below(room - paid - due) {
             break;
         }
         if let Some(meter) = &serving.meter {
-            if !meter.gauges_until(now, sent + next.time) {
-                break;
-            }
-            let gauge = &mut world.gauges[serving.model];
-            if !meter.gauge(gauge, (sent, prompt), (sent + next.time, request.output)) {
-                return Err(Interrupt::Lost(Bet::IdleQuotas));
+            match meter.gauge(
+                &mut world.gauges[serving.model],
+                now,
+                (sent, prompt),
+                (sent + time, request.output),
+            ) {
+                Gauged::Idle => {}
+                Gauged::OutOfReach => break,
+                Gauged::Busy => return Err(Interrupt::Lost(Bet::IdleQuotas)),
             }
         }
-        (paid, due, most_need, endpoint, ends) = (paid + due, bill, need, place, sent + next.time);
-        (read, written) = (read + prompt.read, written + prompt.written);
-        job.totals.truncated += u64::from(next.is_truncated);
-        latest = next;
+        (turn, latest, own, sent_at, ends) = (turn + 1, request, entry, sent, sent + time);
+        (paid, due, most_need) = (paid + due, bill, need);
+        (read, written, truncated) =
+            (read + prompt.read, written + prompt.written, truncated + u64::from(is_truncated));
     }
-    let requests = latest.requests - world.client[slot].requests;
-    if requests == 0 {
+    if turn == first {
         return Ok(false);
     }
-    cx.count_events(2 * requests);
-    job.bill(group.phase, paid, requests)?;
-    (job.totals.cache_read, job.totals.cache_write) =
-        (job.totals.cache_read + read, job.totals.cache_write + written);
+    conversation.script.skip_to(turn, latest, upcoming.fee_before(turn));
+    (conversation.own_entry, conversation.requests) = (own, conversation.requests + turn - first);
+    (conversation.due_at, conversation.rejections) = (sent_at, 0);
+    cx.count_events(2 * (turn - first));
+    job.bill(group.phase, paid, turn - first)?;
+    job.totals.cache_read += read;
+    job.totals.cache_write += written;
+    job.totals.truncated += truncated;
     job.in_flight.ahead += 1;
     let attempt = &mut world.attempts[slot];
     (attempt.state, attempt.is_ahead, attempt.times_out, attempt.endpoint) =
-        (State::Responding, true, false, endpoint);
-    (attempt.due, attempt.output, attempt.spent) =
-        (due, latest.script.request.output, attempt.spent + paid.usd);
+        (State::Responding, true, false, phase.endpoints.serving(choice, &latest));
+    (attempt.due, attempt.output, attempt.spent) = (due, latest.output, attempt.spent + paid.usd);
     match scenario.scope {
         Scope::Worker => attempt.unrecorded += paid,
         Scope::Request => {
@@ -138,7 +146,6 @@ fn play<const MEASURED: bool>(
         world.gateway.pay_ahead(Caller::of(cx, job, slot, now), (paid, most_need), ends);
     }
     world.calendar.schedule(slot, ends);
-    world.client[slot] = latest;
     Ok(true)
 }
 

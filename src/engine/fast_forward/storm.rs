@@ -1,0 +1,67 @@
+//! A stretch in which requests that got a 429 are sent again, and get another.
+
+use crate::engine::attempt::{Attempt, State};
+use crate::engine::context::Context;
+use crate::engine::job::Job;
+use crate::engine::send::await_retry;
+use crate::engine::world::World;
+use crate::provider::Entries;
+use crate::scenario::RateLimited;
+use crate::units::Nanos;
+
+/// So that a long run still pauses.
+const MOST_EVENTS: u32 = 1 << 16;
+
+/// Plays such events for as long as they are of the same job and endpoint as the next, which is this slot's.
+/// Returns whether it played any.
+#[inline(always)]
+pub fn play_storm(world: &mut World, job: &mut Job, cx: &mut Context, slot: u32, horizon: Nanos) -> bool {
+    world.attempts[slot].state == State::Delayed
+        && world.client[slot].rejections > 0
+        && cx.scenario().platform.rate_limited != RateLimited::Wait
+        && !(cx.observer.is_some() || cx.has_session || world.buckets.is_empty() || job.closed().is_some())
+        && play(world, job, cx, slot, horizon.min(world.outages.clear_until()))
+}
+
+#[inline(never)]
+fn play(world: &mut World, job: &mut Job, cx: &mut Context, first: u32, until: Nanos) -> bool {
+    let kind = |attempt: &Attempt| {
+        (attempt.job, attempt.group.phase, attempt.endpoint, attempt.state, attempt.times_out)
+    };
+    let (place, phase, endpoint, ..) = kind(&world.attempts[first]);
+    let (retrying, plan) = ((place, phase, endpoint, State::Delayed, false), cx.phase(phase));
+    let endpoint = plan.endpoints.at(endpoint);
+    let Some(meter) = &endpoint.meter else { return false };
+    // Nothing is accepted meanwhile, so neither of these changes.
+    let (buckets, mut shared) =
+        (world.buckets[endpoint.model], world.prefixes.get(endpoint.prefix).copied().unwrap_or_default());
+    let (retries, mut played, mut latest) = (1..cx.scenario().platform.request_retries, 0, None);
+    while let Some((now, slot)) = world.calendar.peek()
+        && now < until
+        && played < MOST_EVENTS
+        && kind(&world.attempts[slot]) == retrying
+        && let conversation = &mut world.client[slot]
+        && retries.contains(&conversation.rejections)
+    {
+        let (script, own) = (&conversation.script, &mut conversation.own_entry);
+        let measured = match script.request.position() {
+            Some(_) => cx.draws.workload(plan).measured(&plan.recipe, &script.request),
+            None => None,
+        };
+        let prompt = endpoint.split(
+            (now, script.turn()),
+            &script.request,
+            measured,
+            &Entries { own, shared: &mut shared },
+        );
+        // Those that ask for the same at the same instant get the same answer.
+        let asked = (now, meter.demand(prompt));
+        let known = latest.filter(|&(other, _)| other == asked).map(|(_, shortage)| shortage);
+        let Some(shortage) = known.or_else(|| meter.shortage(&buckets, now, prompt)) else { break };
+        world.calendar.take(slot);
+        (world.now, played, latest) = (now, played + 1, Some((asked, shortage)));
+        await_retry(world, job, cx, slot, shortage);
+    }
+    cx.count_events(played);
+    played > 0
+}
