@@ -79,7 +79,7 @@ impl Run {
 
     /// Takes up the context's span, which is part of the one that the run stood for.
     pub fn narrow(&mut self, cx: &Context) {
-        self.jobs.all_mut().iter_mut().for_each(|job| job.obey(cx));
+        self.jobs.all_mut().iter_mut().for_each(|job| job.follow_span(cx));
         // Another copy has lost the bet, as each fork of this one then might.
         if !self.world.gauges.is_empty() && !cx.bets_on(Bet::IdleQuotas) {
             self.start_over(cx);

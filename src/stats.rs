@@ -73,11 +73,8 @@ impl<T> Spread<T> {
 
 impl Spread<i64> {
     /// Of at least one value.
-    pub(crate) fn of_all(values: Vec<i64>) -> Self {
-        Self::of(mean(values.iter().map(|&value| i128::from(value)).sum(), values.len() as u64), values)
-    }
-
-    pub(crate) fn of(mean: i64, mut values: Vec<i64>) -> Self {
+    pub(crate) fn of_all(mut values: Vec<i64>) -> Self {
+        let mean = mean(values.iter().map(|&value| i128::from(value)).sum(), values.len() as u64);
         let index = |percent: usize| (values.len() * percent).div_ceil(100) - 1;
         let [at_05, at_50, at_95, at_99, last] = [5, 50, 95, 99, 100].map(index);
         // Each selection leaves a smaller part for the next.

@@ -303,8 +303,8 @@ impl Gate {
         if self.account.policy() == Policy::Trim { need } else { self.account.holding(need) }
     }
 
-    /// How far a worker with this need can hand its slot and hold to another, again and again, and the one
-    /// after still only wait for a slot: the most handovers, and the most that they may record.
+    /// In a **handover**, a worker ends and the next, with this same need, takes its slot and its hold. Returns how
+    /// many there can be, and what they may record in all, while the worker after them still lacks only a slot.
     #[inline(always)]
     pub(crate) fn room_for_handovers(&self, need: Usage) -> (i64, Usage) {
         let (hold, claim) = (self.whole_hold(need), self.account.claim(need));

@@ -1,6 +1,7 @@
 //! Judging who waits: parents first, then later requests, then the head of the queue.
 //!
-//! Whatever can fork is asked before anything changes, so an interrupted run can simply be judged again.
+//! Finding an obstacle changes nothing, and [`agree`] is asked before anything is done about one. So a run that a
+//! fork interrupts can simply be judged again.
 
 use super::attempt::State;
 use super::context::Context;
@@ -147,7 +148,7 @@ fn obstacle(
     asker: Asker,
     need: Usage,
 ) -> Result<Option<Obstacle>, Interrupt> {
-    job.keep_for_phases_after(cx, root);
+    job.set_aside_for_phases_after(cx, root);
     fast_forward::ensure_gate_has_room(job, cx, need)?;
     let obstacle = job.gate().obstacle(asker, need);
     match obstacle {
@@ -177,7 +178,7 @@ fn phase_to_judge(world: &mut World, job: &mut Job, cx: &mut Context) -> Result<
 /// Gives a phase all its results, now that the one before has ended.
 #[inline(never)]
 fn open_phase(world: &mut World, job: &mut Job, cx: &mut Context, phase: u8) -> Result<u8, Interrupt> {
-    cx.span.at_least(Knob::Plan, cx.phase(phase).first_unlike)?;
+    cx.span.at_least(Knob::Plan, cx.phase(phase).next_differing_plan)?;
     if cx.scenario().nesting == Nesting::PerParent {
         cx.span.single_out(Knob::Concurrent)?;
     }
@@ -231,7 +232,7 @@ pub fn judge_head(world: &mut World, job: &mut Job, cx: &mut Context, root: u8) 
 
 #[cold]
 fn would_start(job: &mut Job, cx: &Context, root: u8, asker: Asker, need: Usage) -> bool {
-    job.keep_for_phases_after(cx, root);
+    job.set_aside_for_phases_after(cx, root);
     job.gate().obstacle(asker, need).is_none()
 }
 
@@ -239,12 +240,6 @@ fn would_start(job: &mut Job, cx: &Context, root: u8, asker: Asker, need: Usage)
 fn asker_of(cx: &Context, entry: &Entry) -> Asker {
     let is_batched = cx.phase(entry.group.phase).recipe.batch.is_some() && entry.first_choice == 0;
     if is_batched { Asker::BatchMember } else { Asker::Worker }
-}
-
-/// A request's need has its own prompt in it, so at that scope no two workers are alike.
-#[inline(always)]
-fn needs_are_alike(cx: &Context) -> bool {
-    cx.scenario().scope == Scope::Worker
 }
 
 /// What the first of some queued workers needs on this choice of model.
@@ -281,7 +276,7 @@ fn start(
 ) -> Result<(), Interrupt> {
     let (hold, queue) = (job.let_in(root, asker, need), &mut job.phase_mut(root).queue);
     let Head { workers: entry, choice, .. } = *queue.head();
-    queue.remove(1, needs_are_alike(cx));
+    queue.remove(1, cx.needs_are_alike());
     job.totals.fallbacks += u64::from(choice != entry.first_choice);
     let slot = life::seat(world, job, &entry, choice, hold, asker == Asker::Worker);
     world.show_attempt(job, cx, slot, || What::Started(need));
@@ -306,12 +301,12 @@ fn refuse(
     // Refusals change nothing in the gate, so if every model refuses the first, it refuses all alike.
     let workers = match *choice {
         choice if choice != entry.first_choice => *refused_together,
-        _ if entry.count > 1 && needs_are_alike(cx) && no_fallback_helps(world, job, cx, entry)? => {
+        _ if entry.count > 1 && cx.needs_are_alike() && no_fallback_helps(world, job, cx, entry)? => {
             entry.count
         }
         _ => 1,
     };
-    let fallback = (choice + 1 < endpoints.chain).then(|| endpoints.at(choice + 1).model);
+    let fallback = (choice + 1 < endpoints.escalation).then(|| endpoints.at(choice + 1).model);
     let refusal = || job.gate().refusal(obstacle, need);
     world.show_queued(job, cx, entry, *choice, || What::Refused { refusal: refusal(), workers, fallback });
     job.totals.count_refusals(obstacle, workers);
@@ -320,7 +315,7 @@ fn refuse(
         queue.fall_back(workers);
         return Ok(());
     }
-    queue.remove(workers, needs_are_alike(cx));
+    queue.remove(workers, cx.needs_are_alike());
     let refused = if is_new { workers } else { 0 };
     roster::count_losses(
         world,
@@ -333,7 +328,7 @@ fn refuse(
 }
 
 fn no_fallback_helps(world: &World, job: &Job, cx: &mut Context, entry: &Entry) -> Result<bool, Interrupt> {
-    for choice in 1..cx.phase(entry.group.phase).endpoints.chain {
+    for choice in 1..cx.phase(entry.group.phase).endpoints.escalation {
         let need = need_of(world, job, cx, entry, choice)?;
         match job.gate().obstacle(asker_of(cx, entry), need) {
             Some(obstacle) if job.gate().refuses(obstacle) => agree::on_obstacle(job, cx, obstacle, need)?,

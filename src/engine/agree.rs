@@ -16,17 +16,18 @@ use crate::units::{Nanos, Usage, Usd};
 /// Whether even the loosest settings have less than this of a cap.
 #[inline(always)]
 pub fn all_lack(job: &Job, cx: &Context, knob: Knob, wanted: i64) -> bool {
-    cx.span.highest(knob) + job.kept_range(knob) < wanted
+    cx.span.highest(knob) + job.set_aside_range(knob) < wanted
 }
 
-/// Returns whether a cap, under every plan's set-aside, is at least what the gate's would have to be.
+/// Whether all of the span's caps are at least `wanted`, or none is. Otherwise it forks.
 #[inline(always)]
-fn cap_reaches(job: &Job, cx: &Context, knob: Knob, wanted: i64) -> Result<bool, Interrupt> {
+fn all_caps_reach(job: &Job, cx: &Context, knob: Knob, wanted: i64) -> Result<bool, Interrupt> {
     if all_lack(job, cx, knob, wanted) {
         return if cx.span.highest(knob) == UNLIMITED { Err(TooLarge::Usage.into()) } else { Ok(false) };
     }
     let reaches = cx.span.at_least(knob, wanted)?;
     if !reaches {
+        // The caps are all too low, but some plan's smaller set-aside makes up for it: the plans must part.
         cx.span.halve(Knob::Plan)?;
     }
     Ok(reaches)
@@ -35,7 +36,7 @@ fn cap_reaches(job: &Job, cx: &Context, knob: Knob, wanted: i64) -> Result<bool,
 /// Before acting on an obstacle that the gate has found.
 #[inline(always)]
 pub fn on_obstacle(job: &Job, cx: &Context, obstacle: Obstacle, need: Usage) -> Result<(), Interrupt> {
-    cap_reaches(job, cx, Knob::behind(obstacle), job.gate().least_clearing(obstacle, need)).map(drop)
+    all_caps_reach(job, cx, Knob::behind(obstacle), job.gate().least_clearing(obstacle, need)).map(drop)
 }
 
 /// Before holding a need that has no obstacle. A hold that is trimmed depends on the exact cap.
@@ -45,9 +46,9 @@ pub fn on_hold(job: &Job, cx: &Context, need: Usage) -> Result<(), Interrupt> {
     if cx.scenario().policy == Policy::Trim {
         let whole = gate.caps_leaving(gate.held() + need);
         for (knob, wanted) in [(Knob::Usd, whole.usd.0), (Knob::Tokens, whole.tokens.0)] {
-            if !cap_reaches(job, cx, knob, wanted)? {
+            if !all_caps_reach(job, cx, knob, wanted)? {
                 cx.span.single_out(knob)?;
-                if job.kept_range(knob) > 0 {
+                if job.set_aside_range(knob) > 0 {
                     cx.span.halve(Knob::Plan)?;
                 }
             }
@@ -60,11 +61,11 @@ pub fn on_hold(job: &Job, cx: &Context, need: Usage) -> Result<(), Interrupt> {
 #[inline(always)]
 pub fn on_event(job: &mut Job, cx: &Context, attempt: &Attempt, at: Nanos) -> Result<(), Interrupt> {
     if cx.scenario().policy == Policy::Abort && matches!(attempt.state, State::Responding | State::Ended) {
-        job.keep_for_phases_after(cx, attempt.group.root);
+        job.set_aside_for_phases_after(cx, attempt.group.root);
         let due = if attempt.state == State::Responding { attempt.due } else { Usage::ZERO };
         let wanted = job.gate().caps_leaving(attempt.unrecorded + due);
-        if cap_reaches(job, cx, Knob::Usd, wanted.usd.0)? {
-            cap_reaches(job, cx, Knob::Tokens, wanted.tokens.0)?;
+        if all_caps_reach(job, cx, Knob::Usd, wanted.usd.0)? {
+            all_caps_reach(job, cx, Knob::Tokens, wanted.tokens.0)?;
         }
     }
     on_session(job, cx, at)

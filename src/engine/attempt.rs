@@ -22,7 +22,7 @@ use crate::units::{Tokens, Usage, Usd};
 pub enum State {
     /// A tool is running, after which the next request is due.
     UsingTool,
-    /// The request has passed the gate, and waits to be sent or sent again.
+    /// The request has passed the gate, and is about to be sent, or waits to be sent or sent again.
     Delayed,
     /// The provider is answering.
     Responding,

@@ -71,6 +71,12 @@ impl<'a, 'o> Context<'a, 'o> {
         &self.plan.phases[usize::from(index)]
     }
 
+    /// A request's need has its own prompt in it, so at that scope no two workers are alike.
+    #[inline(always)]
+    pub(super) fn needs_are_alike(&self) -> bool {
+        self.scenario().scope == Scope::Worker
+    }
+
     #[inline(always)]
     pub(super) fn bets_on(&self, bet: Bet) -> bool {
         self.draws.bets.is_on(bet) && self.observer.is_none()

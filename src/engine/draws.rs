@@ -16,14 +16,14 @@ struct Kept<T> {
 }
 
 impl<T> Kept<T> {
-    /// The item, unless it still holds.
+    /// The item, if it was made for another run or id and so has to be made again.
     #[inline]
-    fn unless_fresh(&mut self, run: u64, id: u32) -> Option<&mut T> {
+    fn if_stale(&mut self, run: u64, id: u32) -> Option<&mut T> {
         (self.made_for.replace((run, id)) != Some((run, id))).then_some(&mut self.item)
     }
 }
 
-/// One serves a single plan, or plans that were sorted into families together.
+/// It goes by the plans' ids, so it serves a single plan or those of one call of [`crate::plan::families`].
 #[derive(Default)]
 pub struct Draws {
     run: u64,
@@ -47,16 +47,16 @@ impl Draws {
         }
         for phase in plans.iter().flat_map(|plan| &plan.phases) {
             let (PhasePlan { draws, quotes, .. }, since) = (phase, if phase.is_random { run } else { 0 });
-            if let Some(workload) = self.workloads[draws.index].unless_fresh(since, draws.id) {
+            if let Some(workload) = self.workloads[draws.index].if_stale(since, draws.id) {
                 workload.begin(&phase.recipe, run, phase.memory);
             }
-            if let Some([firsts, retries]) = self.quotes[quotes.index].unless_fresh(since, quotes.id) {
+            if let Some([firsts, retries]) = self.quotes[quotes.index].if_stale(since, quotes.id) {
                 firsts.reset(if phase.shortcuts.quotes { phase.memory.attempt_blocks() } else { 0 });
                 retries.reset(if phase.shortcuts.quotes { phase.memory.retry_blocks() } else { 0 });
             }
         }
         let (plan, luck) = (&plans[0], self.luck(&plans[0]));
-        if let Some(arrivals) = self.arrivals.unless_fresh(run, plan.arrivals_id) {
+        if let Some(arrivals) = self.arrivals.if_stale(run, plan.arrivals_id) {
             match &plan.scenario.traffic {
                 Some(traffic) => draw_arrivals(traffic, luck, arrivals),
                 None => arrivals.splice(.., [Arrival { at: Nanos::ZERO, tenant: 0 }]).for_each(drop),

@@ -24,20 +24,21 @@ pub struct PhaseState {
     pub workers: Group,
     pub queue: Queue,
     /// The results that it has been given.
-    pub heard: u32,
-    /// The prompt tokens that they add for each worker, and for a `fan_in`'s last if that has fewer.
+    pub results_given: u32,
+    /// The prompt tokens that they add for each worker.
     pub results: Tokens,
-    pub smaller: Option<(u32, Tokens)>,
+    /// The number of a `fan_in`'s last worker and its tokens, if it gets fewer results.
+    pub short_last: Option<(u32, Tokens)>,
     /// Where set-asides shrink: what it has recorded, holds and has started.
     taken: SetAside,
 }
 
-copy_from!(PhaseState { values: result, workers, heard, results, smaller, taken; parts: queue });
+copy_from!(PhaseState { values: result, workers, results_given, results, short_last, taken; parts: queue });
 
 impl PhaseState {
     #[inline]
     pub fn results_for(&self, worker: u32) -> Tokens {
-        self.smaller.filter(|&(smaller, _)| smaller == worker).map_or(self.results, |(_, results)| results)
+        self.short_last.filter(|&(smaller, _)| smaller == worker).map_or(self.results, |(_, results)| results)
     }
 }
 
@@ -76,9 +77,10 @@ struct Waits {
 pub struct Job {
     identity: Identity,
     gate: Gate,
-    /// The most that the span's plans keep for later phases, and by how much the least is less.
+    /// The most that any of the span's plans sets aside for later phases, which the gate goes by.
     kept: SetAside,
-    kept_range: SetAside,
+    /// That less the least that any does.
+    set_aside_range: SetAside,
     shrinks_set_asides: bool,
     /// The latest phase of the order that has been given all its results. Those before it have ended.
     open: Option<u8>,
@@ -100,7 +102,7 @@ pub struct Job {
 }
 
 copy_from!(Job {
-    values: identity, gate, kept, kept_range, shrinks_set_asides, open, closed, failures, is_breaker_open, planned,
+    values: identity, gate, kept, set_aside_range, shrinks_set_asides, open, closed, failures, is_breaker_open, planned,
         waits, in_flight, totals, has_tried_settling_at_once;
     parts: requests, parents;
     lists: phases
@@ -192,7 +194,7 @@ impl Job {
     #[inline]
     pub fn open(&mut self, cx: &Context, phase: u8) {
         (self.open, self.has_tried_settling_at_once) = (Some(phase), false);
-        self.obey(cx);
+        self.follow_span(cx);
     }
 
     /// So many more workers are planned.
@@ -255,7 +257,7 @@ impl Job {
 
     /// Sets the gate's caps and set-aside by the span.
     #[inline]
-    pub fn obey(&mut self, cx: &Context) {
+    pub fn follow_span(&mut self, cx: &Context) {
         let Some(open) = self.open else { return };
         let (scenario, mut limits, (most, least)) =
             (cx.scenario(), cx.span.tightest_limits(), cx.kept_after(open));
@@ -263,25 +265,25 @@ impl Job {
         // The server makes threads wait, whatever the gate would do.
         let has_own_slots = limits.max_concurrent <= threads && scenario.nesting != Nesting::PerParent;
         limits.max_concurrent = if has_own_slots { limits.max_concurrent } else { threads };
-        (self.kept, self.kept_range) = (most, most - least);
+        (self.kept, self.set_aside_range) = (most, most - least);
         self.gate.set_limits(limits, most);
         self.gate.refuse_when_full(has_own_slots && scenario.when_full == WhenFull::Refuse);
     }
 
-    /// By how much less of this cap the plan that keeps the least sets aside.
+    /// How much more of this cap the most generous of the span's plans leaves than the gate sees.
     #[inline(always)]
-    pub fn kept_range(&self, knob: Knob) -> i64 {
+    pub fn set_aside_range(&self, knob: Knob) -> i64 {
         match knob {
-            Knob::Usd => self.kept_range.usage.usd.0,
-            Knob::Tokens => self.kept_range.usage.tokens.0,
-            Knob::Workers => self.kept_range.starts,
+            Knob::Usd => self.set_aside_range.usage.usd.0,
+            Knob::Tokens => self.set_aside_range.usage.tokens.0,
+            Knob::Workers => self.set_aside_range.starts,
             Knob::Plan | Knob::Concurrent | Knob::SessionUsd => 0,
         }
     }
 
     /// In a pipeline, sets aside for the phases after this one what they have not taken yet.
     #[inline(always)]
-    pub fn keep_for_phases_after(&mut self, cx: &Context, root: u8) {
+    pub fn set_aside_for_phases_after(&mut self, cx: &Context, root: u8) {
         if let (true, Some(open)) = (self.shrinks_set_asides, self.open) {
             let used_up = cx.plan.fed_by(open).map(|phase| {
                 let whole = cx.phase(phase).outline.set_aside;

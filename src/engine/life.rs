@@ -53,7 +53,7 @@ pub fn opening(
     results: Tokens,
 ) -> Opening {
     let mut opening = workload.opening(&phase.recipe, id, results);
-    if choice == phase.endpoints.chain {
+    if choice == phase.endpoints.escalation {
         opening.ending = workload.escalated_ending(&phase.recipe, id);
     } else if let Some(batch) = &phase.recipe.batch {
         (opening.request.duration, opening.request.slowdown) =
@@ -246,6 +246,7 @@ fn bill(world: &mut World, job: &mut Job, cx: &mut Context, slot: u32) -> Result
     let (phase, due) = (attempt.group.phase, attempt.due);
     attempt.unrecorded += due;
     attempt.spent += due.usd;
+    // It no longer responds, so that it is not billed again if it now ends.
     (attempt.has_unrecorded, attempt.state) = (true, State::UsingTool);
     if !world.buckets.is_empty() {
         let endpoint = cx.phase(phase).endpoints.at(attempt.endpoint);
@@ -376,7 +377,7 @@ fn conclude(world: &mut World, job: &mut Job, cx: &mut Context, slot: u32) -> Re
 #[inline(never)]
 fn go_without_result(world: &mut World, job: &mut Job, cx: &mut Context, slot: u32, is_retried: bool) {
     let ended = world.attempts[slot];
-    let (fate, escalation) = (ended.fate, cx.phase(ended.group.phase).endpoints.chain);
+    let (fate, escalation) = (ended.fate, cx.phase(ended.group.phase).endpoints.escalation);
     if fate.is_failure() && job.hear_of_failure(cx) {
         world.show(job, cx, Who::default(), What::BreakerOpened);
     }

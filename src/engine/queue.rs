@@ -9,7 +9,7 @@ use std::collections::VecDeque;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Entry {
     pub group: GroupId,
-    /// That of their round, which shows when that has been cancelled.
+    /// Their round's serial number when they joined. If the round has another by now, they have been cancelled.
     pub serial: u32,
     pub worker: u32,
     pub count: u32,

@@ -281,7 +281,7 @@ pub struct RunResult {
     pub spent: Usd,
     /// What the gate believes was spent.
     pub recorded: Usd,
-    /// From then until the last worker's end was noticed.
+    /// From its arrival until the last worker's end was noticed.
     pub duration: Nanos,
     /// Attempts.
     pub started: u64,

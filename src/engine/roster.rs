@@ -32,11 +32,12 @@ pub fn plan_phase(
     let (plan, spec, lineage) = (cx.phase(phase), &cx.scenario().phases[usize::from(phase)], job.lineage());
     let results = plan.previous.map_or(0, |previous| job.phase(previous).workers.finished);
     let state = job.phase_mut(phase);
-    let (planned, unheard) = (state.workers.planned, std::mem::replace(&mut state.heard, results)..results);
+    let (planned, unheard) =
+        (state.workers.planned, std::mem::replace(&mut state.results_given, results)..results);
     let (workers, each) = match spec.width {
         Width::Workers(workers) => (workers, results),
         Width::FanIn(size) if all_in && !results.is_multiple_of(size) => {
-            state.smaller = Some((results / size, spec.tokens_for((results % size).into())));
+            state.short_last = Some((results / size, spec.tokens_for((results % size).into())));
             (results / size + 1, size)
         }
         Width::FanIn(size) => (results / size, size),
@@ -69,7 +70,7 @@ pub fn plan_round(
     let conversation = &mut world.client[slot];
     let place =
         *conversation.round.get_or_insert_with(|| world.rounds.open(slot, (phase, parents.root), depth));
-    world.rounds.renumber(place);
+    world.rounds.disown_queued(place);
     let round = &mut world.rounds[place];
     (round.lineage, round.children) = (conversation.script.begin_round(recipe), Group::default());
     let id = round.id;
@@ -104,7 +105,7 @@ fn enqueue(world: &mut World, job: &mut Job, cx: &Context, id: GroupId) {
     let room = if has_pool { i64::from(group.ended) + cx.span.lowest(Knob::Concurrent) } else { i64::MAX };
     let (mut worker, end) = (group.queued, room.min(group.planned.into()) as u32);
     group.queued = end;
-    let smaller = job.phase(id.phase).smaller.map_or(u32::MAX, |(smaller, _)| smaller);
+    let smaller = job.phase(id.phase).short_last.map_or(u32::MAX, |(smaller, _)| smaller);
     while worker < end {
         let count = if worker < smaller { smaller.min(end) } else { end } - worker;
         let entry = Entry { count, ..entry_of(world, job, id, worker) };
@@ -172,7 +173,7 @@ fn count_out(world: &mut World, job: &mut Job, cx: &Context, id: GroupId, worker
 
 /// Stops the children of a round that are not in flight, once none is.
 pub fn cancel_queued(world: &mut World, job: &mut Job, cx: &mut Context, place: u32) {
-    world.rounds.renumber(place);
+    world.rounds.disown_queued(place);
     let round = &mut world.rounds[place];
     let (id, Group { planned, ended, .. }) = (round.id, round.children);
     round.children.queued = planned;

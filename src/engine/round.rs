@@ -19,7 +19,7 @@ pub struct Round {
     pub id: GroupId,
     /// Changes with each round, and when one is cancelled.
     pub serial: u32,
-    /// The children's.
+    /// The children's depth and lineage.
     pub depth: u32,
     pub lineage: Lineage,
     pub children: Group,
@@ -84,7 +84,7 @@ impl Rounds {
     }
 
     /// Disowns any of a round's children that are still in a queue.
-    pub fn renumber(&mut self, place: u32) {
+    pub fn disown_queued(&mut self, place: u32) {
         self.serials = self.serials.wrapping_add(1).max(1);
         self.rounds[place].serial = self.serials;
     }

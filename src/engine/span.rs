@@ -6,7 +6,8 @@ use crate::plan::TooLarge;
 use crate::scenario::Caps;
 use crate::units::{Tokens, Usd};
 
-/// What can differ between the configurations that share a run. Those that share the most come last.
+/// What can differ between the configurations that share a run. Cells are sorted by these in turn, so
+/// that those which differ only in the last, and part the latest, are neighbours.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Knob {
     /// Which of a family's plans: any key of a later phase, and any set-aside.

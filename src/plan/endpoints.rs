@@ -10,9 +10,10 @@ use std::sync::Arc;
 pub struct Endpoints {
     /// One for each choice, and then for each model that an `as-logged` phase's rows name.
     pub all: Vec<Endpoint>,
-    /// How many choices there are, and how many of them come before escalation.
+    /// How many choices there are.
     pub choices: u8,
-    pub chain: u8,
+    /// The choice after the last fallback, which is the one to escalate to if there is any.
+    pub escalation: u8,
     samples: Option<Arc<Samples>>,
 }
 
@@ -25,9 +26,9 @@ impl Endpoints {
         phase.models.iter().for_each(|&model| add(phase, model));
         phase.escalate.iter().for_each(|escalate| add(&phase.unbatched(), escalate.to));
         phase.logged_models.iter().for_each(|&model| add(phase, model));
-        let chain = phase.models.len() as u8;
+        let escalation = phase.models.len() as u8;
         let samples = if let Work::Samples(work) = &phase.work { Some(work.samples.clone()) } else { None };
-        Self { all, choices: chain + u8::from(phase.escalate.is_some()), chain, samples }
+        Self { all, choices: escalation + u8::from(phase.escalate.is_some()), escalation, samples }
     }
 
     #[inline(always)]

@@ -106,7 +106,7 @@ fn link(plans: &mut [Plan], stages: &[Vec<Vec<u32>>]) {
         let order: Vec<usize> = plans[own].scenario.order().collect();
         for (rank, phase) in order.into_iter().enumerate() {
             let unlike = (own..plans.len()).find(|&other| stages[other][..=rank] != stages[own][..=rank]);
-            plans[own].phases[phase].first_unlike = unlike.map_or(i64::MAX, |other| other as i64);
+            plans[own].phases[phase].next_differing_plan = unlike.map_or(i64::MAX, |other| other as i64);
         }
         let phases = plans[own].phases.len();
         for phase in 0..phases {

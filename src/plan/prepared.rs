@@ -60,10 +60,11 @@ pub(crate) struct PhasePlan {
     pub draws: Place,
     pub quotes: Place,
     /// The first later plan of its family that differs from it by the time this phase opens.
-    pub first_unlike: i64,
+    pub next_differing_plan: i64,
 }
 
-/// Among plans that are played together, equal ids at one place mean equal contents.
+/// Where a thread keeps something that a phase has drawn. Plans that are played together give it the same `id` only
+/// if they would draw the same, so the next of them can tell whether it may use what is there.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Place {
     pub index: usize,
@@ -217,7 +218,7 @@ impl PhasePlan {
             retries: phase.retries,
             draws: Place { index, id: 0 },
             quotes: Place { index, id: 0 },
-            first_unlike: i64::MAX,
+            next_differing_plan: i64::MAX,
         })
     }
 }

@@ -10,7 +10,7 @@ pub struct CacheEntry {
     tokens: Tokens,
     readable: Nanos,
     /// The shorter prefix that can be read until then.
-    meanwhile: Tokens,
+    older_tokens: Tokens,
     expires: Nanos,
 }
 
@@ -34,7 +34,7 @@ impl CacheEntry {
     /// How many tokens can be read now.
     #[inline]
     fn available(&self, now: Nanos) -> Tokens {
-        let tokens = if self.readable <= now { self.tokens } else { self.meanwhile };
+        let tokens = if self.readable <= now { self.tokens } else { self.older_tokens };
         if now < self.expires { tokens } else { Tokens::ZERO }
     }
 
@@ -112,7 +112,7 @@ impl Caching {
         if shared_part > Tokens::ZERO && prompt.read <= shared_part {
             let written = now + first_token();
             if now >= shared.expires || shared_part > shared.tokens {
-                (shared.meanwhile, shared.tokens, shared.readable) = (prompt.read, shared_part, written);
+                (shared.older_tokens, shared.tokens, shared.readable) = (prompt.read, shared_part, written);
             } else if shared_part == shared.tokens {
                 shared.readable = shared.readable.min(written);
             }
@@ -120,7 +120,7 @@ impl Caching {
         }
         if self.writes_all && prompt.total() >= self.min {
             // Only this worker reads it, and not before this response has ended.
-            *own = CacheEntry { tokens: prompt.total(), readable: now, meanwhile: Tokens::ZERO, expires };
+            *own = CacheEntry { tokens: prompt.total(), readable: now, older_tokens: Tokens::ZERO, expires };
         }
     }
 }

@@ -1,11 +1,10 @@
 //! Rate limits: a token bucket for each quota of a model, in exact integers.
 
 use super::gauge::{Gauge, Gauged, Scale};
-use super::tariff::Prompt;
+use super::tariff::{MILLION, Prompt};
 use crate::scenario::Quotas;
 use crate::units::{Nanos, Tokens};
 
-const MILLION: i64 = 1_000_000;
 /// A bucket's steps for each request or token. A nanosecond then refills a whole number of steps,
 /// also when other traffic takes a share given in millionths.
 const STEPS: i128 = Nanos::MINUTE.0 as i128 * MILLION as i128;

@@ -47,7 +47,7 @@ pub struct Tariff {
     latency_sigma: f32,
 }
 
-const MILLION: i64 = 1_000_000;
+pub(super) const MILLION: i64 = 1_000_000;
 
 /// So many millionths of an amount, rounded up.
 fn millionths(amount: i64, share: i64) -> i64 {
@@ -89,7 +89,7 @@ impl Tariff {
     /// As [`Self::bill`], at the prices that a prompt of `tier` tokens pays.
     #[inline(always)]
     pub fn bill_at_tier_of(&self, tier: Tokens, prompt: Prompt, output: Tokens) -> Usage {
-        let rates = if tier > self.long_above { self.long_rates } else { self.rates };
+        let rates = self.rates_for(tier);
         let tokens = prompt.total() + output;
         let usd = if tokens > self.most_tokens {
             Usd::UNLIMITED
@@ -102,12 +102,16 @@ impl Tariff {
         Usage { usd, tokens }
     }
 
+    #[inline(always)]
+    fn rates_for(&self, prompt: Tokens) -> Rates {
+        if prompt > self.long_above { self.long_rates } else { self.rates }
+    }
+
     /// What these written tokens cost more in the one-hour cache, where they pay twice the input rate. A
     /// model that charges nothing extra for a write has no such cache.
     #[inline(always)]
     pub fn hour_surcharge(&self, tier: Tokens, written: Tokens) -> Usd {
-        let Rates { input, cache_write, .. } =
-            if tier > self.long_above { self.long_rates } else { self.rates };
+        let Rates { input, cache_write, .. } = self.rates_for(tier);
         if cache_write > input { Rate((2 * input.0 - cache_write.0).max(0)) * written } else { Usd::ZERO }
     }
 

@@ -43,7 +43,7 @@ fn gaps_and_words(every: &Distribution, luck: Luck) -> impl Iterator<Item = (Nan
     })
 }
 
-/// When a clock that runs at these speeds, hour by hour, goes on from this reading. It gains a day each day.
+/// The time at which the gaps' clock passes this reading. It runs at each hour's speed, and those average 1.
 fn time_of_day(speeds: &[f64], reading: Nanos) -> Nanos {
     if reading == Nanos::ZERO {
         return reading;

@@ -43,8 +43,14 @@ impl AttemptId {
 }
 
 /// The finaliser of SplitMix64: one to one, and 0 stays 0.
-fn scramble(mut bits: u64) -> u64 {
-    bits = (bits ^ bits >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    bits = (bits ^ bits >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-    bits ^ bits >> 31
+fn scramble(bits: u64) -> u64 {
+    let mixed = mix(bits);
+    mixed ^ mixed >> 31
+}
+
+/// All of that but its last step, which does little for the high bits.
+#[inline(always)]
+pub(super) fn mix(bits: u64) -> u64 {
+    let bits = (bits ^ bits >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    (bits ^ bits >> 27).wrapping_mul(0x94d0_49bb_1331_11eb)
 }

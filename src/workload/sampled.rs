@@ -1,5 +1,6 @@
 //! Drawing measured workers, and what is known of their requests.
 
+use super::identity::mix;
 use super::request::Request;
 use super::rounding::{round_half_up, round_time};
 use crate::random::{Luck, Quantity, standard_normal, unit_uniform};
@@ -85,9 +86,7 @@ impl Population {
 /// The high half of SplitMix64's output at this place of the stream that `key` begins.
 #[inline(always)]
 fn hash(key: u64, place: u64) -> u32 {
-    let state = key.wrapping_add(place.wrapping_mul(0x9e37_79b9_7f4a_7c15));
-    let mixed = (state ^ state >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    ((mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb) >> 32) as u32
+    (mix(key.wrapping_add(place.wrapping_mul(0x9e37_79b9_7f4a_7c15))) >> 32) as u32
 }
 
 #[cold]

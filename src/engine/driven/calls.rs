@@ -79,7 +79,7 @@ impl World {
     /// The models that its next attempt can be on: its phase's and the fallbacks, or the one it has escalated to.
     pub fn models(&self, worker: WorkerId) -> impl Iterator<Item = &str> {
         let (first, endpoints) = (self.crew[worker].entry.first_choice, &self.phase_of(worker).endpoints);
-        (first..endpoints.chain.max(first + 1))
+        (first..endpoints.escalation.max(first + 1))
             .map(|choice| self.plan.scenario.models[endpoints.at(choice).model].name.as_str())
     }
 
@@ -152,7 +152,7 @@ impl World {
                 Some(round) => &mut self.run.world.rounds[round].children.finished,
                 None => {
                     let next = self.plan.phases[usize::from(group.phase)].next;
-                    let heard = next.map_or(0, |next| job.phase(next).heard);
+                    let heard = next.map_or(0, |next| job.phase(next).results_given);
                     match &mut job.phase_mut(group.phase).workers.finished {
                         finished if *finished > heard => finished,
                         _ => return,

@@ -143,7 +143,7 @@ impl World {
         let phase = &self.plan.phases[usize::from(worker.entry.group.phase)];
         let has_retry = fate == Fate::Escalated || fate.is_retried() && worker.entry.attempt < phase.retries;
         if fate == Fate::Escalated {
-            worker.entry.first_choice = phase.endpoints.chain;
+            worker.entry.first_choice = phase.endpoints.escalation;
         } else if fate != Fate::Finished {
             worker.entry.attempt += 1;
         }

@@ -15,7 +15,7 @@ use crate::engine::span::Interrupt;
 use crate::engine::world::World;
 use crate::provider::Gauge;
 use crate::random::BLOCK;
-use crate::scenario::{Scope, SettleFailures};
+use crate::scenario::SettleFailures;
 use crate::units::{Nanos, Usage, Usd};
 use crate::workload::AttemptId;
 use fearless_simd::{Level, dispatch, prelude::*};
@@ -83,7 +83,7 @@ impl Stretch<'_> {
         let Handovers { stretch: Stretch { ended, failed, billed, .. }, now, .. } = handovers;
         (self.ended, self.failed, self.billed, world.now) = (ended, failed, billed, now);
         job.gate_mut().hand_over(ended.into(), billed);
-        if !is_usual_head || scenario.scope == Scope::Request && ended > 0 {
+        if !is_usual_head || !cx.needs_are_alike() && ended > 0 {
             return Ok(HeldUp::AtAnotherHead);
         }
         job.phase_mut(self.open).queue.set_need(need);
@@ -185,7 +185,7 @@ impl Handovers<'_> {
                 }
             }
             if id.worker > first {
-                job.phase_mut(open).queue.remove(id.worker - first, cx.scenario().scope == Scope::Worker);
+                job.phase_mut(open).queue.remove(id.worker - first, cx.needs_are_alike());
             }
             if id.worker < first + count {
                 return Ok(true);

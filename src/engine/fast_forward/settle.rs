@@ -62,7 +62,7 @@ impl Stretch<'_> {
         // How much even the loosest settings lack.
         let lack = |job: &Job, cx: &Context, obstacle| {
             let knob = Knob::behind(obstacle);
-            job.gate().least_clearing(obstacle, need) - cx.span.highest(knob) - job.kept_range(knob)
+            job.gate().least_clearing(obstacle, need) - cx.span.highest(knob) - job.set_aside_range(knob)
         };
         loop {
             // The wait stays the same until that much is freed, or the need no longer fits what is recorded.

@@ -13,11 +13,10 @@ use crate::engine::world::World;
 use crate::plan::PhasePlan;
 use crate::provider::Gauge;
 use crate::random::BLOCK;
-use crate::scenario::Scope;
 use crate::units::{Nanos, Usage};
 use crate::workload::{AttemptId, BlockId};
 
-/// A block takes as long as this many single quotes.
+/// Quoting a whole block takes as long as quoting this many workers one by one.
 const FEWEST_FOR_A_BLOCK: u64 = 4;
 
 /// The block of quotes that a usual attempt is in.
@@ -44,7 +43,7 @@ pub fn are_usual(phase: &PhasePlan, entry: &Entry, choice: u8) -> bool {
 /// A usual worker's need, if that will do for all of them.
 #[inline(always)]
 pub fn shared_need(job: &Job, cx: &Context, need: Usage) -> Option<Usage> {
-    (cx.scenario().scope == Scope::Worker || !job.gate().weighs_needs()).then_some(need)
+    (cx.needs_are_alike() || !job.gate().weighs_needs()).then_some(need)
 }
 
 /// Shows a request that is sent now to the gauge of its model, if that has one.
@@ -65,7 +64,8 @@ pub fn gauge(
     }
 }
 
-/// Has the provider answer the attempt that has just been seated, if nothing stands in its way. Returns whether.
+/// Has the provider answer the attempt that has just been seated, if nothing stands in its way. Returns whether
+/// it does.
 #[inline(always)]
 pub fn start_quoted(
     world: &mut World,
@@ -79,8 +79,8 @@ pub fn start_quoted(
         return Ok(false);
     }
     let (id, choice) = (world.id_of(job, entry), world.attempts[slot].choice);
-    let is_crowd = phase.memory.workers >= FEWEST_FOR_A_BLOCK * phase.memory.groups;
-    let quote = match is_crowd && are_usual(phase, entry, choice) {
+    let fills_blocks = phase.memory.workers >= FEWEST_FOR_A_BLOCK * phase.memory.groups;
+    let quote = match fills_blocks && are_usual(phase, entry, choice) {
         true => block(cx, phase, id).of(id.worker),
         false => single(cx, phase, id, entry, choice),
     };
@@ -141,7 +141,8 @@ fn start_the_rest(
     Ok(())
 }
 
-/// Those of the head's workers that start on a block's quote, and leave another like them at the head.
+/// The workers at the head of the open phase's queue, if they are usual first attempts. The last of them is left to
+/// the rest of the engine, since whoever comes after it may need something else.
 pub struct Starters<'a> {
     phase: &'a PhasePlan,
     open: u8,
@@ -211,7 +212,7 @@ impl<'a> Starters<'a> {
     pub fn leave_queue(self, job: &mut Job, cx: &mut Context) {
         let started = self.next.worker - self.first;
         if started > 0 {
-            job.phase_mut(self.open).queue.remove(started, cx.scenario().scope == Scope::Worker);
+            job.phase_mut(self.open).queue.remove(started, cx.needs_are_alike());
         }
     }
 }

@@ -32,7 +32,7 @@ pub fn play_stretch(
     if keeps_buckets || job.closed().is_some() || !world.calendar.peek().is_some_and(is_next) {
         return Ok(false);
     }
-    job.keep_for_phases_after(cx, open);
+    job.set_aside_for_phases_after(cx, open);
     let room = Room::of(world, job, cx, (open, horizon));
     if room.ends == 0 {
         return Ok(false);
