@@ -159,6 +159,13 @@ fn the_charts_of_a_shallow_pick_own_up_to_the_deeper_trees() {
 }
 
 #[test]
+fn an_overshoot_is_told_once() {
+    let job = format!("require = ['complete_prob >= 50%']\n{JOB}");
+    let (told, _) = swept(&job, "--set intended_usd=0.02 --vary max_concurrent=8,30");
+    assert_eq!(told.matches("by up to").count(), 1, "{told}");
+}
+
+#[test]
 fn exact_traffic_has_no_whiskers_and_its_fix_comes_closest() {
     let (_, page) = swept(&read(repo("scenarios/incidents/one-tenant-spends-all.toml")), "");
     assert_has(&page, &["The closest is “fixed”", "All 18 jobs cost $100.00", "Total bill"]);

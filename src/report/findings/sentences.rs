@@ -142,7 +142,10 @@ impl Findings<'_> {
     /// What went wrong in the focus's runs, or held them up.
     fn risks(&self) -> Vec<String> {
         let row = self.focus_row();
-        let overshoot = row.intended.filter(|_| row.overshot.hits > 0).map(|intended| {
+        // What a pick gives up has its tokens over the cap, and any overshoot above 1%.
+        let is_picked = self.recommendation.best.is_some();
+        let is_unsaid = row.overshot.hits > 0 && !(is_picked && row.overshot.value() > 0.01);
+        let overshoot = row.intended.filter(|_| is_unsaid).map(|intended| {
             let (cap, by) = (exact_money(intended), money(row.overshoot.max));
             let often = self.shown("overshoot_prob", Figure::Share(row.overshot.value()));
             match self.has_chance() {
@@ -160,13 +163,13 @@ impl Findings<'_> {
         let workers =
             if losses.is_empty() { String::new() } else { format!(" (of workers, {})", losses.join(", ")) };
         // What a pick gives up has the work that it leaves undone.
-        let is_said = self.recommendation.best.is_some() && row.on_time.hits == row.complete.hits;
+        let is_said = is_picked && row.on_time.hits == row.complete.hits;
         let lost = format!("{} workers a {}", amount(row.lost_to_429_mean), counted(row));
         [
             self.shortfall(self.focus()).filter(|_| !is_said).map(|shortfall| shortfall + &workers),
             overshoot,
             expired_cache(row.expired_cache_mean, row.spent.mean),
-            over_token_cap(row).map(|by| format!("goes {by}")),
+            over_token_cap(row).filter(|_| !is_picked).map(|by| format!("goes {by}")),
             (row.lost_to_429_mean > 0.0).then(|| lost_to_429(&lost)),
             held_back(row.waited_mean, row.duration.mean).map(|causes| format!("waits for {causes}")),
         ]
