@@ -11,7 +11,7 @@ use tournament::Tournament;
 
 /// The most slots for which the list alone is quicker: in stretches of handovers, and event by event.
 pub const MOST_LISTED: usize = 128;
-pub const MOST_LISTED_SINGLY: usize = 32;
+pub const MOST_LISTED_SINGLY: usize = 8;
 /// Beside a tournament, the list takes only so many events, each of which passes only so many others.
 const MOST_IN_TURN: usize = 4096;
 const MOST_PASSED: usize = 8;

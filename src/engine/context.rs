@@ -17,6 +17,8 @@ pub struct Context<'a, 'o> {
     /// The family, and the first of its plans that the span covers. Those agree on all that is in play.
     pub(super) plans: &'a [Plan],
     pub(super) plan: &'a Plan,
+    /// That plan's, one step nearer.
+    phases: &'a [PhasePlan],
     pub(super) span: Span,
     pub(super) draws: &'a mut Draws,
     pub(super) observer: Option<&'o mut dyn FnMut(Event)>,
@@ -41,6 +43,7 @@ impl<'a, 'o> Context<'a, 'o> {
         let mut cx = Self {
             plans,
             plan: &plans[0],
+            phases: &[],
             span,
             draws,
             observer,
@@ -56,6 +59,7 @@ impl<'a, 'o> Context<'a, 'o> {
     #[inline]
     pub fn stand_for(&mut self, span: Span) {
         (self.span, self.plan) = (span, &self.plans[span.lowest(Knob::Plan) as usize]);
+        self.phases = &self.plan.phases;
         self.has_session = span.lowest(Knob::SessionUsd) != Usd::UNLIMITED.0;
         let Scenario { scope, policy, .. } = self.plan.scenario;
         self.judges_each_response = self.has_session || scope == Scope::Request || policy == Policy::Abort;
@@ -68,7 +72,7 @@ impl<'a, 'o> Context<'a, 'o> {
 
     #[inline(always)]
     pub(super) fn phase(&self, index: u8) -> &'a PhasePlan {
-        &self.plan.phases[usize::from(index)]
+        &self.phases[usize::from(index)]
     }
 
     /// A request's need has its own prompt in it, so at that scope no two workers are alike.

@@ -6,10 +6,10 @@ use crate::workload::{Measured, Request};
 use std::sync::Arc;
 
 /// A worker is on one of the phase's **choices** of model: the first, a fallback, or the one that it escalates to.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Endpoints {
     /// One for each choice, and then for each model that an `as-logged` phase's rows name.
-    pub all: Vec<Endpoint>,
+    pub all: Arc<[Endpoint]>,
     /// How many choices there are.
     pub choices: u8,
     /// The choice after the last fallback, which is the one to escalate to if there is any.
@@ -28,7 +28,12 @@ impl Endpoints {
         phase.logged_models.iter().for_each(|&model| add(phase, model));
         let escalation = phase.models.len() as u8;
         let samples = if let Work::Samples(work) = &phase.work { Some(work.samples.clone()) } else { None };
-        Self { all, choices: escalation + u8::from(phase.escalate.is_some()), escalation, samples }
+        Self {
+            all: all.into(),
+            choices: escalation + u8::from(phase.escalate.is_some()),
+            escalation,
+            samples,
+        }
     }
 
     #[inline(always)]

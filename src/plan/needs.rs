@@ -12,7 +12,7 @@ use std::sync::Arc;
 /// One phase's estimates and needs, on each choice of model.
 #[derive(Debug)]
 pub struct Needs {
-    endpoints: Arc<Endpoints>,
+    endpoints: Endpoints,
     basis: Basis,
     /// For each choice, the estimate and the need of a worker with the outlined results.
     usual: Vec<(Usage, Usage)>,
@@ -36,7 +36,7 @@ impl Needs {
     /// Those of a phase whose outlined results add `usual_results` tokens to a prompt.
     pub fn new(
         (scenario, phase): (&Scenario, &Phase),
-        (recipe, endpoints): (&Recipe, &Arc<Endpoints>),
+        (recipe, endpoints): (&Recipe, &Endpoints),
         (usual_results, may_spawn): (Tokens, bool),
         estimates: &mut Estimates,
     ) -> Result<Self, TooLarge> {

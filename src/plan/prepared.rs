@@ -11,7 +11,6 @@ use crate::random::BLOCK;
 use crate::scenario::{Arrivals, KeptBack, Phase, Scenario, Width, limit};
 use crate::units::{Nanos, Tokens, Usage, Usd};
 use crate::workload::{Memory, Recipe};
-use std::sync::Arc;
 
 /// A scenario that is ready to run.
 #[derive(Debug)]
@@ -35,7 +34,7 @@ pub struct Plan {
 #[derive(Debug)]
 pub(crate) struct PhasePlan {
     pub recipe: Recipe,
-    pub endpoints: Arc<Endpoints>,
+    pub endpoints: Endpoints,
     pub needs: Needs,
     pub outline: Outline,
     pub shortcuts: Shortcuts,
@@ -102,7 +101,7 @@ impl Plan {
                 return Err(too_large(phase, "set_aside", TooLarge::Usage));
             }
         }
-        let endpoints = || phases.iter().flat_map(|phase| &phase.endpoints.all);
+        let endpoints = || phases.iter().flat_map(|phase| phase.endpoints.all.iter());
         let has_random_arrivals = scenario.traffic.as_ref().is_some_and(|traffic| match &traffic.arrivals {
             Arrivals::Drawn { every, .. } => every.is_random() || traffic.tenants.count() > 1,
             Arrivals::Listed(_) => false,
@@ -171,7 +170,7 @@ impl PhasePlan {
     ) -> Result<Self, PlanError> {
         let (phase, platform) = (&scenario.phases[index], &scenario.platform);
         let (recipe, endpoints) =
-            (Recipe::of(scenario, index), Arc::new(Endpoints::new(scenario, phase, first_prefix)));
+            (Recipe::of(scenario, index), Endpoints::new(scenario, phase, first_prefix));
         let (usual_results, may_spawn) =
             (phase.tokens_for(outline.results), outline.depth < scenario.max_depth);
         let needs =

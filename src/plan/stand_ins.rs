@@ -20,14 +20,14 @@ const KINDS_COMPARED: usize = 32;
 pub struct StandIns {
     /// The phase on a stream that no run has, without drift.
     recipe: Recipe,
-    endpoints: Arc<Endpoints>,
+    endpoints: Endpoints,
     worker_max_usd: Usd,
     max_turns: i64,
     may_spawn: bool,
 }
 
 impl StandIns {
-    pub fn new(phase: &Phase, recipe: &Recipe, endpoints: Arc<Endpoints>, may_spawn: bool) -> Self {
+    pub fn new(phase: &Phase, recipe: &Recipe, endpoints: Endpoints, may_spawn: bool) -> Self {
         let mut recipe = Recipe {
             seed: 0,
             phase: 0,

@@ -4,6 +4,7 @@ use super::gauge::{Gauge, Gauged, Scale};
 use super::tariff::{MILLION, Prompt};
 use crate::scenario::Quotas;
 use crate::units::{Nanos, Tokens};
+use std::num::NonZeroU64;
 
 /// A bucket's steps for each request or token. A nanosecond then refills a whole number of steps,
 /// also when other traffic takes a share given in millionths.
@@ -40,7 +41,7 @@ impl Quota {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct Limit {
-    steps_a_nano: i64,
+    steps_a_nano: NonZeroU64,
     capacity: i128,
 }
 
@@ -48,15 +49,15 @@ impl Limit {
     /// How much has flowed in since time zero.
     #[inline(always)]
     fn refill(&self, now: Nanos) -> i128 {
-        i128::from(self.steps_a_nano) * i128::from(now.0)
+        (u128::from(self.steps_a_nano.get()) * u128::from(now.0 as u64)) as i128
     }
 
     /// How long that much takes to flow in, levelling off beyond the longest run.
     #[inline(always)]
     fn time_for(&self, steps: i128) -> Nanos {
         let nanos = match u64::try_from(steps) {
-            Ok(steps) => steps.div_ceil(self.steps_a_nano as u64).into(),
-            Err(_) => (steps as u128).div_ceil(self.steps_a_nano as u128),
+            Ok(steps) => steps.div_ceil(self.steps_a_nano.get()).into(),
+            Err(_) => (steps as u128).div_ceil(self.steps_a_nano.get().into()),
         };
         Nanos(nanos.min(Nanos::UNLIMITED.0 as u128) as i64)
     }
@@ -86,8 +87,10 @@ impl Meter {
         let mut others = quotas.other_traffic;
         others.rescale(6);
         let limits = Quota::ALL.map(|quota| {
-            let steps_a_nano = quota.of(quotas)? as i64 * (MILLION - others.mantissa() as i64);
-            Some(Limit { steps_a_nano, capacity: i128::from(steps_a_nano) * i128::from(quotas.burst.0) })
+            let steps = quota.of(quotas)? * (MILLION - others.mantissa() as i64) as u64;
+            let steps_a_nano =
+                NonZeroU64::new(steps).expect("a quota, and the share that is left of it, are above 0");
+            Some(Limit { steps_a_nano, capacity: i128::from(steps) * i128::from(quotas.burst.0) })
         });
         let size = |limit: Limit| (limit.capacity / STEPS).min(Tokens::UNLIMITED.0.into()) as i64;
         let output_up_front = max_output.limited().filter(|_| quotas.count_max_output);

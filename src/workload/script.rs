@@ -189,10 +189,10 @@ impl Script {
         self.turn += 1;
         let compaction = agent.compaction_of(prompt);
         self.is_compaction = compaction.is_some();
-        self.request = match compaction {
-            Some(compaction) => self.compaction(workload, recipe, compaction, prompt),
-            None => workload.turn(recipe, self.id, self.slot, (self.turn, self.turns), prompt),
-        };
+        match compaction {
+            Some(compaction) => self.request = self.compaction(workload, recipe, compaction, prompt),
+            None => self.request = workload.turn(recipe, self.id, self.slot, (self.turn, self.turns), prompt),
+        }
     }
 
     #[inline(never)]
