@@ -64,9 +64,11 @@ pub(crate) struct Run {
     /// How many jobs have ended, and how many had before it last started over.
     ended: u32,
     reported: u32,
+    /// Whether it was interrupted in a stretch, so that its queues need not be judged again.
+    resumes_stretch: bool,
 }
 
-copy::copy_from!(Run { values: current, ended, reported; parts: world, jobs, schedule });
+copy::copy_from!(Run { values: current, ended, reported, resumes_stretch; parts: world, jobs, schedule });
 
 impl Run {
     /// Goes back to time zero.
@@ -74,7 +76,7 @@ impl Run {
         self.world.begin(cx);
         self.jobs.clear();
         self.schedule.begin(cx);
-        (self.current, self.ended, self.reported) = (None, 0, 0);
+        (self.current, self.ended, self.reported, self.resumes_stretch) = (None, 0, 0, false);
     }
 
     /// Takes up the context's span, which is part of the one that the run stood for.
@@ -113,7 +115,9 @@ impl Run {
         loop {
             if let Some(current) = self.current {
                 let job = &mut self.jobs[current];
-                if admit(&mut self.world, job, cx)? == Progress::JobEnded {
+                if !std::mem::take(&mut self.resumes_stretch)
+                    && admit(&mut self.world, job, cx)? == Progress::JobEnded
+                {
                     job.report(cx, self.world.now, result)?;
                     self.world.show(job, cx, Who::default(), What::JobEnded);
                     self.schedule.end(cx, job.number(), self.world.now);
@@ -121,7 +125,8 @@ impl Run {
                     (self.current, self.ended) = (None, self.ended + 1);
                     return Ok(());
                 }
-                if fast_forward::play_stretch(&mut self.world, job, cx, self.schedule.horizon())? {
+                let played = fast_forward::play_stretch(&mut self.world, job, cx, self.schedule.horizon());
+                if played.inspect_err(|_| self.resumes_stretch = true)? {
                     continue;
                 }
             }

@@ -427,7 +427,10 @@ impl Job {
     #[inline(always)]
     pub fn wait_for_quota(&mut self, quota: Quota, now: Nanos, until: Nanos) {
         let counted = &mut self.waits.counted_until[quota as usize];
-        self.totals.waited[Bottleneck::Quota(quota).index()] += (until - now.max(*counted)).max(Nanos::ZERO);
-        *counted = until.max(*counted);
+        if until > *counted {
+            self.totals.waited[Bottleneck::Quota(quota).index()] +=
+                (until - now.max(*counted)).max(Nanos::ZERO);
+            *counted = until;
+        }
     }
 }

@@ -260,7 +260,7 @@ fn reject(
         return Some(if shortage.is_some() { Fate::RateLimited } else { Fate::Outage });
     }
     if let Some(shortage) = shortage {
-        await_retry(world, job, cx, slot, shortage);
+        await_retry(world, job, cx, slot, retry_after(now, shortage));
         return None;
     }
     conversation.rejections += 1;
@@ -270,11 +270,22 @@ fn reject(
     None
 }
 
-/// A request that has a retry left gets a 429, whose retry-after is in whole seconds.
+/// When a 429 says to try again, which is after whole seconds, and for which quota.
 #[inline(always)]
-pub fn await_retry(world: &mut World, job: &mut Job, cx: &mut Context, slot: u32, (fits, quota): Shortage) {
+pub fn retry_after(now: Nanos, (fits, quota): Shortage) -> (Nanos, Quota) {
+    (now + (fits - now).round_up_to(Nanos::SECOND), quota)
+}
+
+/// A request that has a retry left gets such a 429.
+#[inline(always)]
+pub fn await_retry(
+    world: &mut World,
+    job: &mut Job,
+    cx: &mut Context,
+    slot: u32,
+    (until, quota): (Nanos, Quota),
+) {
     world.client[slot].rejections += 1;
     job.totals.rate_limited += 1;
-    let until = world.now + (fits - world.now).round_up_to(Nanos::SECOND);
     delay(world, job, cx, slot, Delay::RateLimited(quota), until);
 }

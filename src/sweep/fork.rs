@@ -33,16 +33,16 @@ impl Forks {
         collector: &mut impl Collector,
         pause: &dyn Fn() -> ControlFlow<()>,
     ) -> Result<u64, Unfinished> {
-        let (mut cx, mut attempts) = (Context::new(plans, lattice.span(&lattice.whole()), draws, None), 0);
+        let (mut cx, mut attempts) = (Context::new(plans, lattice.whole.span, draws, None), 0);
         self.regions.clear();
-        self.regions.push(lattice.whole());
+        self.regions.push(lattice.whole);
         if self.runs.is_empty() {
             self.runs.push(Run::default());
         }
         self.runs[0].begin(&cx);
         while let Some(region) = self.regions.last() {
             let depth = self.regions.len() - 1;
-            cx.stand_for(lattice.span(region));
+            cx.stand_for(region.span);
             self.runs[depth].narrow(&cx);
             match self.finish(depth, &mut cx, lattice, run, collector) {
                 Ok(played) => attempts += played,

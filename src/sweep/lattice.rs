@@ -11,12 +11,21 @@ pub type Point = [i64; KNOBS];
 pub struct Region {
     low: [u32; KNOBS],
     high: [u32; KNOBS],
+    /// The values at those ends.
+    pub span: Span,
+    /// The places of its first and last points, and how many points it has. All follow from the ranges.
+    first: usize,
+    last: usize,
+    points: usize,
 }
 
 /// Cells that differ only in knobs, placed on the lattice of those knobs' values.
 pub struct Lattice {
     /// For each knob, its distinct values in order.
     values: [Vec<i64>; KNOBS],
+    /// How many places apart two points are that differ by one step of it.
+    strides: [usize; KNOBS],
+    pub whole: Region,
     /// Where each point's cells begin, and then where the last one's end. A point may have none, or
     /// several that differ in what binds nothing.
     starts: Vec<u32>,
@@ -49,54 +58,59 @@ impl Lattice {
         let places: Vec<usize> = points.iter().map(place).collect();
         let starts =
             (0..=size).map(|start| (first + places.partition_point(|&place| place < start)) as u32).collect();
-        vec![Self { values, starts }]
-    }
-
-    #[inline]
-    pub fn span(&self, region: &Region) -> Span {
-        let at =
-            |indices: &[u32; KNOBS]| std::array::from_fn(|knob| self.values[knob][indices[knob] as usize]);
-        Span { lowest: at(&region.low), highest: at(&region.high) }
-    }
-
-    #[inline]
-    pub fn whole(&self) -> Region {
-        Region { low: [0; KNOBS], high: std::array::from_fn(|knob| self.values[knob].len() as u32 - 1) }
+        let strides = std::array::from_fn(|knob| values[knob + 1..].iter().map(Vec::len).product());
+        let high = values.each_ref().map(|values| values.len() as u32 - 1);
+        let span = Span {
+            lowest: values.each_ref().map(|all| all[0]),
+            highest: values.each_ref().map(|all| all[all.len() - 1]),
+        };
+        let whole = Region { low: [0; KNOBS], high, span, first: 0, last: size - 1, points: size };
+        vec![Self { values, strides, whole, starts }]
     }
 
     /// Parts a region, of which these are two copies, where a knob's values reach `from`. The first gets the larger
     /// part.
     #[inline]
     pub fn part(&self, [first, second]: &mut [Region; 2], knob: usize, from: i64) {
-        let (low, high) = (first.low[knob], first.high[knob]);
-        let below =
-            self.values[knob][low as usize..].iter().take_while(|&&value| value < from).count() as u32;
-        let (lower, higher) = if 2 * below <= high - low + 1 { (second, first) } else { (first, second) };
-        (lower.high[knob], higher.low[knob]) = (low + below - 1, low + below);
+        let (values, stride) =
+            (&self.values[knob][first.low[knob] as usize..=first.high[knob] as usize], self.strides[knob]);
+        let below = values.iter().take_while(|&&value| value < from).count();
+        let (above, points_a_value) =
+            (values.len() - below, (first.points as u32 / values.len() as u32) as usize);
+        let (lower, higher) = if below <= above { (second, first) } else { (first, second) };
+        (lower.high[knob], lower.span.highest[knob]) = (lower.high[knob] - above as u32, values[below - 1]);
+        (lower.last, lower.points) = (lower.last - above * stride, below * points_a_value);
+        (higher.low[knob], higher.span.lowest[knob]) = (higher.low[knob] + below as u32, values[below]);
+        (higher.first, higher.points) = (higher.first + below * stride, above * points_a_value);
     }
 
     /// Puts the numbers of a region's cells in `cells`, as ranges.
-    #[inline]
+    #[inline(always)]
     pub fn cells(&self, region: &Region, cells: &mut Vec<Range<usize>>) {
         cells.clear();
-        let place = |indices: &[u32; KNOBS]| {
-            self.values
-                .iter()
-                .zip(indices)
-                .fold(0, |place, (values, &index)| place * values.len() + index as usize)
-        };
-        // Where the whole ranges of the last knobs are in, neighbouring rows are one range.
-        let is_partial =
-            |&knob: &usize| (region.high[knob] - region.low[knob]) as usize + 1 < self.values[knob].len();
-        let inner = (0..KNOBS).rfind(is_partial).unwrap_or(0);
-        let (mut first, mut last) = (region.low, region.high);
-        last[..inner].copy_from_slice(&first[..inner]);
-        loop {
-            cells.push(self.starts[place(&first)] as usize..self.starts[place(&last) + 1] as usize);
-            let Some(knob) = (0..inner).rfind(|&knob| first[knob] < region.high[knob]) else { return };
-            first[knob] += 1;
-            first[knob + 1..inner].copy_from_slice(&region.low[knob + 1..inner]);
-            last[..inner].copy_from_slice(&first[..inner]);
+        self.add_cells(region, 0, (region.first, region.last, region.points), cells);
+    }
+
+    /// Adds the part of a region in which the knobs before this one have a single value each.
+    #[inline]
+    fn add_cells(
+        &self,
+        region: &Region,
+        knob: usize,
+        (first, last, points): (usize, usize, usize),
+        cells: &mut Vec<Range<usize>>,
+    ) {
+        if last - first + 1 == points {
+            return cells.push(self.starts[first] as usize..self.starts[last + 1] as usize);
+        }
+        let (steps, stride) = ((region.high[knob] - region.low[knob]) as usize, self.strides[knob]);
+        for step in 0..=steps {
+            self.add_cells(
+                region,
+                knob + 1,
+                (first + step * stride, last - (steps - step) * stride, points / (steps + 1)),
+                cells,
+            );
         }
     }
 }

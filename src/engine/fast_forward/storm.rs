@@ -3,7 +3,7 @@
 use crate::engine::attempt::{Attempt, State};
 use crate::engine::context::Context;
 use crate::engine::job::Job;
-use crate::engine::send::await_retry;
+use crate::engine::send::{await_retry, retry_after};
 use crate::engine::world::World;
 use crate::provider::Entries;
 use crate::scenario::RateLimited;
@@ -56,11 +56,16 @@ fn play(world: &mut World, job: &mut Job, cx: &mut Context, first: u32, until: N
         );
         // Those that ask for the same at the same instant get the same answer.
         let asked = (now, meter.demand(prompt));
-        let known = latest.filter(|&(other, _)| other == asked).map(|(_, shortage)| shortage);
-        let Some(shortage) = known.or_else(|| meter.shortage(&buckets, now, prompt)) else { break };
+        let answer = match latest {
+            Some((other, answer)) if other == asked => answer,
+            _ => {
+                let Some(shortage) = meter.shortage(&buckets, now, prompt) else { break };
+                latest.insert((asked, retry_after(now, shortage))).1
+            }
+        };
         world.calendar.take(slot);
-        (world.now, played, latest) = (now, played + 1, Some((asked, shortage)));
-        await_retry(world, job, cx, slot, shortage);
+        (world.now, played) = (now, played + 1);
+        await_retry(world, job, cx, slot, answer);
     }
     cx.count_events(played);
     played > 0
