@@ -40,6 +40,8 @@ pub enum Sense {
     ResponseId,
     /// It is the start of a period that the row sums.
     Period,
+    /// It is a day, which a spreadsheet may have saved as its number.
+    Date,
     /// It may be a customer's plan, so `free` is no price.
     AnyTier,
 }
@@ -102,6 +104,7 @@ impl Columns {
             _ if is_named && matches!(role, Some(Role::Batch | Role::Speed)) => Sense::Flag,
             "responseid" => Sense::ResponseId,
             "hour" | "period" | "usagedate" | "usagedateutc" => Sense::Period,
+            "date" => Sense::Date,
             "tier" if !is_named => Sense::AnyTier,
             _ => Sense::None,
         };

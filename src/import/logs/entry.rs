@@ -124,8 +124,10 @@ impl Entry {
         notation: &mut Notation,
     ) -> Result<Option<i64>, String> {
         let is_date = cell.bytes().any(|byte| matches!(byte, b':' | b'-' | b'/'));
-        let as_number =
-            (!is_date).then(|| time::since_zero(number::value(cell, notation.mark).ok()?)).flatten();
+        let number = (!is_date).then(|| number::value(cell, notation.mark).ok()).flatten();
+        let as_day =
+            number.filter(|_| matches!(column.sense, Sense::Date | Sense::Period)).and_then(time::of_serial);
+        let as_number = as_day.or_else(|| time::since_zero(number?));
         match as_number.or_else(|| notation.calendar.instant(cell)) {
             // Under such a name, a small number may be a duration or a position.
             Some(time) => Ok(Some(time.0).filter(|&time| !column.is_vague || time >= YEAR_2001)),

@@ -22,7 +22,7 @@ pub fn begins(head: &[u8]) -> bool {
     matches!((marks.next(), marks.next()), (Some(b'{'), _) | (Some(b'['), Some(b'{' | b'[' | b']') | None))
 }
 
-/// Takes a record and the start of the bucket of time that it lies in, and says whether it had a use for it.
+/// Takes a record and the start or the end of the bucket of time that it lies in, and says whether it had a use for it.
 pub type Visit<'v> = &'v mut dyn FnMut(&Object, Option<&str>) -> Result<bool, Fault>;
 
 /// What deserves a word once a file is read.
@@ -166,11 +166,13 @@ impl<R: Read> Stream<R> {
             }
             own.push((key, stream.take::<Box<RawValue>>()?));
             let time = |wanted| own.iter().find(|(key, _)| key == wanted).and_then(|(_, time)| scalar(time));
-            if own.len() < MOST_BUCKET_KEYS
-                && let Some(start) = time("starting_at")
-                    .or(time("start_time").filter(|_| depth > 0 && time("end_time").is_some()))
-            {
-                stream.bucket = Some(start.into_owned());
+            if own.len() < MOST_BUCKET_KEYS {
+                // Sorted keys put a bucket's start after its results.
+                let bound = |start, end| time(start).or_else(|| time(end));
+                let is_openais = depth > 0 && time("end_time").is_some();
+                let bound = bound("starting_at", "ending_at")
+                    .or(bound("start_time", "end_time").filter(|_| is_openais));
+                stream.bucket = bound.map(Into::into).or(stream.bucket.take());
             }
             Ok(())
         })?;

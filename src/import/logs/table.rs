@@ -136,7 +136,8 @@ impl Table {
         let is_ragged = cells.len() < width || cells.iter().skip(width).any(|cell| !text(cell).is_empty());
         if !cells.get(0).and_then(<[u8]>::first).is_some_and(u8::is_ascii_digit) {
             let Some(first) = cells.iter().map(text).find(|cell| !cell.is_empty()) else { return Ok(()) };
-            let is_header = || cells.iter().map(text).zip(names).all(|(cell, name)| cell == *name);
+            let is_header =
+                || cells.iter().map(text).zip(names).all(|(cell, name)| cell.eq_ignore_ascii_case(name));
             let is_comment = first.starts_with(['#', '`'])
                 && (is_ragged || cells.iter().skip(1).all(|cell| text(cell).is_empty()));
             if is_comment {

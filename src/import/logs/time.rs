@@ -153,6 +153,13 @@ pub fn since_zero(number: f64) -> Option<Nanos> {
     steps(number, Nanos::SECOND.0 / 1000_i64.pow(finer as u32), Nanos::MAX.0).map(Nanos)
 }
 
+/// A spreadsheet's number of a day, if that is in this century.
+pub fn of_serial(days: f64) -> Option<Nanos> {
+    const EPOCH: f64 = 25_569.0;
+    let seconds = ((days - EPOCH) * DAY.as_f64()).round();
+    (36_526.0..73_051.0).contains(&days).then(|| Nanos::seconds(seconds as i64))
+}
+
 /// The time from one instant to a later one.
 pub fn between(start: Option<Nanos>, end: Option<Nanos>) -> Option<Nanos> {
     Some(end? - start?).filter(|span| (Nanos(1)..=Nanos::MAX).contains(span))

@@ -95,6 +95,7 @@ fn a_sum_is_told_in_json_as_in_a_table() {
     for (name, value, expected) in [
         ("date", "2026-12-01", 0.09),
         ("date", "2026-12-01 00:00:00", 0.09),
+        ("date", "46357", 0.09),
         ("month", "2026-12", 0.09),
         ("hour", "2026-12-01 10:00", 0.09),
         ("calls", "400", 0.09),

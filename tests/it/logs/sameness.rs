@@ -41,6 +41,8 @@ fn buckets_of_a_usage_report_count_once() {
     };
     assert_bill(&[&page([(1, 1), (2, 1)]), &page([(2, 1), (3, 1)])], "", 0.9);
     assert_bill(&[&page([(1, 1), (2, 1)]), &page([(2, 3), (3, 1)])], "", 1.5);
+    let sorted = page([(1, 1), (2, 1)]).replace("starting_at", "ending_at");
+    assert_bill(&[&sorted, &sorted], "", 0.6);
 }
 
 #[test]
