@@ -40,7 +40,7 @@ pub use crate::plan::{Outline, Plan, PlanError, TooLarge};
 pub use event::{Delay, Event, Money, What, Who};
 pub use result::{Bottleneck, BudgetResult, Fate, Losses, Outcome, PhaseResult, RunResult, Stop, Totals};
 
-pub(crate) use context::Context;
+pub(crate) use context::{Context, EVENTS_A_PAUSE};
 pub(crate) use copy::CopyFrom;
 pub(crate) use draws::Draws;
 pub(crate) use span::{Interrupt, KNOBS, Span};
@@ -213,7 +213,18 @@ impl Plan {
         &self,
         number: u64,
         observer: Option<&mut dyn FnMut(Event)>,
+        each: impl FnMut(&RunResult),
+    ) -> Result<Vec<BudgetResult>, TooLarge> {
+        self.run_jobs_pausing(number, observer, each, &|| {})
+    }
+
+    /// The same, with a call at each pause of a long run.
+    pub(crate) fn run_jobs_pausing(
+        &self,
+        number: u64,
+        observer: Option<&mut dyn FnMut(Event)>,
         mut each: impl FnMut(&RunResult),
+        pause: &dyn Fn(),
     ) -> Result<Vec<BudgetResult>, TooLarge> {
         let (plans, mut draws) = (std::slice::from_ref(self), Draws::default());
         draws.begin(plans, number)?;
@@ -224,7 +235,7 @@ impl Plan {
             match run.advance(&mut cx, &mut result) {
                 Ok(()) => each(&result),
                 Err(Interrupt::TooLarge(limit)) => return Err(limit),
-                Err(Interrupt::Pause) => {}
+                Err(Interrupt::Pause) => pause(),
                 Err(other) => unreachable!("one setting cannot give {other:?}"),
             }
         }

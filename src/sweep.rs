@@ -22,6 +22,7 @@ mod steps;
 mod tallies;
 mod tally;
 mod threads;
+mod underway;
 
 pub use crate::decide::check;
 pub use crate::plan::Warning;
@@ -42,3 +43,4 @@ pub(crate) use batch::{Batch, Member};
 pub(crate) use collector::{Collector, Members};
 pub(crate) use error::plan_with;
 pub(crate) use player::BATCH_RUNS;
+pub(crate) use underway::Underway;

@@ -2,9 +2,10 @@
 
 use crate::decide::deadlock::{Remedies, deadlocked};
 use crate::engine::{Plan, TooLarge};
+use crate::plan::Size;
 use crate::report::story::{Source, Story};
 use crate::scenario::{Grid, Scenario};
-use crate::sweep::{SweepError, plan};
+use crate::sweep::{Progress, SweepError, Underway, plan};
 use anyhow::{Error, Result, anyhow};
 
 /// One run of one cell.
@@ -13,15 +14,25 @@ pub struct Replayed<'a> {
     cell: usize,
     pub run: u64,
     pub plan: Plan,
+    progress: Progress<'a>,
 }
 
 impl<'a> Replayed<'a> {
-    pub fn new(grid: &'a Grid, cell: usize, run: u64) -> Result<Self> {
-        Ok(Self { grid, cell, run, plan: plan(grid, cell)? })
+    pub fn new(grid: &'a Grid, cell: usize, run: u64, progress: Progress<'a>) -> Result<Self> {
+        Ok(Self { grid, cell, run, plan: plan(grid, cell)?, progress })
     }
 
     pub fn source(&self) -> Box<Source<'_>> {
-        Box::new(|events, jobs| self.plan.run_jobs(self.run, events, jobs).map(drop))
+        Box::new(|events, jobs| {
+            self.progress.will_play(1);
+            let requests = Size::of(&self.plan, &self.plan.scenario().caps).requests;
+            let underway = Underway::new(Some(self.progress), 1, requests);
+            self.plan.run_jobs_pausing(self.run, events, jobs, &|| underway.pause())?;
+            drop(underway);
+            // A replay is told whole, so it is not called off.
+            let _ = self.progress.played(1);
+            Ok(())
+        })
     }
 
     pub fn story(&self, job: u32) -> Result<Story<'_>> {

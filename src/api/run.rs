@@ -44,7 +44,7 @@ pub fn main(options: &Options, host: Host) -> Result<Done> {
     let columns = &results.columns;
     let (mut text, mut objects) = (format!("{}\n", results.name), Vec::new());
     for (cell, row) in results.rows.iter().enumerate() {
-        let first = Replayed::new(&grid, cell, 0)?;
+        let first = Replayed::new(&grid, cell, 0, host.console)?;
         let (plan, scenario) = (&first.plan, first.plan.scenario());
         let mut object = json::summary(grid.axes(), cell, columns, row);
         let mut story = first.story(0)?;
@@ -53,7 +53,7 @@ pub fn main(options: &Options, host: Host) -> Result<Done> {
         let deadlocks = (row.deadlock.hits > 0).then(|| Deadlocks::of(&sweep, cell)).transpose()?;
         let mut other_deadlock = String::new();
         if let Some((run, job)) = deadlocks.as_ref().and_then(|deadlocks| deadlocks.first) {
-            let stuck = Replayed::new(&grid, cell, run)?;
+            let stuck = Replayed::new(&grid, cell, run, host.console)?;
             let mut told = stuck.story(job)?;
             explain_deadlock(&mut told, scenario, run, if plan.has_chance() { row.runs } else { 1 });
             object.insert(

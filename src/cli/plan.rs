@@ -5,7 +5,7 @@ mod out;
 use super::FAILED;
 use super::disk::Disk;
 use super::input::{Shared, read_grid, read_text};
-use super::terminal::{complain, print, progress_bar, say, say_json};
+use super::terminal::{Terminal, complain, print, say, say_json};
 use crate::api::check::Require;
 use crate::forecast::proposal::{DEFAULTS, FanOut, Forecast, approximate_tokens};
 use crate::import::planner::{MOST_REPLY_BYTES, MOST_TASKS, Proposal, planner_prompt};
@@ -97,10 +97,8 @@ pub fn main(args: &Args) -> Result<ExitCode> {
     let inputs: Vec<&PathBuf> = args.reply.iter().chain(&args.scenario).chain(&args.context).collect();
     let out = args.out.as_deref().map(|path| Out::open(path, &fan_out, &inputs, args.force)).transpose()?;
 
-    let bar = progress_bar(2 * base.scenario(0)?.runs);
     let forecast =
-        Forecast::of(&fan_out, &args.require.require, args.shared.jobs.into(), &|runs| bar.inc(runs))?;
-    drop(bar);
+        Forecast::of(&fan_out, &args.require.require, args.shared.jobs.into(), &Terminal::default())?;
     let source = args.scenario.as_ref().map(|path| path.display().to_string());
     let report = Report { proposal: &proposal, fan_out: &fan_out, forecast: &forecast, source };
     let prompts = if forecast.fits() { proposal.tasks() } else { &[] };

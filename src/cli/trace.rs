@@ -4,7 +4,8 @@ use super::disk::Disk;
 use super::folder::Folder;
 use super::input::{Shared, parse_grid, read_grid};
 use super::sweep::default_folder;
-use super::terminal::{Terminal, progress_bar, say, say_json};
+use super::terminal::{Terminal, say, say_json};
+use crate::api::host::Console;
 use crate::api::replay::{Replayed, explain_deadlock};
 use crate::decide::worst::{Worst, worst};
 use crate::report::charts::Chart;
@@ -77,10 +78,10 @@ pub fn main(args: &Args) -> Result<ExitCode> {
     let mut folder = Folder::open(&out, "trace")?;
 
     let Worst { cell, run, job, equals } = match &ranking {
-        Some(ranking) => search(sweep, ranking, searched)?,
+        Some(ranking) => search(&sweep, ranking, searched)?,
         None => Worst { cell: 0, run: args.run, job: args.job.unwrap_or(0), equals: 1 },
     };
-    let replayed = Replayed::new(&grid, cell, run)?;
+    let replayed = Replayed::new(&grid, cell, run, &terminal)?;
     let scenario = replayed.plan.scenario();
     let mut which = format!("Run {run} of seed {}", scenario.seed);
     let mut command = Replay::new(&grid, &overrides).command(cell, run);
@@ -102,6 +103,7 @@ pub fn main(args: &Args) -> Result<ExitCode> {
         let worst = ranking.map(
             |ranking| serde_json::json!({ "column": ranking.column, "searched": searched, "equals": equals }),
         );
+        terminal.end();
         say_json(&serde_json::json!({
             "name": scenario.name, "seed": scenario.seed, "settings": json::settings(grid.axes(), cell),
             "unswept": unswept, "worst": worst, "row": row, "command": command, "files": files,
@@ -129,6 +131,7 @@ pub fn main(args: &Args) -> Result<ExitCode> {
     about.push(("replay", command));
     let listed: String = files.iter().map(|file| format!("  {file}\n")).collect();
     let about = labelled("  ", &about);
+    terminal.end();
     say(&format!("{}\n\n{which}\n{about}\n{text}\nWrote\n{listed}", scenario.name))?;
     Ok(ExitCode::SUCCESS)
 }
@@ -179,11 +182,9 @@ fn settings(grid: &Grid, cell: usize, set: &[String]) -> String {
     if all.is_empty() { String::new() } else { format!(": {}", all.join(", ")) }
 }
 
-fn search(sweep: Sweep, ranking: &Ranking, runs: u64) -> Result<Worst> {
-    let bar = progress_bar(runs);
-    let progress = |runs| bar.inc(runs);
-    let sweep = sweep.with_progress(&progress);
-    Ok(worst(&sweep, |result, caps| ranking.badness(&sweep.first, result, caps))?)
+fn search(sweep: &Sweep, ranking: &Ranking, runs: u64) -> Result<Worst> {
+    sweep.announce(runs);
+    Ok(worst(sweep, |result, caps| ranking.badness(&sweep.first, result, caps))?)
 }
 
 /// What there is to say and show of a job or a period.

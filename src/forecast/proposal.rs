@@ -58,6 +58,7 @@ impl Forecast {
             true => requirements.judge(&sweep_of(&patient)?)?.pop(),
             false => None,
         };
+        sweep.announce(sweep.runs());
         let (warnings, one_by_one) = (sweep.warnings().to_vec(), sweep_of(&serial)?.run()?.rows.remove(0));
         Ok(Self { scenario, warnings, requirements, together, uncut, one_by_one, timeouts })
     }

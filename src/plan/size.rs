@@ -3,6 +3,7 @@
 use super::prepared::Plan;
 use crate::scenario::{Caps, Nesting, Phase, Width, Work, limit};
 use crate::units::{Nanos, grouped};
+use std::collections::BTreeMap;
 
 /// About what one core plays of agents' requests. Single requests go several times as fast.
 const REQUESTS_A_SECOND: f64 = 20e6;
@@ -46,6 +47,18 @@ impl Size {
         }
         size.requests *= scenario.traffic.as_ref().map_or(1.0, |traffic| traffic.expected_jobs());
         size
+    }
+
+    /// Of some configurations that share their runs: the largest at each concurrency, as those share nothing.
+    pub fn by_concurrency<'a>(
+        cells: impl Iterator<Item = (&'a Plan, &'a Caps)>,
+    ) -> impl Iterator<Item = Self> {
+        let mut largest = BTreeMap::<i64, Self>::new();
+        for (plan, caps) in cells {
+            let shared = largest.entry(caps.limits.max_concurrent).or_default();
+            *shared = shared.max(Self::of(plan, caps));
+        }
+        largest.into_values()
     }
 
     /// The greater of two, in each respect.

@@ -4,9 +4,10 @@ use super::collector::Collector;
 use super::error::{SweepError, plan_with};
 use super::fork::{Forks, Unfinished};
 use super::lattice::{Lattice, Point};
-use super::threads::Threads;
+use super::threads::{Progress, Threads};
+use super::underway::Underway;
 use crate::engine::{Draws, Span};
-use crate::plan::{Estimates, Plan, families};
+use crate::plan::{Estimates, Plan, Size, families};
 use crate::scenario::{Caps, Grid, Scenario};
 use std::collections::BTreeMap;
 use std::ops::{ControlFlow, Range};
@@ -14,7 +15,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// With several threads, each takes this many shares on average, so that a slow one holds up little.
 const SHARES_A_THREAD: u64 = 16;
-/// Progress is reported after about this many attempts.
+/// Progress is reported after about this many attempts, or requests.
 const ATTEMPTS_A_REPORT: u64 = 100_000;
 
 /// A cell in the batch's own order: by plan, then by caps.
@@ -31,6 +32,8 @@ struct Family {
     plans: Vec<Plan>,
     lattices: Vec<Lattice>,
     members: Range<usize>,
+    /// In a run of them all.
+    requests: f64,
 }
 
 pub struct Batch<'a> {
@@ -61,7 +64,9 @@ impl<'a> Batch<'a> {
             batch.members[first..].sort_by_key(point);
             let points: Vec<Point> = batch.members[first..].iter().map(point).collect();
             let (lattices, members) = (Lattice::cover(&points, first), first..batch.members.len());
-            batch.families.push(Family { plans, lattices, members });
+            let caps = batch.members[first..].iter().map(|member| (&plans[member.plan.1], &member.caps));
+            let requests = Size::by_concurrency(caps).map(|size| size.requests).sum();
+            batch.families.push(Family { plans, lattices, members, requests });
         }
         Ok(batch)
     }
@@ -107,7 +112,8 @@ impl<'a> Batch<'a> {
                     threads.report(played)
                 }
             };
-            let played = report(0).and_then(|()| self.play_share(runs, &mut collector, report));
+            let played =
+                report(0).and_then(|()| self.play_share(runs, &mut collector, (threads.progress, report)));
             played.map(|()| collector).inspect_err(|_| _ = first_failed.fetch_min(first, Relaxed))
         };
         let first = (later > runs.start).then(|| play(runs.start..later));
@@ -119,16 +125,20 @@ impl<'a> Batch<'a> {
         &self,
         runs: Range<u64>,
         collector: &mut impl Collector,
-        report: impl Fn(u64) -> Result<(), SweepError>,
+        (progress, report): (Option<Progress>, impl Fn(u64) -> Result<(), SweepError>),
     ) -> Result<(), SweepError> {
         let (mut draws, mut forks) = (Draws::default(), Forks::default());
         let (mut unreported_runs, mut unreported_attempts) = (0, 0);
-        let pause = || if report(0).is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) };
         for run in runs {
             let too_large = |member: usize, limit| {
                 SweepError::too_large(self.grid, self.members[member].cell, run, limit)
             };
-            for Family { plans, lattices, members } in &self.families {
+            for Family { plans, lattices, members, requests } in &self.families {
+                let underway = Underway::new(progress, members.len(), *requests);
+                let pause = || {
+                    underway.pause();
+                    if report(0).is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+                };
                 draws.begin(plans, run).map_err(|limit| too_large(members.start, limit))?;
                 for lattice in lattices {
                     unreported_attempts +=
@@ -140,7 +150,9 @@ impl<'a> Batch<'a> {
                             Err(Unfinished::CalledOff) => return Err(SweepError::Cancelled),
                         };
                 }
+                drop(underway);
                 unreported_runs += members.len() as u64;
+                unreported_attempts += *requests as u64;
                 if unreported_attempts >= ATTEMPTS_A_REPORT {
                     report(unreported_runs)?;
                     (unreported_runs, unreported_attempts) = (0, 0);

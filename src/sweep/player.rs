@@ -15,7 +15,6 @@ use crate::engine::Span;
 use crate::plan::{Estimates, Size, Warning, Warnings};
 use crate::scenario::{Caps, Grid, Scenario, ScenarioError};
 use crate::units::Usd;
-use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::ops::Range;
 
@@ -90,14 +89,9 @@ impl<'a> Sweep<'a> {
             }
             let caps: Vec<_> = family.iter().map(|&cell| (cell, grid.caps(cell, scenario.caps))).collect();
             warnings.check(&plan, &caps);
-            // Budgets share their runs, and concurrencies do not.
-            let mut by_slots = BTreeMap::<i64, Size>::new();
-            for (_, caps) in &caps {
-                let shared = by_slots.entry(caps.limits.max_concurrent).or_default();
-                *shared = shared.max(Size::of(&plan, caps));
+            for shared in Size::by_concurrency(caps.iter().map(|(_, caps)| (&plan, caps))) {
+                (size, requests) = (size.max(shared), requests + shared.requests);
             }
-            requests += by_slots.values().map(|size| size.requests).sum::<f64>();
-            size = by_slots.into_values().fold(size, Size::max);
         }
         if let Some(why) = size.excess(requests * first.runs as f64).filter(|_| !first.allow_long) {
             return Err(ScenarioError::new(why));

@@ -11,6 +11,9 @@ pub trait Watch: Sync {
 
     /// Is told of so many runs that come next, in work whose whole size is not known beforehand.
     fn will_play(&self, _runs: u64) {}
+
+    /// Is told of so much more of long runs under way. It is taken back before they count as played.
+    fn partly_played(&self, _runs: f64) {}
 }
 
 impl<F: Fn(u64) + Sync> Watch for F {
