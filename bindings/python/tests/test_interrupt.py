@@ -10,10 +10,22 @@ import pytest
 
 import fansim
 
+LONG = """
+runs = 1_000_000
+require = ["complete_prob >= 0.9999"]
+limits.max_concurrent = 16
+
+[[phases]]
+name = "read"
+workers = 50_000
+model = "claude-haiku-5-5"
+estimate = { input = 6000, output = 600 }
+usage = { lognormal = { mean = 1, sigma = 0.4 } }
+"""
+
 PROGRAM = """
 import fansim, os, signal, threading, time
 
-long = dict(runs=1_000_000, set=dict([("read.workers", 2000), ("max_usd", 100), ("max_workers", 9000)]))
 # A sweep that writes files must not take the signal over.
 fansim.sweep("article.toml", out="first", no_charts=True)
 threading.Timer(0.5, os.kill, [os.getpid(), signal.SIGINT]).start()
@@ -26,13 +38,18 @@ except KeyboardInterrupt:
 """
 
 
+@pytest.fixture(autouse=True)
+def _long_scenario(folder: Path) -> None:
+    (folder / "long.toml").write_text(LONG)
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="it counts threads in /proc")
 @pytest.mark.parametrize(
     "call",
     [
-        "sweep('scenario.toml', out='out', jobs=2, **long)",
-        "solve('scenario.toml', max_runs=1_000_000, **long)",
-        "check('scenario.toml', baseline='out/base.json', update=True, **long)",
+        "sweep('long.toml', out='out', jobs=2)",
+        "solve('long.toml', vary={'max_concurrent': [8, 16]})",
+        "check('long.toml', baseline='out/base.json', update=True)",
     ],
 )
 def test_a_call_is_stopped_and_leaves_no_thread_or_file(folder: Path, call: str) -> None:
@@ -44,7 +61,7 @@ def test_a_call_is_stopped_and_leaves_no_thread_or_file(folder: Path, call: str)
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it sends a signal")
 def test_the_command_is_stopped(folder: Path) -> None:
-    words = ["sweep", "scenario.toml", "--runs", "1000000", "--set", "read.workers=2000", "--out", "out"]
+    words = ["sweep", "long.toml", "--out", "out"]
     with subprocess.Popen([sys.executable, "-m", "fansim", *words]) as sweeping:
         while not list(folder.glob("out/*/new")) and sweeping.poll() is None:
             time.sleep(0.01)

@@ -1,6 +1,8 @@
 from collections.abc import Sequence
 from typing import ClassVar, Self, final
 
+__all__ = ["Error", "Swept", "Trial", "__version__", "call", "main"]
+
 __version__: str
 
 class Error(Exception): ...
