@@ -26,6 +26,8 @@ usage = { lognormal = { mean = 1, sigma = 0.4 } }
 PROGRAM = """
 import fansim, os, signal, threading, time
 
+# A shell starts its background jobs with the signal ignored.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 # A sweep that writes files must not take the signal over.
 fansim.sweep("article.toml", out="first", no_charts=True)
 threading.Timer(0.5, os.kill, [os.getpid(), signal.SIGINT]).start()
