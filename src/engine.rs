@@ -81,7 +81,9 @@ impl Run {
 
     /// Takes up the context's span, which is part of the one that the run stood for.
     pub fn narrow(&mut self, cx: &Context) {
-        self.jobs.all_mut().iter_mut().for_each(|job| job.follow_span(cx));
+        for job in self.jobs.all_mut() {
+            job.follow_span(cx);
+        }
         // Another copy has lost the bet, as each fork of this one then might.
         if !self.world.gauges.is_empty() && !cx.bets_on(Bet::IdleQuotas) {
             self.start_over(cx);
@@ -153,20 +155,17 @@ impl Run {
             if at >= self.schedule.horizon() {
                 return self.play_timer(cx);
             }
-            let current = self.world.attempts[slot].job;
+            let current = self.world.attempts[slot].mark.job();
             let job = &mut self.jobs[current];
             if fast_forward::play_storm(&mut self.world, job, cx, slot, self.schedule.horizon()) {
                 continue;
             }
             if cx.judges_each_response {
-                agree::on_event(job, cx, &self.world.attempts[slot], at)?;
+                agree::on_event(&self.world, job, cx, slot, at)?;
             }
             self.current = Some(current);
             self.world.calendar.take(slot);
             self.world.now = at;
-            if self.world.attempts[slot].is_ahead {
-                fast_forward::catch_up(&mut self.world, job, slot)?;
-            }
             life::step(&mut self.world, job, cx, slot)?;
             if cx.judges_each_response || !self.world.attempts[slot].state.is_busy() {
                 return Ok(());

@@ -3,12 +3,13 @@
 //! The gate judges by the tightest settings. What it lets pass whole, all would. For anything else, one of these
 //! is asked first, and interrupts the run if looser settings would differ.
 
-use super::attempt::{Attempt, State};
+use super::attempt::State;
 use super::context::Context;
 use super::fast_forward::Bet;
 use super::job::Job;
 use super::result::Stop;
 use super::span::{Interrupt, Knob};
+use super::world::World;
 use crate::budget::{Obstacle, Policy, UNLIMITED};
 use crate::plan::TooLarge;
 use crate::units::{Nanos, Usage, Usd};
@@ -59,11 +60,14 @@ pub fn on_hold(job: &Job, cx: &Context, need: Usage) -> Result<(), Interrupt> {
 
 /// Before an attempt's event at this time: on whether what it records may abort it, and on the session budget.
 #[inline(always)]
-pub fn on_event(job: &mut Job, cx: &Context, attempt: &Attempt, at: Nanos) -> Result<(), Interrupt> {
-    if cx.scenario().policy == Policy::Abort && matches!(attempt.state, State::Responding | State::Ended) {
+pub fn on_event(world: &World, job: &mut Job, cx: &Context, slot: u32, at: Nanos) -> Result<(), Interrupt> {
+    let attempt = &world.attempts[slot];
+    if cx.scenario().policy == Policy::Abort
+        && matches!(attempt.state, State::Responding | State::Ahead | State::Ended)
+    {
         job.set_aside_for_phases_after(cx, attempt.group.root);
-        let due = if attempt.state == State::Responding { attempt.due } else { Usage::ZERO };
-        let wanted = job.gate().caps_leaving(attempt.unrecorded + due);
+        let due = if attempt.state == State::Ended { Usage::ZERO } else { attempt.due };
+        let wanted = job.gate().caps_leaving(world.bills(slot).unrecorded.unwrap_or_default() + due);
         if all_caps_reach(job, cx, Knob::Usd, wanted.usd.0)? {
             all_caps_reach(job, cx, Knob::Tokens, wanted.tokens.0)?;
         }

@@ -15,7 +15,7 @@ use super::result::Fate;
 use super::slab::Item;
 use crate::budget::StoredHold;
 use crate::scenario::limit;
-use crate::units::{Tokens, Usage, Usd};
+use crate::units::{Tokens, Usage};
 
 /// What an attempt is doing until its next event.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -26,6 +26,8 @@ pub enum State {
     Delayed,
     /// The provider is answering.
     Responding,
+    /// It is answering, or will be, the last of some turns that were played ahead of the clock.
+    Ahead,
     /// The provider will not answer: the prompt is too long, or the batch expires.
     TurnedDown,
     /// The next request is in the gate's queue.
@@ -45,7 +47,7 @@ impl State {
     /// Whether it is in the middle of its own work, where it asks nothing of its job.
     #[inline(always)]
     pub fn is_busy(self) -> bool {
-        matches!(self, Self::UsingTool | Self::Delayed | Self::Responding | Self::TurnedDown)
+        matches!(self, Self::UsingTool | Self::Delayed | Self::Responding | Self::Ahead | Self::TurnedDown)
     }
 
     /// Whether only others of its job, or its timeout, can move it on.
@@ -82,13 +84,24 @@ impl GroupId {
     }
 }
 
-/// Whether an attempt's one request was quoted, so that the client has no conversation for it. If so, also its job,
-/// its phase and whether it is **usual**: on the first model, with the outlined results and its whole need held.
+/// An attempt's job, and whether its one request was quoted, so that the client has no conversation for it. If so,
+/// also its phase and whether it is **usual**: on the first model, with the outlined results and its whole need held.
 /// It is one word, so that a stretch knows its attempts by one comparison.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Mark(u32);
 
 impl Mark {
+    /// `job` is its place among the jobs in progress.
+    #[inline(always)]
+    pub fn unquoted(job: u32) -> Self {
+        Self(job << 8)
+    }
+
+    #[inline(always)]
+    pub fn job(self) -> u32 {
+        self.0 >> 8
+    }
+
     #[inline(always)]
     pub fn quoted(job: u32, phase: u8, is_usual: bool) -> Self {
         const { assert!(limit::JOBS < 1 << 24 && limit::PHASES < 1 << 7) };
@@ -97,7 +110,7 @@ impl Mark {
 
     #[inline(always)]
     pub fn is_quoted(self) -> bool {
-        self.0 != 0
+        self.0 as u8 != 0
     }
 
     /// The same, but as if it were usual.
@@ -107,18 +120,15 @@ impl Mark {
     }
 }
 
-/// Who an attempt is, where it stands and what it owes. The client keeps the requests that it makes.
+/// Who an attempt is, and where it stands. The client keeps its requests and their bills. Forks copy many of
+/// these, so it is kept to 64 bytes.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Attempt {
     pub hold: StoredHold,
     /// The bill and the output of the request that is being answered.
     pub due: Usage,
     pub output: Tokens,
-    /// What it has been billed: what the gate has not recorded yet, and in all.
-    pub unrecorded: Usage,
-    pub spent: Usd,
     pub group: GroupId,
-    pub job: u32,
     pub worker: u32,
     pub attempt: u16,
     /// Which of its phase's models it is on, and the endpoint of its latest request.
@@ -130,11 +140,7 @@ pub struct Attempt {
     /// Whether its pending event is its timeout.
     pub times_out: bool,
     pub mark: Mark,
-    /// Whether its latest request, and the bills before it, are ahead of the clock.
-    pub is_ahead: bool,
     pub has_slot: bool,
-    /// Whether the gate has yet to hear of a billed request, even a free one.
-    pub has_unrecorded: bool,
 }
 
 impl Item for Attempt {

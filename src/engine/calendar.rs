@@ -17,6 +17,8 @@ const MOST_IN_TURN: usize = 4096;
 const MOST_PASSED: usize = 8;
 /// The list moves up once so many events have been taken from its front.
 const MOST_TAKEN: usize = 192;
+/// Among so many, a search finds a place sooner than a walk from the back.
+const MANY: usize = 24;
 const SLOT_BITS: u32 = 24;
 
 #[derive(Clone, Copy, Debug)]
@@ -107,6 +109,18 @@ impl Calendar {
         }
     }
 
+    /// The same, for one of a wave that starts at one instant, which is as likely to come early as late.
+    #[inline(always)]
+    pub fn schedule_in_wave(&mut self, slot: u32, at: Nanos) {
+        let listed = &self.list[self.first..];
+        if listed.len() < MANY || self.tournament.slots() > 0 {
+            return self.schedule(slot, at);
+        }
+        let (place, new) =
+            (self.first + listed.partition_point(|event| event.at <= at), self.next_listed(slot, at));
+        self.list.insert(place, new);
+    }
+
     /// The same, for one of many that tie or come in about the order they are scheduled.
     #[inline(always)]
     pub fn schedule_in_turn(&mut self, slot: u32, at: Nanos) {
@@ -120,13 +134,18 @@ impl Calendar {
     }
 
     #[inline(always)]
+    fn next_listed(&mut self, slot: u32, at: Nanos) -> Listed {
+        self.scheduled += 1;
+        Listed { at, tag: (self.scheduled - 1) << SLOT_BITS | u64::from(slot) }
+    }
+
+    #[inline(always)]
     fn insert(&mut self, slot: u32, at: Nanos) {
         if self.first >= MOST_TAKEN {
             std::hint::cold_path();
             self.list.drain(..std::mem::take(&mut self.first));
         }
-        let new = Listed { at, tag: self.scheduled << SLOT_BITS | u64::from(slot) };
-        self.scheduled += 1;
+        let new = self.next_listed(slot, at);
         self.list.push(new);
         let mut earlier = &mut self.list[self.first..];
         while let [.., other, place] = earlier

@@ -3,10 +3,26 @@
 use super::copy::copy_from;
 use crate::plan::PhasePlan;
 use crate::provider::{CacheEntry, Quota};
-use crate::units::Nanos;
+use crate::units::{Nanos, Usage, Usd};
 use crate::workload::{Recipe, Script, Workload};
 use std::collections::VecDeque;
 use std::ops::{Index, IndexMut};
+
+/// What an attempt has been billed.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Bills {
+    pub spent: Usd,
+    /// What the gate has yet to hear of, if any request, even a free one.
+    pub unrecorded: Option<Usage>,
+}
+
+impl Bills {
+    #[inline(always)]
+    pub fn add(&mut self, bill: Usage) {
+        (self.spent, self.unrecorded) =
+            (self.spent + bill.usd, Some(self.unrecorded.unwrap_or_default() + bill));
+    }
+}
 
 /// The requests of an attempt that was not quoted.
 #[derive(Clone, Copy, Debug, Default)]
@@ -18,6 +34,7 @@ pub struct Conversation {
     /// When it would have been sent, had it waited for nothing.
     pub due_at: Nanos,
     pub own_entry: CacheEntry,
+    pub bills: Bills,
     pub timeout_at: Nanos,
     /// Tells it from others that have had its slot.
     ticket: u32,

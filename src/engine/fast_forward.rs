@@ -4,7 +4,7 @@
 //! | Shortcut | Serves |
 //! |---|---|
 //! | [`start`] | An attempt of one request starts on a quote, with no conversation, and a wave of them in one loop. |
-//! | [`stretch`] | Such attempts end and others start, in [`hand_over`] and [`settle`]. |
+//! | [`play`] | Stretches in which such attempts end and others start: [`hand_over`] and [`settle`]. |
 //! | [`storm`] | Requests get one 429 after another. |
 //! | [`turns`] | An agent's turns that concern nobody else are played ahead of the clock. |
 //! | [`bets`] | What those last, and quotas that are only gauged, take for granted. |
@@ -12,6 +12,7 @@
 mod bets;
 mod hand_over;
 mod lineup;
+mod play;
 mod room;
 mod settle;
 mod start;
@@ -20,7 +21,7 @@ mod stretch;
 mod turns;
 
 pub use bets::{Bet, Bets};
+pub use play::play_stretch;
 pub use start::{start_quoted, start_wave};
 pub use storm::play_storm;
-pub use stretch::play_stretch;
 pub use turns::{catch_up, ensure_gate_has_room, play_ahead};

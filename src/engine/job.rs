@@ -314,7 +314,6 @@ impl Job {
     pub fn record(&mut self, attempt: &mut Attempt, used: Usage) -> Result<(), TooLarge> {
         self.use_set_aside(attempt.group.root, SetAside { usage: used - attempt.hold.amount(), starts: 0 });
         self.gate.record(attempt.hold.take(), used);
-        (attempt.unrecorded, attempt.has_unrecorded) = (Usage::ZERO, false);
         if self.gate.recorded().is_too_large() { Err(TooLarge::Usage) } else { Ok(()) }
     }
 

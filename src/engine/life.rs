@@ -1,9 +1,10 @@
 //! An attempt's life: each change from one of its states to the next, and its one way of ending.
 
-use super::attempt::{Attempt, State};
+use super::attempt::{Attempt, Mark, State};
+use super::client::Bills;
 use super::context::Context;
 use super::event::{What, Who};
-use super::fast_forward::Bet;
+use super::fast_forward::{self, Bet};
 use super::job::Job;
 use super::queue::Entry;
 use super::result::{Fate, Losses, Stop};
@@ -26,7 +27,7 @@ pub fn seat(world: &mut World, job: &mut Job, entry: &Entry, choice: u8, hold: H
     world.attempts[slot] = Attempt {
         hold: StoredHold::of(hold),
         group: entry.group,
-        job: job.place(),
+        mark: Mark::unquoted(job.place()),
         worker: entry.worker,
         attempt: entry.attempt,
         choice,
@@ -90,7 +91,12 @@ pub fn step(world: &mut World, job: &mut Job, cx: &mut Context, slot: u32) -> Re
     let Attempt { state, times_out, fate, .. } = world.attempts[slot];
     match state {
         _ if times_out => end(world, job, cx, slot, Fate::TimedOut),
-        State::Responding => hear_response(world, job, cx, slot),
+        State::Responding | State::Ahead => {
+            if state == State::Ahead {
+                fast_forward::catch_up(world, job)?;
+            }
+            hear_response(world, job, cx, slot)
+        }
         State::UsingTool => request(world, job, cx, slot),
         State::Delayed => send_unless_closed(world, job, cx, slot),
         State::TurnedDown => end(world, job, cx, slot, fate),
@@ -172,7 +178,7 @@ pub fn stop_for(
 #[inline(always)]
 fn hear_response(world: &mut World, job: &mut Job, cx: &mut Context, slot: u32) -> Result<(), Interrupt> {
     let is_over_budget = bill(world, job, cx, slot)?;
-    let Attempt { group, fate, spent, mark, .. } = world.attempts[slot];
+    let Attempt { group, fate, mark, .. } = world.attempts[slot];
     if mark.is_quoted() {
         return end(world, job, cx, slot, fate);
     }
@@ -182,7 +188,10 @@ fn hear_response(world: &mut World, job: &mut Job, cx: &mut Context, slot: u32) 
     if step == Step::End {
         return end(world, job, cx, slot, if is_over_budget { fate.aborted() } else { fate });
     }
-    if is_over_budget || spent >= phase.worker_max_usd || script.turns_taken() >= phase.max_turns {
+    if is_over_budget
+        || world.client[slot].bills.spent >= phase.worker_max_usd
+        || script.turns_taken() >= phase.max_turns
+    {
         let is_endless = u64::from(script.turns_taken()) >= limit::TURNS;
         return if is_endless {
             Err(TooLarge::Turns.into())
@@ -191,8 +200,10 @@ fn hear_response(world: &mut World, job: &mut Job, cx: &mut Context, slot: u32) 
         };
     }
     if scenario.scope == Scope::Request {
-        let attempt = &mut world.attempts[slot];
-        job.record(attempt, attempt.unrecorded)?;
+        job.record(
+            &mut world.attempts[slot],
+            world.client[slot].bills.unrecorded.take().unwrap_or_default(),
+        )?;
         world.show_attempt(job, cx, slot, || What::Recorded);
         if job.gate().aborts() {
             return end(world, job, cx, slot, Fate::Stopped);
@@ -244,10 +255,11 @@ fn unpark(world: &mut World, job: &mut Job, slot: u32) {
 fn bill(world: &mut World, job: &mut Job, cx: &mut Context, slot: u32) -> Result<bool, Interrupt> {
     let attempt = &mut world.attempts[slot];
     let (phase, due) = (attempt.group.phase, attempt.due);
-    attempt.unrecorded += due;
-    attempt.spent += due.usd;
+    if !attempt.mark.is_quoted() {
+        world.client[slot].bills.add(due);
+    }
     // It no longer responds, so that it is not billed again if it now ends.
-    (attempt.has_unrecorded, attempt.state) = (true, State::UsingTool);
+    attempt.state = State::UsingTool;
     if !world.buckets.is_empty() {
         let endpoint = cx.phase(phase).endpoints.at(attempt.endpoint);
         if let Some(meter) = &endpoint.meter {
@@ -295,6 +307,7 @@ fn cut_off(
 ) -> Result<(), Interrupt> {
     match world.attempts[slot].state {
         State::Responding => abandon_request(world, job, cx, slot)?,
+        State::Ahead => return Err(Interrupt::Lost(Bet::QuietTurns)),
         state if state.is_parked() => unpark(world, job, slot),
         _ => {}
     }
@@ -318,10 +331,7 @@ fn cut_off(
 
 #[cold]
 fn abandon_request(world: &mut World, job: &mut Job, cx: &mut Context, slot: u32) -> Result<(), Interrupt> {
-    let Attempt { group, endpoint, output, is_ahead, .. } = world.attempts[slot];
-    if is_ahead {
-        return Err(Interrupt::Lost(Bet::QuietTurns));
-    }
+    let Attempt { group, endpoint, output, .. } = world.attempts[slot];
     // A gauge was shown its output for a later time.
     let (endpoint, now) = (cx.phase(group.phase).endpoints.at(endpoint), world.now);
     if world.buckets.is_empty() && !endpoint.gauge(&mut world.gauges, (now, Prompt::default()), (now, output))
@@ -334,9 +344,12 @@ fn abandon_request(world: &mut World, job: &mut Job, cx: &mut Context, slot: u32
 /// The end of an attempt is noticed: the gate settles it, and its worker is counted out or queued again.
 #[inline(always)]
 fn conclude(world: &mut World, job: &mut Job, cx: &mut Context, slot: u32) -> Result<(), Interrupt> {
-    let recorded = match world.attempts[slot] {
-        Attempt { fate, unrecorded, .. } if !fate.is_failure() => unrecorded,
-        _ => recorded_for_failure(world, job, cx, slot)?,
+    let Bills { mut spent, unrecorded } = world.bills(slot);
+    let recorded = match unrecorded {
+        Some(actual) if world.attempts[slot].fate.is_failure() => {
+            recorded_for_failure(world, job, cx, slot, actual)?
+        }
+        actual => actual.unwrap_or_default(),
     };
     let attempt = &mut world.attempts[slot];
     job.release_slot(attempt);
@@ -345,7 +358,7 @@ fn conclude(world: &mut World, job: &mut Job, cx: &mut Context, slot: u32) -> Re
         attempt.fate = attempt.fate.aborted();
     }
     attempt.state = State::Free;
-    let Attempt { group, fate, mut spent, mark, .. } = *attempt;
+    let Attempt { group, fate, mark, .. } = *attempt;
     let is_retried = fate.is_retried() && attempt.attempt < cx.phase(group.phase).retries;
     world.show_attempt(job, cx, slot, || What::Ended(fate));
     world.attempts.release(slot);
@@ -400,11 +413,16 @@ fn go_without_result(world: &mut World, job: &mut Job, cx: &mut Context, slot: u
 }
 
 #[inline(never)]
-fn recorded_for_failure(world: &World, job: &Job, cx: &mut Context, slot: u32) -> Result<Usage, Interrupt> {
+fn recorded_for_failure(
+    world: &World,
+    job: &Job,
+    cx: &mut Context,
+    slot: u32,
+    actual: Usage,
+) -> Result<Usage, Interrupt> {
     let (attempt, scenario) = (&world.attempts[slot], cx.scenario());
     let needs = &cx.phase(attempt.group.phase).needs;
     let estimate = match scenario.scope {
-        _ if !attempt.has_unrecorded => return Ok(Usage::ZERO),
         _ if scenario.settle_failures != SettleFailures::Estimate => Usage::ZERO,
         Scope::Worker => {
             let results = job.phase(attempt.group.phase).results_for(attempt.worker);
@@ -415,7 +433,7 @@ fn recorded_for_failure(world: &World, job: &Job, cx: &mut Context, slot: u32) -
             needs.request_estimate(attempt.choice, &script.request, script.fee)
         }
     };
-    Ok(scenario.settle_failures.choose(attempt.unrecorded, estimate))
+    Ok(scenario.settle_failures.choose(actual, estimate))
 }
 
 /// Ends a whole job now. Those in its queues are dropped when they are next judged.
@@ -425,7 +443,7 @@ pub fn halt(world: &mut World, job: &mut Job, cx: &mut Context, stop: Stop) -> R
     job.totals.stop = stop;
     world.show(job, cx, Who::default(), What::Halted(stop));
     for slot in 0..world.attempts.used() as u32 {
-        if world.attempts[slot].job == job.place() && world.attempts[slot].state != State::Free {
+        if world.attempts[slot].mark.job() == job.place() && world.attempts[slot].state != State::Free {
             cancel(world, job, cx, slot)?;
         }
     }

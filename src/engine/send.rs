@@ -126,8 +126,8 @@ fn send_as<const MEASURED: bool>(
         }
         endpoint.commit((now, conversation.noise), (request, prompt), measured, entries);
     }
-    if let Some(part) =
-        measured.and_then(|total| total.part_within(attempt.due, phase.worker_max_usd - attempt.spent))
+    if let Some(part) = measured
+        .and_then(|total| total.part_within(attempt.due, phase.worker_max_usd - conversation.bills.spent))
     {
         time = round_time(time.0 as f64 * (part.usd.0 as f64 / attempt.due.usd.0 as f64));
         (attempt.due, attempt.fate) = (part, Fate::Stopped);

@@ -2,7 +2,7 @@
 
 use super::attempt::{Attempt, GroupId, State};
 use super::calendar::{Calendar, MOST_LISTED, MOST_LISTED_SINGLY};
-use super::client::Client;
+use super::client::{Bills, Client};
 use super::context::Context;
 use super::copy::copy_from;
 use super::event::{Event, What, Who};
@@ -98,6 +98,16 @@ impl World {
                 self.cancel_timeout(next);
                 self.wake(next, State::Delayed, self.now);
             }
+        }
+    }
+
+    /// What an attempt has been billed. One that is quoted is billed once, as it stops responding.
+    #[inline(always)]
+    pub fn bills(&self, slot: u32) -> Bills {
+        match &self.attempts[slot] {
+            Attempt { mark, .. } if !mark.is_quoted() => self.client[slot].bills,
+            Attempt { state: State::Responding, .. } => Bills::default(),
+            &Attempt { due, .. } => Bills { spent: due.usd, unrecorded: Some(due) },
         }
     }
 

@@ -1,6 +1,5 @@
 //! A stretch in which attempts finish while the queue is empty, or money is short.
 
-use super::room::Room;
 use super::start::Starters;
 use super::stretch::Stretch;
 use crate::budget::{Asker, Obstacle};
@@ -10,7 +9,7 @@ use crate::engine::job::Job;
 use crate::engine::result::Fate;
 use crate::engine::span::{Interrupt, Knob};
 use crate::engine::world::World;
-use crate::units::{Nanos, Usage, Usd};
+use crate::units::{Usage, Usd};
 
 impl Stretch<'_> {
     /// Nobody waits, so attempts only finish.
@@ -103,13 +102,16 @@ impl Stretch<'_> {
     ) -> bool {
         let (room, ends) =
             (self.room.usage - self.billed, (self.room.ends - self.ended).min(job.in_flight.all));
-        let room = Room { usage: room, ends, until: self.room.until };
-        let mut run = Settled { mark: self.mark, room, ended: 0, held: Usage::ZERO, used: Usage::ZERO };
-        let has_changed = |run: &Settled| !(run.used.is_within(most) && is_unchanged(run.held - run.used));
-        if let Some(listed) = world.calendar.listed() {
-            let (listed, attempts) = (&listed[..listed.len().min(ends as usize)], world.attempts.all_mut());
+        let mut run = Settled { mark: self.mark, room, most, ended: 0, held: Usage::ZERO, used: Usage::ZERO };
+        let until = self.room.until;
+        if let Some(mut listed) = world.calendar.listed() {
+            listed = &listed[..listed.len().min(ends as usize)];
+            if listed.last().is_some_and(|last| last.at >= until) {
+                listed = &listed[..listed.partition_point(|event| event.at < until)];
+            }
+            let attempts = world.attempts.all_mut();
             for event in listed {
-                if !run.add(&mut attempts[event.slot() as usize], event.at) || has_changed(&run) {
+                if !run.add(&mut attempts[event.slot() as usize], &is_unchanged) {
                     break;
                 }
             }
@@ -118,43 +120,47 @@ impl Stretch<'_> {
             world.now = ended.last().map_or(world.now, |event| event.at);
             world.calendar.skip(ended.len());
         } else {
-            while let Some((at, slot)) = world.calendar.peek().filter(|_| run.ended < ends)
-                && run.add(&mut world.attempts[slot], at)
+            let mut goes_on = true;
+            while let Some((at, slot)) =
+                world.calendar.peek().filter(|&(at, _)| goes_on && at < until && run.ended < ends)
             {
-                world.attempts.release(slot);
-                world.calendar.take(slot);
-                world.now = at;
-                if has_changed(&run) {
-                    break;
+                goes_on = run.add(&mut world.attempts[slot], &is_unchanged);
+                if world.attempts[slot].state == State::Free {
+                    world.attempts.release(slot);
+                    world.calendar.take(slot);
+                    world.now = at;
                 }
             }
         }
         job.settle_many(run.ended, run.held, run.used);
         (self.ended, self.billed) = (self.ended + run.ended, self.billed + run.used);
-        run.ended > 0 && has_changed(&run)
+        run.ended > 0 && !(run.used.is_within(most) && is_unchanged(run.held - run.used))
     }
 }
 
 /// Attempts that have finished one after another, and of which the gate has yet to hear.
 struct Settled {
     mark: Mark,
-    room: Room,
+    /// What they may use, and how much of that changes nothing.
+    room: Usage,
+    most: Usage,
     ended: u32,
     held: Usage,
     used: Usage,
 }
 
 impl Settled {
-    /// Ends one more, if it simply finishes within the room. Returns whether it does.
+    /// Ends one more, if it simply finishes within the room. Returns whether it does, and changes nothing.
     #[inline(always)]
-    fn add(&mut self, attempt: &mut Attempt, at: Nanos) -> bool {
-        let used = self.used + attempt.due;
-        let finishes = attempt.mark.or_usual() == self.mark && attempt.fate == Fate::Finished;
-        if at >= self.room.until || !finishes || !used.is_within(self.room.usage) {
+    fn add(&mut self, attempt: &mut Attempt, is_unchanged: impl Fn(Usage) -> bool) -> bool {
+        let (used, finishes) =
+            (self.used + attempt.due, attempt.mark.or_usual() == self.mark && attempt.fate == Fate::Finished);
+        let is_within_most = used.is_within(self.most);
+        if !finishes || !is_within_most && !used.is_within(self.room) {
             return false;
         }
         (self.ended, self.held, self.used) = (self.ended + 1, self.held + attempt.hold.amount(), used);
         attempt.state = State::Free;
-        true
+        is_within_most && is_unchanged(self.held - used)
     }
 }

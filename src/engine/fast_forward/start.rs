@@ -190,7 +190,6 @@ impl<'a> Starters<'a> {
                 due: quote.usage,
                 output: quote.output,
                 group,
-                job: job_place,
                 worker: self.next.worker,
                 state: State::Responding,
                 fate,
@@ -199,7 +198,7 @@ impl<'a> Starters<'a> {
                 ..Attempt::default()
             };
             world.calendar.add_slot(slot);
-            world.calendar.schedule(slot, world.now + quote.time);
+            world.calendar.schedule_in_wave(slot, world.now + quote.time);
             self.next.worker += 1;
         }
         job.in_flight.all += self.next.worker - first;

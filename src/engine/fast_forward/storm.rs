@@ -26,7 +26,7 @@ pub fn play_storm(world: &mut World, job: &mut Job, cx: &mut Context, slot: u32,
 #[inline(never)]
 fn play(world: &mut World, job: &mut Job, cx: &mut Context, first: u32, until: Nanos) -> bool {
     let kind = |attempt: &Attempt| {
-        (attempt.job, attempt.group.phase, attempt.endpoint, attempt.state, attempt.times_out)
+        (attempt.mark, attempt.group.phase, attempt.endpoint, attempt.state, attempt.times_out)
     };
     let (place, phase, endpoint, ..) = kind(&world.attempts[first]);
     let (retrying, plan) = ((place, phase, endpoint, State::Delayed, false), cx.phase(phase));

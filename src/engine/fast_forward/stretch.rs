@@ -1,74 +1,10 @@
-//! The stretches in which a run spends most of its time: quoted attempts of the open phase end, and others start.
-//!
-//! Their loops keep the rest of the run out of the way, so that their few numbers stay in registers. The job's
-//! books are brought up to date afterwards.
+//! What a stretch may play, and has played.
 
-use super::hand_over::HeldUp;
 use super::room::Room;
-use crate::budget::Obstacle;
 use crate::engine::attempt::{Attempt, Mark};
-use crate::engine::context::Context;
-use crate::engine::job::Job;
 use crate::engine::result::Fate;
-use crate::engine::span::{Interrupt, Knob};
-use crate::engine::world::World;
 use crate::plan::PhasePlan;
 use crate::units::{Nanos, Usage};
-
-/// Plays ordinary events, starting just after the queue was judged. Returns whether it must be judged again.
-#[inline(always)]
-pub fn play_stretch(
-    world: &mut World,
-    job: &mut Job,
-    cx: &mut Context,
-    horizon: Nanos,
-) -> Result<bool, Interrupt> {
-    let Some(open) = job.open_phase().filter(|&open| cx.phase(open).shortcuts.stretches) else {
-        return Ok(false);
-    };
-    let (phase, mark) = (cx.phase(open), Mark::quoted(job.place(), open, true));
-    let keeps_buckets = phase.shortcuts.metered && !world.buckets.is_empty();
-    let is_next = |(_, slot): (Nanos, u32)| world.attempts[slot].mark.or_usual() == mark;
-    if keeps_buckets || job.closed().is_some() || !world.calendar.peek().is_some_and(is_next) {
-        return Ok(false);
-    }
-    job.set_aside_for_phases_after(cx, open);
-    let room = Room::of(world, job, cx, (open, horizon));
-    if room.ends == 0 {
-        return Ok(false);
-    }
-    let (mut stretch, mut unjudged) =
-        (Stretch { phase, open, mark, room, ended: 0, failed: 0, billed: Usage::ZERO }, 0);
-    let mut outcome = Ok(());
-    match job.waiting() {
-        None => stretch.drain(world, job),
-        Some(Obstacle::Slots) => match stretch.hand_over(world, job, cx)? {
-            HeldUp::ForMoney(lacking) => {
-                // Looser caps would go on handing over, so they part here rather than after a slower step.
-                outcome = cx
-                    .span
-                    .at_least(Knob::Usd, cx.span.lowest(Knob::Usd).saturating_add(lacking.0))
-                    .map(drop);
-                if outcome.is_ok() {
-                    stretch.settle(world, job, cx)?;
-                }
-            }
-            HeldUp::ByAnEvent => unjudged = stretch.ended,
-            HeldUp::AtAnotherHead => {}
-        },
-        Some(_) => stretch.settle(world, job, cx)?,
-    }
-    let (state, finished) = (job.phase_mut(open), stretch.ended - stretch.failed);
-    state.result.finished += u64::from(finished);
-    state.workers.ended += finished;
-    state.workers.finished += finished;
-    if finished > 0 {
-        job.hear_of_result();
-    }
-    job.bill(open, stretch.billed, stretch.ended)?;
-    cx.count_events(stretch.ended);
-    outcome.map(|()| stretch.ended > unjudged)
-}
 
 #[derive(Clone, Copy)]
 pub struct Stretch<'a> {

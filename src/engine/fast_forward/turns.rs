@@ -41,7 +41,7 @@ pub fn play_ahead<const MEASURED: bool>(
 fn room(world: &mut World, job: &Job, cx: &Context, slot: u32) -> Option<(Usage, Nanos)> {
     let (attempt, scenario) = (&world.attempts[slot], cx.scenario());
     let mut usage = Usage::MAX - job.totals.billed;
-    usage.usd = usage.usd.min(cx.phase(attempt.group.phase).worker_max_usd - attempt.spent);
+    usage.usd = usage.usd.min(cx.phase(attempt.group.phase).worker_max_usd - world.client[slot].bills.spent);
     if scenario.scope == Scope::Request {
         usage = usage.least(job.gate().account().spare());
     }
@@ -133,13 +133,14 @@ fn play<const MEASURED: bool>(
     job.totals.truncated += truncated;
     job.in_flight.ahead += 1;
     let attempt = &mut world.attempts[slot];
-    (attempt.state, attempt.is_ahead, attempt.times_out, attempt.endpoint) =
-        (State::Responding, true, false, phase.endpoints.serving(choice, &latest));
-    (attempt.due, attempt.output, attempt.spent) = (due, latest.output, attempt.spent + paid.usd);
+    (attempt.state, attempt.times_out, attempt.endpoint) =
+        (State::Ahead, false, phase.endpoints.serving(choice, &latest));
+    (attempt.due, attempt.output) = (due, latest.output);
     match scenario.scope {
-        Scope::Worker => attempt.unrecorded += paid,
+        Scope::Worker => conversation.bills.add(paid),
         Scope::Request => {
-            job.gate_mut().pay_ahead(&mut attempt.hold, paid, phase.needs.with_margin(most_need)?)
+            conversation.bills.spent += paid.usd;
+            job.gate_mut().pay_ahead(&mut attempt.hold, paid, phase.needs.with_margin(most_need)?);
         }
     }
     if !scenario.budgets.is_empty() {
@@ -149,11 +150,10 @@ fn play<const MEASURED: bool>(
     Ok(true)
 }
 
-/// The clock has reached the end of the turns that the attempt in a slot played ahead. That event was scheduled
+/// The clock has reached the end of the turns that an attempt played ahead. That event was scheduled
 /// early, so its place among others at the same instant is not known.
 #[inline(always)]
-pub fn catch_up(world: &mut World, job: &mut Job, slot: u32) -> Result<(), Interrupt> {
-    world.attempts[slot].is_ahead = false;
+pub fn catch_up(world: &mut World, job: &mut Job) -> Result<(), Interrupt> {
     job.in_flight.ahead -= 1;
     if world.calendar.peek().is_none_or(|(at, _)| at > world.now) {
         Ok(())
