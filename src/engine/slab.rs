@@ -36,11 +36,6 @@ impl<T: Default> Slab<T> {
         self.free.push(place);
     }
 
-    #[inline(always)]
-    pub fn release_all(&mut self, places: impl Iterator<Item = u32>) {
-        self.free.extend(places);
-    }
-
     /// How many places are or were in use.
     #[inline(always)]
     pub fn used(&self) -> usize {

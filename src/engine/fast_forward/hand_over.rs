@@ -1,6 +1,7 @@
 //! A stretch in which every slot is taken: as each attempt ends, the next in the queue takes its slot and its hold.
 
 use super::lineup::{LONGEST, Lineup, MOST_ADDED, Relay};
+use super::room::Room;
 use super::start::{are_usual, block, gauge, shared_need};
 use super::stretch::Stretch;
 use crate::budget::UNLIMITED;
@@ -61,9 +62,20 @@ impl Stretch<'_> {
         };
         let (most_starts, most_usage) = gate.room_for_handovers(need);
         let most_starts = most_starts.min(scenario.platform.max_agents - gate.starts());
-        let mut stretch = *self;
-        stretch.room.usage = self.room.usage.least(most_usage);
-        stretch.room.ends = most_starts.clamp(0, self.room.ends.into()) as u32;
+        let short_of = |world: &mut World, billed: Usage| {
+            let lacking =
+                world.calendar.peek().map(|(_, slot)| billed + world.attempts[slot].due - most_usage);
+            lacking
+                .filter(|lacking| !lacking.is_within(Usage::ZERO))
+                .map(|lacking| HeldUp::ForMoney(lacking.usd))
+        };
+        if let Some(held_up) = short_of(world, Usage::ZERO) {
+            return Ok(held_up);
+        }
+        let (usage, ends) =
+            (self.room.usage.least(most_usage), most_starts.clamp(0, self.room.ends.into()) as u32);
+        let room = Room { usage, ends, until: self.room.until };
+        let stretch = Stretch::new(self.phase, self.open, self.mark, room);
         let mut handovers = Handovers {
             stretch,
             attempts: world.attempts.all_mut(),
@@ -72,8 +84,8 @@ impl Stretch<'_> {
             starts: [Nanos::ZERO; _],
             failures: (scenario.max_failures == UNLIMITED).then_some(scenario.settle_failures),
         };
-        // Lining up takes about as long as it saves on a handover for every six attempts.
-        let fewest = 3 + job.in_flight.all / 6;
+        // Lining up takes about as long as it saves on a handover for every 16 attempts.
+        let fewest = 3 + job.in_flight.all / 16;
         let is_long = stretch.room.ends >= fewest
             && need.usd.0.saturating_mul(fewest.into()) <= stretch.room.usage.usd.0;
         let is_usual_head = match is_long && self.phase.shortcuts.lineups {
@@ -87,15 +99,7 @@ impl Stretch<'_> {
             return Ok(HeldUp::AtAnotherHead);
         }
         job.phase_mut(self.open).queue.set_need(need);
-        let lacking = world
-            .calendar
-            .peek()
-            .map_or(Usage::ZERO, |(_, slot)| billed + world.attempts[slot].due - most_usage);
-        Ok(if failed == 0 && !lacking.is_within(Usage::ZERO) {
-            HeldUp::ForMoney(lacking.usd)
-        } else {
-            HeldUp::ByAnEvent
-        })
+        Ok(short_of(world, billed).filter(|_| failed == 0).unwrap_or(HeldUp::ByAnEvent))
     }
 }
 

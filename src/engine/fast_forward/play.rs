@@ -12,7 +12,7 @@ use crate::engine::context::Context;
 use crate::engine::job::Job;
 use crate::engine::span::{Interrupt, Knob};
 use crate::engine::world::World;
-use crate::units::{Nanos, Usage};
+use crate::units::Nanos;
 
 /// Plays ordinary events, starting just after the queue was judged. Returns whether it must be judged again.
 #[inline(always)]
@@ -36,8 +36,7 @@ pub fn play_stretch(
     if room.ends == 0 {
         return Ok(false);
     }
-    let (mut stretch, mut unjudged) =
-        (Stretch { phase, open, mark, room, ended: 0, failed: 0, billed: Usage::ZERO }, 0);
+    let (mut stretch, mut unjudged) = (Stretch::new(phase, open, mark, room), 0);
     let mut outcome = Ok(());
     match job.waiting() {
         None => stretch.drain(world, job),

@@ -7,6 +7,7 @@ use crate::engine::attempt::{Attempt, Mark, State};
 use crate::engine::context::Context;
 use crate::engine::job::Job;
 use crate::engine::result::Fate;
+use crate::engine::slab::Slab;
 use crate::engine::span::{Interrupt, Knob};
 use crate::engine::world::World;
 use crate::units::{Usage, Usd};
@@ -109,14 +110,12 @@ impl Stretch<'_> {
             if listed.last().is_some_and(|last| last.at >= until) {
                 listed = &listed[..listed.partition_point(|event| event.at < until)];
             }
-            let attempts = world.attempts.all_mut();
             for event in listed {
-                if !run.add(&mut attempts[event.slot() as usize], &is_unchanged) {
+                if !run.add(&mut world.attempts, event.slot(), &is_unchanged) {
                     break;
                 }
             }
             let ended = &listed[..run.ended as usize];
-            world.attempts.release_all(ended.iter().map(|event| event.slot()));
             world.now = ended.last().map_or(world.now, |event| event.at);
             world.calendar.skip(ended.len());
         } else {
@@ -124,9 +123,8 @@ impl Stretch<'_> {
             while let Some((at, slot)) =
                 world.calendar.peek().filter(|&(at, _)| goes_on && at < until && run.ended < ends)
             {
-                goes_on = run.add(&mut world.attempts[slot], &is_unchanged);
+                goes_on = run.add(&mut world.attempts, slot, &is_unchanged);
                 if world.attempts[slot].state == State::Free {
-                    world.attempts.release(slot);
                     world.calendar.take(slot);
                     world.now = at;
                 }
@@ -152,7 +150,8 @@ struct Settled {
 impl Settled {
     /// Ends one more, if it simply finishes within the room. Returns whether it does, and changes nothing.
     #[inline(always)]
-    fn add(&mut self, attempt: &mut Attempt, is_unchanged: impl Fn(Usage) -> bool) -> bool {
+    fn add(&mut self, attempts: &mut Slab<Attempt>, slot: u32, is_unchanged: impl Fn(Usage) -> bool) -> bool {
+        let attempt = &mut attempts[slot];
         let (used, finishes) =
             (self.used + attempt.due, attempt.mark.or_usual() == self.mark && attempt.fate == Fate::Finished);
         let is_within_most = used.is_within(self.most);
@@ -161,6 +160,7 @@ impl Settled {
         }
         (self.ended, self.held, self.used) = (self.ended + 1, self.held + attempt.hold.amount(), used);
         attempt.state = State::Free;
+        attempts.release(slot);
         is_within_most && is_unchanged(self.held - used)
     }
 }

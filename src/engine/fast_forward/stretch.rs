@@ -19,7 +19,12 @@ pub struct Stretch<'a> {
     pub billed: Usage,
 }
 
-impl Stretch<'_> {
+impl<'a> Stretch<'a> {
+    #[inline(always)]
+    pub fn new(phase: &'a PhasePlan, open: u8, mark: Mark, room: Room) -> Self {
+        Self { phase, open, mark, room, ended: 0, failed: 0, billed: Usage::ZERO }
+    }
+
     /// Whether an attempt that ends at this time simply finishes, within the room.
     #[inline(always)]
     pub fn finishes(&self, attempt: &Attempt, at: Nanos) -> bool {
