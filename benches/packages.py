@@ -4,7 +4,7 @@
     cargo build --release && pip install ./bindings/python && (cd bindings/js && npm ci && npm run build)
     benches/packages.py
 
-Times are CPU seconds, the best of five. The command's is its whole process. A package's is the first call in
+Times are CPU seconds, the best of three. The command's is its whole process. A package's is the first call in
 a new process, up to having the rows.
 """
 
@@ -64,7 +64,7 @@ for name, sweep in SWEEPS.items():
             float(output(sys.executable, "-c", PYTHON, json.dumps(sweep))),
             float(output("node", "--input-type=module", "--eval", NODE, json.dumps(sweep))),
         )
-        for _ in range(5)
+        for _ in range(3)
     ]
     command, python, node = map(min, zip(*tries, strict=True))
     print(f"| {name} | {command:.2f} s | {python / command:.2f} | {node / command:.2f} |", flush=True)
