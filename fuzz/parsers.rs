@@ -2,13 +2,13 @@
 //!
 //! The tests run these on the inputs in `tests/fuzzed/NAME/`, which are also the fuzzer's seeds.
 
-use fansim::decide::require::Requirements;
-use fansim::forecast::fit::{Forecast, Job, Traffic};
-use fansim::forecast::underway::{Outlook, Question};
-use fansim::import::logs::{Options, Reader};
-use fansim::import::planner::Proposal;
-use fansim::import::prices::Prices;
-use fansim::report::story::{self, Story};
+use fansim::internals::decide::Requirements;
+use fansim::internals::forecast::{Forecast, Job, Traffic};
+use fansim::internals::forecast::{Outlook, Question};
+use fansim::internals::import::Prices;
+use fansim::internals::import::Proposal;
+use fansim::internals::import::{Options, Reader};
+use fansim::internals::report::{Source as Events, Story};
 use fansim::scenario::{Grid, Overrides, Source};
 use fansim::sweep::{Sweep, plan};
 use fansim::units::{Nanos, Usd};
@@ -38,7 +38,7 @@ fn play(grid: Grid) -> bool {
     let Ok(plan) = plan(&grid, grid.cells() - 1) else { return false };
     if grid.cells() < 20 && (0..plan.scenario().phases.len()).all(|phase| plan.outline(phase).workers < 200) {
         let _ = Sweep::new(&grid);
-        let source: &story::Source = &|events, jobs| plan.run_jobs(0, events, jobs).map(drop);
+        let source: &Events = &|events, jobs| plan.run_jobs(0, events, jobs).map(drop);
         let told = |story: Option<Story>| {
             story.filter(|story| !story.to_string().is_empty()).map(|story| story.result)
         };

@@ -37,6 +37,7 @@ mod span;
 mod world;
 
 pub use crate::plan::{Outline, Plan, PlanError, TooLarge};
+pub use crate::provider::{Prompt, Quota};
 pub use event::{Delay, Event, Money, What, Who};
 pub use result::{Bottleneck, BudgetResult, Fate, Losses, Outcome, PhaseResult, RunResult, Stop, Totals};
 

@@ -39,17 +39,20 @@
 #[cfg(feature = "api")]
 pub mod api;
 pub mod budget;
-pub mod catalog;
+mod catalog;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
-pub mod decide;
+mod decide;
 pub mod engine;
-pub mod forecast;
-pub mod import;
+mod forecast;
+mod import;
+#[cfg(feature = "logs")]
+#[doc(hidden)]
+pub mod internals;
 mod plan;
-pub mod provider;
-pub mod random;
+mod provider;
+mod random;
 pub mod report;
 pub mod scenario;
 mod stats;

@@ -1,27 +1,27 @@
 //! Results as bytes: CSV, JSON, text and charts.
 
-pub mod assumed;
+pub(crate) mod assumed;
 #[cfg(feature = "logs")]
-pub mod backtest;
+pub(crate) mod backtest;
 #[cfg(feature = "charts")]
 pub mod charts;
-pub mod csv;
-pub mod decision;
+pub(crate) mod csv;
+pub(crate) mod decision;
 mod figures;
-pub mod findings;
+pub(crate) mod findings;
 #[cfg(feature = "logs")]
-pub mod fit;
+pub(crate) mod fit;
 #[cfg(feature = "charts")]
-pub mod html;
-pub mod json;
-pub mod prices;
-pub mod proposal;
+pub(crate) mod html;
+pub(crate) mod json;
+pub(crate) mod prices;
+pub(crate) mod proposal;
 mod run_columns;
-pub mod sensitivity;
-pub mod story;
+pub(crate) mod sensitivity;
+pub(crate) mod story;
 #[cfg(feature = "charts")]
-pub mod timeline;
-pub mod trace;
+pub(crate) mod timeline;
+pub(crate) mod trace;
 #[cfg(feature = "logs")]
-pub mod underway;
-pub mod words;
+pub(crate) mod underway;
+pub(crate) mod words;

@@ -31,7 +31,8 @@ mod spec;
 mod syntax;
 pub(crate) mod write;
 
-pub use crate::catalog::Rates;
+pub use crate::catalog::{Catalog, Rates};
+pub use crate::random::{Distribution, Shape, Weights};
 pub use axis::{Axis, AxisValue, cell_at, describe, position_of};
 pub use caps::{Cap, Caps};
 pub use error::{ScenarioError, Source};

@@ -2,7 +2,7 @@
 //!
 //! ```
 //! # use fansim::scenario::{Grid, Overrides, Source};
-//! # use fansim::decide::check::{Baseline, check};
+//! # use fansim::sweep::check::{Baseline, check};
 //! let text = include_str!("../../scenarios/article.toml").into();
 //! let grid = Grid::parse(Source { name: "article.toml".into(), text }, &Overrides::default())?;
 //! let baseline = Baseline::parse(include_str!("../../scenarios/baseline.json"))?;

@@ -3,7 +3,7 @@
 //! ```
 //! use fansim::scenario::{Grid, Overrides, Source};
 //! use fansim::sweep::Sweep;
-//! use fansim::decide::require::{Requirements, Status};
+//! use fansim::internals::decide::{Requirements, Status};
 //!
 //! let text = r#"
 //!     runs = 100

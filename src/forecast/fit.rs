@@ -15,7 +15,7 @@ mod traffic;
 
 pub use job::{ForecastError, Job};
 pub use latency::Latency;
-pub use traffic::{ARRIVALS_FILE, Traffic, TrafficError};
+pub use traffic::{ARRIVALS_FILE, Traffic};
 
 use crate::import::logs::Log;
 use crate::import::prices::Prices;
@@ -28,7 +28,7 @@ pub const SCENARIO_FILE: &str = "scenario.toml";
 /// A scenario that was fitted to a log.
 #[derive(Clone, Debug)]
 pub struct Forecast {
-    /// The files to save side by side: [`SCENARIO_FILE`], `workers.csv` and, for later phases,
+    /// The files to save side by side: `SCENARIO_FILE`, `workers.csv` and, for later phases,
     /// `workers-2.csv` and so on. No name holds any of the log's text.
     pub files: Vec<Source>,
     /// The scenario, as it reads back.

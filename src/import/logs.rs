@@ -37,12 +37,12 @@ mod table;
 mod threads;
 mod time;
 
-pub use crate::table::{DecimalMark, Role};
+pub use crate::table::DecimalMark;
 pub use error::LogError;
 pub use log::{Log, Totals, Worker};
 pub use model::{LoggedModel, Maker, ModelId, Service, ServiceTier};
 pub use options::{Filter, NamedColumn, Options};
-pub use reading::{Dropped, FanOut, Format, Jobs, MissingPages, Reading, WorkflowRun};
+pub use reading::{Dropped, FanOut, Format, Jobs, MissingPages, Reading};
 pub use record::{Counts, Extras, Kind, Output, Record, Special};
 pub use time::DateOrder;
 

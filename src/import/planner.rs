@@ -3,11 +3,11 @@
 //! The planner is untrusted: its reply is read in linear time, and none of its text reaches a scenario.
 //!
 //! ```
-//! use fansim::import::planner::Proposal;
+//! use fansim::internals::import::Proposal;
 //!
 //! let reply = r#"I split {the job} so: {"n": 2, "rationale": "by layer", "tasks": ["The API.", "The page."]}"#;
 //! assert_eq!(Proposal::find(reply)?.tasks(), ["The API.", "The page."]);
-//! # Ok::<(), fansim::import::planner::Rejection>(())
+//! # Ok::<(), fansim::internals::import::Rejection>(())
 //! ```
 
 mod dependence;

@@ -11,5 +11,5 @@ mod worst;
 pub use reading::Findings;
 pub use replay::Replay;
 pub use topics::Topic;
-pub use variants::{Gap, VariantWords};
+pub use variants::VariantWords;
 pub use worst::WorstRun;

@@ -2,10 +2,10 @@
 
 use crate::support::{Sandbox, csv_rows, read};
 use fansim::engine::Plan;
-use fansim::forecast::backtest::{Backtest, Design, Errors, Score, Split, Trial};
-use fansim::forecast::fit::{Forecast, Job};
-use fansim::import::logs::{Counts, Kind, Log, LoggedModel, ModelId, Record};
-use fansim::import::prices::Prices;
+use fansim::internals::forecast::{Backtest, Design, Errors, Score, Split, Trial};
+use fansim::internals::forecast::{Forecast, Job};
+use fansim::internals::import::Prices;
+use fansim::internals::import::{Counts, Kind, Log, LoggedModel, ModelId, Record};
 use fansim::scenario::Overrides;
 use fansim::sweep::{Sweep, plan};
 use fansim::units::{Nanos, Tokens, Usd};

@@ -1,9 +1,9 @@
 //! `check`: requirements at a fixed seed, and baselines.
 
 use crate::support::{JOB, Sandbox, grid, read, results};
-use fansim::decide::check::{Baseline, CheckError, check};
-use fansim::decide::require::{Basis, Requirements};
+use fansim::internals::decide::{Basis, Requirements};
 use fansim::sweep::Sweep;
+use fansim::sweep::check::{Baseline, CheckError, check};
 
 /// Runs `fansim check` with these words, and expects this exit status and this text.
 fn expect(sandbox: &Sandbox, words: &str, code: i32, text: &str) {

@@ -7,8 +7,8 @@ mod own;
 mod sameness;
 mod tables;
 
-use fansim::import::logs::{LogError, Options, Reader, Reading, Record};
-use fansim::import::prices::Prices;
+use fansim::internals::import::Prices;
+use fansim::internals::import::{LogError, Options, Reader, Reading, Record};
 use fansim::units::Usd;
 use serde_json::{Value, json};
 

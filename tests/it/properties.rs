@@ -4,7 +4,7 @@ use crate::random_scenario::{Features, crowds, scenarios};
 use crate::replay::{self, Log};
 use crate::support::{ensure, grid, try_grid};
 use fansim::engine::{Bottleneck, Plan, RunResult};
-use fansim::report::csv::RunRows;
+use fansim::internals::report::RunRows;
 use fansim::scenario::{Nesting, Overrides, position_of};
 use fansim::sweep::{Played, Proportion, Sweep, SweepError, Watch, plan};
 use fansim::units::Usd;

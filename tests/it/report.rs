@@ -6,7 +6,7 @@ mod browser;
 mod chromium;
 
 use crate::support::{JOB, Sandbox, csv_rows, grid, read, repo};
-use fansim::decide::paired::{Kept, compare};
+use fansim::internals::decide::{Kept, compare};
 use fansim::sweep::Sweep;
 use fansim::units::Usd;
 

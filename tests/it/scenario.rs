@@ -6,7 +6,7 @@ mod slips;
 mod stored;
 
 use crate::support::{JOB, grid, results, try_grid};
-use fansim::random::Shape;
+use fansim::scenario::Shape;
 use fansim::scenario::{Overrides, Width, Work};
 use fansim::units::{Tokens, Usd};
 

@@ -4,9 +4,9 @@ use crate::golden::compare;
 use crate::random_scenario::{Features, scenarios};
 use crate::support::{JOB, Row, Sandbox, csv_rows, grid, read, repo};
 use fansim::engine::Plan;
-use fansim::report::story::Source;
-use fansim::report::timeline;
-use fansim::report::trace::{Trace, write_job_events, write_job_perfetto};
+use fansim::internals::report::Source;
+use fansim::internals::report::draw_job;
+use fansim::internals::report::{Trace, write_job_events, write_job_perfetto};
 use fansim::scenario::Nesting;
 use fansim::sweep::plan;
 use serde_json::Value;
@@ -245,7 +245,7 @@ fn slices_nest_and_the_gate_waits_as_long_as_the_run_says() {
 #[test]
 fn any_run_is_drawn_with_its_refusals_and_losses() {
     for_random_runs(|trace, text| {
-        let (result, svg) = (trace.result(), timeline::draw_job(trace, "Run 0").svg);
+        let (result, svg) = (trace.result(), draw_job(trace, "Run 0").svg);
         let says = |label: &str| svg.lines().any(|line| line == label);
         assert_eq!(says("slot 0") || says("lane 0"), result.started > 0, "{text}");
         assert_eq!(says("refused") || says("to plan B"), result.refusals() > 0, "{text}");
@@ -259,7 +259,7 @@ fn a_crowded_timeline_stays_small() {
     for slots in [1, 80, 3000] {
         let job = JOB.replace("workers = 30", "workers = 60000");
         let grid = grid(&format!("{job}failure_rate = 0.5\n[limits]\nmax_concurrent = {slots}\n"));
-        let svg = with_first_job(&plan(&grid, 0).unwrap(), |trace| timeline::draw_job(trace, "Run 0").svg);
+        let svg = with_first_job(&plan(&grid, 0).unwrap(), |trace| draw_job(trace, "Run 0").svg);
         assert!(svg.len() < 600_000, "{slots} slots: {} bytes", svg.len());
     }
 }

@@ -333,7 +333,7 @@ fn a_trial_has_the_sweeps_rows_and_names_the_run_that_fails() {
     let results = Sweep::new(&grid).unwrap().run().unwrap();
     for (cell, row) in trial.rows().unwrap().as_array().unwrap().iter().enumerate() {
         let mut engines =
-            fansim::report::json::summary(grid.axes(), cell, &results.columns, &results.rows[cell]);
+            fansim::internals::report::summary(grid.axes(), cell, &results.columns, &results.rows[cell]);
         engines.retain(|column, _| !["waited_slots_s_mean", "waited_holds_s_mean"].contains(&&column[..]));
         assert_eq!(row.as_object(), Some(&engines));
     }

@@ -1,5 +1,5 @@
 use super::*;
-use fansim::import::logs::{Dropped, Kind, Output};
+use fansim::internals::import::{Dropped, Kind, Output};
 use fansim::units::{Nanos, Tokens};
 
 #[test]

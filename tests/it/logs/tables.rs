@@ -1,5 +1,5 @@
 use super::*;
-use fansim::import::logs::{DecimalMark, Dropped, Kind, Log};
+use fansim::internals::import::{DecimalMark, Dropped, Kind, Log};
 use fansim::units::{Nanos, Tokens};
 
 fn records(text: &str) -> Vec<Record> {

@@ -1,7 +1,7 @@
 //! Finding the plan in a reply, and refusing the reply that has none.
 
 use super::reply;
-use fansim::import::planner::{Proposal, Rejection};
+use fansim::internals::import::{Proposal, Rejection};
 use fansim::units::Usd;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;

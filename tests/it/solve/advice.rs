@@ -2,7 +2,7 @@
 
 use super::{EXACT, LOGNORMAL, run, run_json};
 use crate::support::{JOB, grid};
-use fansim::decide::recommend::Recommendation;
+use fansim::internals::decide::Recommendation;
 use fansim::sweep::Sweep;
 use serde_json::json;
 
@@ -110,9 +110,9 @@ fn a_sweep_s_cells_pass_where_a_check_s_do() {
             "require = \"{require}\"\n{}[sweep]\nmax_usd = \"0.02..0.04:0.002\"",
             JOB.replace("20", "150")
         );
-        let checked = fansim::decide::check::check(&grid(&text), None).unwrap();
+        let checked = fansim::sweep::check::check(&grid(&text), None).unwrap();
         let expected: Vec<bool> =
-            checked.rows.iter().map(|row| row.status() == fansim::decide::require::Status::Met).collect();
+            checked.rows.iter().map(|row| row.status() == fansim::internals::decide::Status::Met).collect();
         assert!(expected.contains(&true) && expected.contains(&false), "{require}");
         assert_eq!(recommended(&text).passes, expected, "{require}");
     }

@@ -86,7 +86,7 @@ fn a_mean_that_lies_in_draws_too_rare_to_be_seen_seldom_passes() {
             .replace("1_000_000", "1000");
         let passes = |seed: &u32| {
             let text = format!("seed = {seed}\nruns = 200\nrequire = 'spent_usd_mean <= {bound}'\n{job}");
-            fansim::decide::check::check(&crate::support::grid(&text), None).unwrap().passed()
+            fansim::sweep::check::check(&crate::support::grid(&text), None).unwrap().passed()
         };
         (0..100).filter(passes).count()
     };
