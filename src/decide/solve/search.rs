@@ -3,9 +3,9 @@
 //! Each look at a growing sample is one more chance to be fooled. So a look before the last asks for a wider
 //! interval than 95%, and a winner must pass a second time, on other runs.
 
-use super::Question;
 use super::candidate::{Candidate, Look, Standing, Unmet};
 use super::goal::Goal;
+use super::question::Question;
 use crate::decide::choices::Choices;
 use crate::decide::require::{FIRST_FRESH_RUN, Judged, Observed, Requirement, Requirements, Score, Status};
 use crate::scenario::{Cap, Caps, limit};
