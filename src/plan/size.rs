@@ -1,6 +1,7 @@
 //! How much work and memory a run takes, by arithmetic, so that what is far too large is refused before it starts.
 
 use super::prepared::Plan;
+use crate::budget::UNLIMITED;
 use crate::scenario::{Caps, Nesting, Phase, Width, Work, limit};
 use crate::units::{Nanos, grouped};
 use std::collections::BTreeMap;
@@ -34,7 +35,10 @@ impl Size {
             if phase.width == Width::Spawned && outlined > limit::TREE_WORKERS {
                 continue;
             }
-            let paid_for = |cap: i64, each: i64| cap as f64 / each.max(1) as f64 + 1.0;
+            let paid_for = |cap: i64, each: i64| match cap {
+                UNLIMITED => f64::INFINITY,
+                _ => cap as f64 / each.max(1) as f64 + 1.0,
+            };
             let affordable = paid_for(caps.limits.max_usd.min(caps.session_usd).0, each.usd.0)
                 .min(paid_for(caps.limits.max_tokens.0, each.tokens.0));
             let workers = (outlined as f64).min(starts);

@@ -20,6 +20,7 @@ fn too_much_work_or_memory_is_refused_with_its_estimate_and_the_way_on() {
     for (set, vary, estimate) in [
         (&[][..], &[][..], "about 10,000,000,000 requests"),
         (&["runs=1000"], &[], "may take 5d"),
+        (&["m.input=10000"], &[], "about 10,000,000,000 requests"),
         (&["runs=1000", "w.agent.turns=10"], &["max_concurrent=1..11"], "about 110,000,000,000 requests"),
         (&["w.agent.turns=2", "w.workers=10000000", "max_concurrent=inf"], &[], "about 6.4 GB"),
     ] {
