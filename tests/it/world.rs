@@ -3,11 +3,14 @@
 use crate::random_scenario::{Features, scenarios};
 use crate::support::{JOB, grid};
 use fansim::budget::{Gate, Hold, Limits, Obstacle, Verdict};
-use fansim::engine::{Fate, RunResult, Stop};
+use fansim::engine::{Fate, Losses, RunResult, Stop};
 use fansim::scenario::{Scenario, SettleFailures, Width};
 use fansim::sweep::{Sweep, plan};
 use fansim::units::{Nanos, Usage, Usd};
 use fansim::world::{Reply, Status, Trial, Until, Wake, WorkerId, World};
+use rand::seq::IndexedRandom;
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
 use std::collections::{BTreeMap, VecDeque};
 
 /// A queue before a gate that holds each worker's need, as anyone would write it.
@@ -158,64 +161,109 @@ fn a_plain_orchestrator_equals_the_engine() {
     }
 }
 
+const TREE: &str = r#"
+    [models.big]
+    input = 2
+    output = 10
+    cache_read = 0.2
+    cache_write = 2.5
+    latency_sigma = 0.3
+    requests_per_minute = 40
+
+    [models.dear]
+    input = 5
+    output = 25
+
+    [limits]
+    settle_failures = "actual"
+    max_depth = 3
+
+    [budgets.key]
+    max_usd = 1.5
+    leak = 0.1
+
+    [[phases]]
+    name = "lead"
+    workers = 3
+    model = "big"
+    agent = { turns = 2, prompt = 4000, output = 300, tool_usd = 0.01, compact = { at = 6000, to = 500 } }
+    spawn = { phase = "dig", count = { uniform = [0, 4] }, rounds = 2, result_tokens = 700 }
+    failure_rate = 0.3
+    retries = 1
+
+    [[phases]]
+    name = "dig"
+    model = "big"
+    agent = { turns = { uniform = [1, 3] }, prompt = 2000, output = 200, tool_time = "2s" }
+    spawn = { phase = "dig", count = 0.6, result_tokens = 300 }
+    failure_rate = 0.2
+    retries = 1
+
+    [[phases]]
+    name = "cite"
+    workers_per_result = 3
+    model = "big"
+    estimate = { input = 900, output = 100 }
+    escalate = { share = 0.4, to = "dear" }
+    failure_rate = 0.2
+    retries = 1
+"#;
+
 #[test]
 fn so_it_does_with_trees_threads_escalation_batches_and_gateways() {
-    let tree = r#"
-        [models.big]
-        input = 2
-        output = 10
-        cache_read = 0.2
-        cache_write = 2.5
-        latency_sigma = 0.3
-        requests_per_minute = 40
-
-        [models.dear]
-        input = 5
-        output = 25
-
-        [limits]
-        settle_failures = "actual"
-        max_depth = 3
-
-        [budgets.key]
-        max_usd = 1.5
-        leak = 0.1
-
-        [[phases]]
-        name = "lead"
-        workers = 3
-        model = "big"
-        agent = { turns = 2, prompt = 4000, output = 300, tool_usd = 0.01, compact = { at = 6000, to = 500 } }
-        spawn = { phase = "dig", count = { uniform = [0, 4] }, rounds = 2, result_tokens = 700 }
-        failure_rate = 0.3
-        retries = 1
-
-        [[phases]]
-        name = "dig"
-        model = "big"
-        agent = { turns = { uniform = [1, 3] }, prompt = 2000, output = 200, tool_time = "2s" }
-        spawn = { phase = "dig", count = 0.6, result_tokens = 300 }
-        failure_rate = 0.2
-        retries = 1
-
-        [[phases]]
-        name = "cite"
-        workers_per_result = 3
-        model = "big"
-        estimate = { input = 900, output = 100 }
-        escalate = { share = 0.4, to = "dear" }
-        failure_rate = 0.2
-        retries = 1
-    "#;
-    assert_equals_engine(&format!("{tree}[sweep]\nmax_concurrent = [3, 6, 9, inf]"), 20);
+    assert_equals_engine(&format!("{TREE}[sweep]\nmax_concurrent = [3, 6, 9, inf]"), 20);
     let threads = "[platform]\nmax_threads = 3\n[limits]\nsettle_failures = \"actual\"";
     assert_equals_engine(&format!("{JOB}failure_rate = 0.3\nretries = 2\n{threads}"), 4);
-    assert_equals_engine(&format!("{tree}[sweep]\nmax_usd = [0.3, 0.6, 1]"), 20);
-    assert_equals_engine(&format!("{tree}batch = {{ turnaround = \"1h\", size = 2 }}"), 20);
+    assert_equals_engine(&format!("{TREE}[sweep]\nmax_usd = [0.3, 0.6, 1]"), 20);
+    assert_equals_engine(&format!("{TREE}batch = {{ turnaround = \"1h\", size = 2 }}"), 20);
     assert_equals_engine(
-        &tree.replace("rounds = 2, result_tokens = 700 }", "rounds = 2 }\ntimeout = \"50s\""),
+        &TREE.replace("rounds = 2, result_tokens = 700 }", "rounds = 2 }\ntimeout = \"50s\""),
         20,
     );
+}
+
+#[test]
+fn the_books_balance_whatever_an_orchestrator_does() {
+    let platforms = ["", "poll_interval = '3s'", "max_threads = 3", "lifetime = '40s'", "max_agents = 6"];
+    for (platform, timeout) in platforms.into_iter().flat_map(|keys| [(keys, ""), (keys, "timeout = '25s'")])
+    {
+        let text = TREE.replace("retries = 1", &format!("retries = 1\n{timeout}"));
+        let mut world = begun(&format!("{text}[platform]\nrate_limited = 'wait'\n{platform}"));
+        for run in 0..40 {
+            world.begin(run).unwrap();
+            let mut rng = ChaCha8Rng::seed_from_u64(run);
+            let (mut workers, mut told) = (world.workers("lead").unwrap().to_vec(), Usage::ZERO);
+            for _ in 0..400 {
+                let (worker, mut reply) = (*workers.choose(&mut rng).unwrap(), None);
+                match rng.random_range(0..200) {
+                    0 => workers.extend(world.workers("cite").unwrap()),
+                    1..6 => workers.extend(world.early_workers("cite").unwrap()),
+                    6..14 => reply = Some(world.stop(worker).unwrap()),
+                    14..20 => _ = world.request_need(worker, None),
+                    20..110 => _ = world.ask(worker, *Until::ALL.choose(&mut rng).unwrap(), None),
+                    _ => {
+                        if let Wake::Worker(_, heard) = world.advance().unwrap() {
+                            reply = Some(heard);
+                        }
+                    }
+                }
+                let Reply { used, first_child, children, .. } = reply.unwrap_or_default();
+                workers.extend(first_child..first_child + children);
+                told += used;
+            }
+            let result = world.end(run % 2 == 0).unwrap().0;
+            workers.iter().for_each(|&worker| told += world.stop(worker).unwrap().used);
+            let (Losses { failed, refused, stopped, .. }, case) =
+                (result.totals.losses, (platform, timeout, run));
+            assert_eq!(told, result.totals.billed, "{case:?}");
+            assert_eq!(
+                result.planned(),
+                result.finished() + u64::from(failed + refused + stopped),
+                "{case:?}"
+            );
+            assert!(result.totals.wasted <= result.spent, "{case:?}");
+        }
+    }
 }
 
 const PARENT: &str = r#"
