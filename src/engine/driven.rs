@@ -12,9 +12,9 @@ mod progress;
 mod reply;
 mod timers;
 
-pub use crew::{Identity, WorkerId};
+pub use crew::Identity;
 pub use error::WorldError;
-pub use reply::{Reply, Status, Until};
+pub use reply::{Reply, Status, Until, WorkerId};
 pub use timers::TimerId;
 
 use super::context::Context;

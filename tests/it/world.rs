@@ -2,7 +2,7 @@
 
 use crate::random_scenario::{Features, scenarios};
 use crate::support::{JOB, grid};
-use fansim::budget::{Gate, Hold, Limits, Obstacle, Verdict};
+use fansim::budget::{Asker, Gate, Hold, Limits, Obstacle, Verdict};
 use fansim::engine::{Fate, Losses, RunResult, Stop};
 use fansim::scenario::{Scenario, SettleFailures, Width};
 use fansim::sweep::{Sweep, plan};
@@ -11,13 +11,16 @@ use fansim::world::{Reply, Status, Trial, Until, Wake, WorkerId, World};
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 /// A queue before a gate that holds each worker's need, as anyone would write it.
 struct Plain<'a> {
     world: &'a mut World,
     gate: Gate,
     until: Until,
+    /// The phases whose workers take no slot, and those of them that have escalated and so do.
+    batched: Vec<&'a str>,
+    escalated: BTreeSet<WorkerId>,
     /// One for each phase that is open, the latest last.
     queues: Vec<VecDeque<WorkerId>>,
     holds: BTreeMap<WorkerId, (Hold, usize)>,
@@ -34,8 +37,10 @@ impl Plain<'_> {
             limits.max_concurrent = limits.max_concurrent.min(scenario.platform.max_threads);
         }
         let gate = Gate::new(limits, scenario.policy);
-        let (queues, holds, parents, children_left) = Default::default();
-        let mut plain = Plain { world, gate, until, queues, holds, parents, children_left };
+        let (escalated, queues, holds, parents, children_left) = Default::default();
+        let batched = scenario.phases.iter().filter(|it| it.batch.is_some()).map(|it| &it.name[..]).collect();
+        let mut plain =
+            Plain { world, gate, until, batched, escalated, queues, holds, parents, children_left };
         let order: Vec<_> = scenario.phases.iter().filter(|phase| phase.width != Width::Spawned).collect();
         plain.queues.resize(order.len(), VecDeque::new());
         for (open, phase) in order.iter().enumerate() {
@@ -62,7 +67,7 @@ impl Plain<'_> {
             let worker = self.queues[queue][0];
             let models: Vec<String> = self.world.models(worker).map(str::to_owned).collect();
             for model in &models {
-                match self.gate.ask(self.world.need(worker, Some(model)).unwrap()) {
+                match self.gate.ask_as(self.asker(worker), self.world.need(worker, Some(model)).unwrap()) {
                     Verdict::Wait(_) => return,
                     Verdict::Refuse(_) => continue,
                     Verdict::Start(hold) => self.holds.insert(worker, (hold, queue)),
@@ -91,12 +96,21 @@ impl Plain<'_> {
                 self.children_left.insert(worker, reply.children);
                 self.queues[self.holds[&worker].1].extend(children);
             }
-            Status::Ended(_) => {
+            Status::Ended(fate) => {
                 let (hold, queue) = self.holds.remove(&worker).unwrap();
-                self.gate.settle(hold, self.world.billed(worker));
+                self.gate.record(hold, self.world.billed(worker));
+                if self.asker(worker) == Asker::Worker {
+                    self.gate.release_slot();
+                }
+                self.escalated.extend((fate == Fate::Escalated).then_some(worker));
                 if reply.has_retry { self.queues[queue].push_back(worker) } else { self.count_out(worker) }
             }
         }
+    }
+
+    fn asker(&self, worker: WorkerId) -> Asker {
+        let is_batched = self.batched.contains(&self.world.identity(worker).phase);
+        if is_batched && !self.escalated.contains(&worker) { Asker::BatchMember } else { Asker::Worker }
     }
 
     fn count_out(&mut self, worker: WorkerId) {
@@ -119,8 +133,13 @@ fn seen_from_outside(mut result: RunResult) -> RunResult {
 
 /// A random scenario, with the settings of the gate that [`Plain`] has.
 fn with_plain_gate(text: &str) -> String {
-    let others = ["scope", "settle_failures", "set_aside", "preset", "nesting", "when_full", "max_failures"];
-    let lines = text.lines().filter(|line| !others.iter().any(|key| line.starts_with(key)));
+    let mut others =
+        vec!["scope", "settle_failures", "set_aside", "preset", "nesting", "when_full", "max_failures"];
+    if text.contains("spawn") {
+        // It would not hear that a waiting parent had been cut off, or that the queue had been closed.
+        others.extend(["timeout", "lifetime", "max_agents", "session_usd"]);
+    }
+    let lines = text.lines().filter(|line| !others.iter().any(|key| line.contains(key)));
     let text = lines.collect::<Vec<_>>().join("\n").replace("\"abort\"", "\"spent\"");
     text.replace("[limits]", "[limits]\nsettle_failures = \"actual\"")
 }
@@ -154,10 +173,8 @@ fn assert_equals_engine(text: &str, runs: u64) {
 
 #[test]
 fn a_plain_orchestrator_equals_the_engine() {
-    for text in scenarios(Features::Gate).chain(scenarios(Features::All)) {
-        if !text.contains("[traffic]") {
-            assert_equals_engine(&with_plain_gate(&text), 2);
-        }
+    for text in [Features::Gate, Features::Flat, Features::Trees].into_iter().flat_map(scenarios) {
+        assert_equals_engine(&with_plain_gate(&text), 2);
     }
 }
 

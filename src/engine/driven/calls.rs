@@ -1,8 +1,8 @@
 //! What a driver asks about phases and workers, and asks of them.
 
-use super::crew::{Identity, Stage, WorkerId};
+use super::crew::{Identity, Stage};
 use super::error::WorldError;
-use super::reply::{Reply, Status, Until};
+use super::reply::{Reply, Status, Until, WorkerId};
 use super::{JOB, World};
 use crate::engine::attempt::State;
 use crate::engine::result::Fate;

@@ -1,16 +1,13 @@
 //! Every worker that a driver has been given, and every attempt that it has made.
 
 use super::error::{MOST_WORKERS, WorldError};
-use super::reply::{Reply, Status, Until};
+use super::reply::{Reply, Status, Until, WorkerId};
 use crate::engine::queue::{Entry, Queue};
 use crate::engine::result::Fate;
 use crate::provider::Prompt;
 use crate::units::{Tokens, Usage};
 use std::collections::VecDeque;
 use std::ops::{Index, IndexMut, Range};
-
-/// Tells a worker from the others of its run. They are numbered from 0 as they are planned.
-pub type WorkerId = u32;
 
 /// Who a worker is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

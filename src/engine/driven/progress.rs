@@ -1,8 +1,8 @@
 //! Moving workers as far as they have been asked to go, and hearing what the engine does with them.
 
-use super::crew::{Stage, Try, WorkerId};
+use super::crew::{Stage, Try};
 use super::error::WorldError;
-use super::reply::{Status, Until};
+use super::reply::{Status, Until, WorkerId};
 use super::{JOB, World};
 use crate::engine::admit::{Judged, judge_head, judge_parent, judge_request};
 use crate::engine::attempt::State;

@@ -1,9 +1,11 @@
 //! How far a driver asks a worker to go, and what it hears back.
 
-use super::crew::WorkerId;
 use crate::engine::result::Fate;
 use crate::provider::Prompt;
 use crate::units::{Tokens, Usage};
+
+/// Tells a worker from the others of its run. They are numbered from 0 as they are planned.
+pub type WorkerId = u32;
 
 /// How far a worker is to go. It replies sooner if its attempt ends or it calls for children.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
