@@ -20,10 +20,3 @@ pub struct Results {
     /// One for each configuration, in grid order: the last axis moves fastest.
     pub rows: Vec<Summary>,
 }
-
-impl Results {
-    /// The row at this position along each axis.
-    pub fn at(&self, position: &[usize]) -> &Summary {
-        &self.rows[crate::scenario::cell_at(&self.axes, position)]
-    }
-}

@@ -32,9 +32,25 @@ fn check(file: &str) {
             continue;
         }
         assert_eq!(done.code, 0, "{name}: {}", done.err);
-        let row = &csv_rows(sandbox.path(&format!("out/{table}.csv")))[0];
-        for (column, expected) in case["expect"].as_object().unwrap() {
-            assert!(holds(expected, &row[column]), "{name}: {column} is {}, not {expected}", row[column]);
+        let compare = |table: &str, expected: &[Value]| {
+            let rows = csv_rows(sandbox.path(&format!("out/{table}.csv")));
+            for (row, expected) in rows.iter().zip(expected) {
+                for (column, expected) in expected.as_object().unwrap() {
+                    assert!(
+                        holds(expected, &row[column]),
+                        "{name}: {column} is {}, not {expected}",
+                        row[column]
+                    );
+                }
+            }
+            rows.len()
+        };
+        match case["jobs"].as_array() {
+            Some(jobs) => assert_eq!(compare("runs", jobs), jobs.len(), "{name}"),
+            None => assert!(compare(table, std::slice::from_ref(&case["expect"])) > 0, "{name}"),
+        }
+        if let Some(summary) = case.get("summary") {
+            assert_eq!(compare("summary", std::slice::from_ref(summary)), 1, "{name}");
         }
     }
 }
@@ -57,6 +73,26 @@ fn closed_forms() {
 #[test]
 fn providers_and_platforms() {
     check("provider");
+}
+
+#[test]
+fn real_gates_and_listed_models() {
+    check("real");
+}
+
+#[test]
+fn more_kinds_of_work() {
+    check("work");
+}
+
+#[test]
+fn workers_that_spawn_workers() {
+    check("trees");
+}
+
+#[test]
+fn many_jobs_and_their_budgets() {
+    check("traffic");
 }
 
 #[test]
