@@ -62,6 +62,29 @@ test("turn by turn, an orchestrator has the engine's columns", async () => {
   assert.ok(ours.rate_limited_mean > 0);
 });
 
+test("a pipeline starts workers as results arrive, and a gate is told what to keep", async () => {
+  const merge = `[[phases]]
+    name = "merge"
+    fan_in = 2
+    model = "flat"
+    estimate = { input = 1, input_per_result = 100, output = 0 }
+    set_aside = true`;
+  const orchestrator = async (world) => {
+    assert.equal(world.setAside("read").tokens, 2 * 201);
+    const merges = [];
+    for (const reader of world.workers("read").slice(0, 3)) {
+      await reader.work();
+      merges.push(...world.earlyWorkers("merge").map((worker) => worker.work()));
+    }
+    const [last] = world.workers("merge");
+    assert.deepEqual([last.phase, last.number, last.depth, last.models], ["merge", 1, 0, ["flat"]]);
+    assert.equal(last.need("flat").tokens, 101);
+    await Promise.all([...merges, last.work({ model: "flat" })]);
+  };
+  const [row] = (await play(orchestrator, STEADY + merge)).runs;
+  assert.deepEqual([row["merge.finished"], row.duration_s], [2, 40]);
+});
+
 test("timers, signals and clocks are virtual", async () => {
   const row = await onlyRun(async (world) => {
     const clocks = () => [Date.now(), +new Date(), performance.now(), Number(process.hrtime.bigint()) / 1e6];

@@ -90,6 +90,22 @@ def test_a_semaphore_has_the_engines_columns(orchestrator):
     assert "waited_slots_s_mean" not in ours
 
 
+def test_a_pipeline_starts_workers_as_results_arrive():
+    async def orchestrator(world):
+        merges = []
+        for reader in world.workers("read")[:3]:
+            await reader.work()
+            merges += [asyncio.create_task(merge.work()) for merge in world.early_workers("merge")]
+        assert len(merges) == 1
+        (last,) = world.workers("merge")
+        assert (last.phase, last.number, last.depth, last.need().tokens) == ("merge", 1, 0, 101)
+        await asyncio.gather(*merges, last.work())
+
+    merge = 'name = "merge"\nfan_in = 2\nmodel = "flat"\nestimate = { input = 1, input_per_result = 100, output = 0 }'
+    run = only_run(orchestrator, f"{STEADY}[[phases]]\n{merge}")
+    assert (run["merge.finished"], run["duration_s"]) == (2, 40)
+
+
 def test_a_timeout_of_ones_own_bills_and_retries_as_the_scenarios_does():
     async def impatient(world):
         async def run(worker):
