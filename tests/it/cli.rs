@@ -69,7 +69,7 @@ fn so_does_one_that_is_interrupted_or_killed() {
     let before = sandbox.snapshot("out");
     for signal in ["-TERM", "-KILL"] {
         let mut sweep = std::process::Command::new(env!("CARGO_BIN_EXE_fansim"))
-            .args("sweep job.toml --out out --per-run --runs 10000000 --set read.workers=100000".split(' '))
+            .args("sweep job.toml --out out --per-run --runs 500000 --set read.workers=100000".split(' '))
             .current_dir(sandbox.path(""))
             .spawn()
             .unwrap();

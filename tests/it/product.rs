@@ -33,7 +33,7 @@ fn every_command_has_an_example_and_completions() {
         .filter_map(|line| line.strip_prefix("  ")?.split(' ').next())
         .filter(|name| !["", "help"].contains(name))
         .collect();
-    assert_eq!(commands.len(), 12, "{help}");
+    assert_eq!(commands.len(), 16, "{help}");
     for command in commands {
         let help = sandbox.ok(&format!("{command} --help"));
         assert!(
