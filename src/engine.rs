@@ -81,6 +81,7 @@ impl Run {
     }
 
     /// Takes up the context's span, which is part of the one that the run stood for.
+    #[inline(always)]
     pub fn narrow(&mut self, cx: &Context) {
         for job in self.jobs.all_mut() {
             job.follow_span(cx);

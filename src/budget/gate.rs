@@ -64,13 +64,15 @@ pub struct SetAside {
 
 impl SetAside {
     /// The lesser of the two in each part.
+    #[inline]
     pub(crate) fn least(self, other: Self) -> Self {
         Self { usage: self.usage.least(other.usage), starts: self.starts.min(other.starts) }
     }
 
     /// The greater of the two in each part.
+    #[inline]
     pub(crate) fn most(self, other: Self) -> Self {
-        self + other - self.least(other)
+        Self { usage: self.usage.most(other.usage), starts: self.starts.max(other.starts) }
     }
 }
 

@@ -205,11 +205,11 @@ impl Calendar {
         self.first += events;
     }
 
-    /// Replaces each of them by the time and slot for its place, which keep them in order.
+    /// Replaces them by as many events, in order, whose times and slots follow from these words.
     #[inline(always)]
-    pub fn relist(&mut self, event: impl Fn(usize) -> (Nanos, u32)) {
-        for (place, listed) in self.list[self.first..].iter_mut().enumerate() {
-            let (at, slot) = event(place);
+    pub fn relist(&mut self, words: &[u64], event: impl Fn(u64) -> (Nanos, u32)) {
+        for (place, (listed, &word)) in self.list[self.first..].iter_mut().zip(words).enumerate() {
+            let (at, slot) = event(word);
             *listed = Listed { at, tag: (place as u64) << SLOT_BITS | u64::from(slot) };
         }
         self.scheduled = self.list.len() as u64;

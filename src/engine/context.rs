@@ -122,12 +122,13 @@ impl<'a, 'o> Context<'a, 'o> {
     }
 
     /// The most and the least that the span's plans keep for the phases after this one.
-    #[inline]
+    #[inline(always)]
     pub(super) fn kept_after(&self, phase: u8) -> (SetAside, SetAside) {
-        let first = self.phase(phase).kept_for_later;
-        let others = &self.plans
-            [self.span.lowest(Knob::Plan) as usize + 1..self.span.highest(Knob::Plan) as usize + 1];
-        let kept = others.iter().map(|plan| plan.phases[usize::from(phase)].kept_for_later);
-        kept.fold((first, first), |(most, least), kept| (most.most(kept), least.least(kept)))
+        let (mut most, mut least) = (self.phase(phase).kept_for_later, self.phase(phase).kept_for_later);
+        for plan in self.span.lowest(Knob::Plan) + 1..self.span.highest(Knob::Plan) + 1 {
+            let kept = self.plans[plan as usize].phases[usize::from(phase)].kept_for_later;
+            (most, least) = (most.most(kept), least.least(kept));
+        }
+        (most, least)
     }
 }

@@ -29,7 +29,9 @@ pub fn copy_each<T: CopyFrom + Default>(own: &mut Vec<T>, other: &[T]) {
     if own.len() != other.len() {
         own.resize_with(other.len(), T::default);
     }
-    own.iter_mut().zip(other).for_each(|(own, other)| own.copy_from(other));
+    for (own, other) in own.iter_mut().zip(other) {
+        own.copy_from(other);
+    }
 }
 
 /// Implements [`CopyFrom`] for a struct, all of whose fields must be named: `values` are `Copy`, `parts` are

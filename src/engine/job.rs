@@ -111,7 +111,9 @@ copy_from!(Job {
 impl Item for Job {
     #[inline(always)]
     fn copy_all(own: &mut [Self], other: &[Self]) {
-        own.iter_mut().zip(other).for_each(|(own, other)| own.copy_from(other));
+        for (own, other) in own.iter_mut().zip(other) {
+            own.copy_from(other);
+        }
     }
 }
 
@@ -256,7 +258,7 @@ impl Job {
     }
 
     /// Sets the gate's caps and set-aside by the span.
-    #[inline]
+    #[inline(always)]
     pub fn follow_span(&mut self, cx: &Context) {
         let Some(open) = self.open else { return };
         let (scenario, mut limits, (most, least)) =

@@ -91,7 +91,7 @@ impl Needs {
     }
 
     /// Its need.
-    #[inline]
+    #[inline(always)]
     pub fn of_worker(
         &self,
         choice: u8,
@@ -119,7 +119,7 @@ impl Needs {
         self.with_margin(self.request_estimate(choice, request, fee))
     }
 
-    #[inline]
+    #[inline(always)]
     fn work_out(&self, choice: u8, results: Tokens, estimates: &mut Estimates) -> Result<Usage, TooLarge> {
         match &self.basis {
             Basis::Automatic(stand_ins) => estimates.mean(stand_ins, choice, results),
@@ -131,7 +131,7 @@ impl Needs {
     }
 
     /// The need that goes with an estimate.
-    #[inline]
+    #[inline(always)]
     pub fn with_margin(&self, estimate: Usage) -> Result<Usage, TooLarge> {
         match self.margin {
             _ if estimate.is_too_large() => Err(TooLarge::Usage),

@@ -52,9 +52,7 @@ impl Tallies {
     fn empty_recent(&mut self) {
         let (members, runs) = (self.tallies.len(), self.recent_runs.clone().count());
         for (member, tally) in self.tallies.iter_mut().enumerate() {
-            for &(sample, is_complete) in self.recent.iter().skip(member).step_by(members).take(runs) {
-                tally.add_run(sample, is_complete);
-            }
+            tally.add_runs((0..runs).map(|run| self.recent[run * members + member]));
         }
     }
 }

@@ -184,12 +184,15 @@ impl Tally {
         now
     }
 
-    /// Adds a run without traffic, but for its sums.
+    /// Adds runs without traffic, each a sample and whether it is complete, but for their sums.
     #[inline(always)]
-    pub(super) fn add_run(&mut self, sample: Sample, is_complete: bool) {
-        self.counts.sums.add_by_caps(is_complete, (sample.spent, sample.duration), &self.caps);
-        self.samples.push(sample);
-        self.counts.runs += 1;
+    pub(super) fn add_runs(&mut self, runs: impl ExactSizeIterator<Item = (Sample, bool)> + Clone) {
+        let caps = self.caps;
+        for (sample, is_complete) in runs.clone() {
+            self.counts.sums.add_by_caps(is_complete, (sample.spent, sample.duration), &caps);
+        }
+        self.counts.runs += runs.len() as u64;
+        self.samples.extend(runs.map(|(sample, _)| sample));
     }
 
     #[inline(always)]

@@ -62,14 +62,7 @@ impl Stretch<'_> {
         };
         let (most_starts, most_usage) = gate.room_for_handovers(need);
         let most_starts = most_starts.min(scenario.platform.max_agents - gate.starts());
-        let short_of = |world: &mut World, billed: Usage| {
-            let lacking =
-                world.calendar.peek().map(|(_, slot)| billed + world.attempts[slot].due - most_usage);
-            lacking
-                .filter(|lacking| !lacking.is_within(Usage::ZERO))
-                .map(|lacking| HeldUp::ForMoney(lacking.usd))
-        };
-        if let Some(held_up) = short_of(world, Usage::ZERO) {
+        if let Some(held_up) = short_of(world, most_usage) {
             return Ok(held_up);
         }
         let (usage, ends) =
@@ -99,8 +92,16 @@ impl Stretch<'_> {
             return Ok(HeldUp::AtAnotherHead);
         }
         job.phase_mut(self.open).queue.set_need(need);
-        Ok(short_of(world, billed).filter(|_| failed == 0).unwrap_or(HeldUp::ByAnEvent))
+        Ok(short_of(world, most_usage - billed).filter(|_| failed == 0).unwrap_or(HeldUp::ByAnEvent))
     }
+}
+
+/// Whether the next attempt to end uses more than is left for handovers.
+#[inline(always)]
+fn short_of(world: &mut World, left: Usage) -> Option<HeldUp> {
+    let (_, slot) = world.calendar.peek()?;
+    let lacking = world.attempts[slot].due - left;
+    if lacking.is_within(Usage::ZERO) { None } else { Some(HeldUp::ForMoney(lacking.usd)) }
 }
 
 /// Each way to play returns whether a usual worker is left at the head.

@@ -42,8 +42,7 @@ impl Relay for Calendar {
     }
 }
 
-/// The keys in order, and then [`NEVER`]. The first two are scalars, so that no step waits for a vector. The rest
-/// are dealt to the rows like cards, so that each one's successor is in the next row and only one row needs shifting.
+/// The keys in order, and then [`NEVER`]. The first two are scalars, so that no step waits for a vector.
 pub struct Lineup<S: Simd, const ROWS: usize> {
     first: Key,
     second: Key,
@@ -59,38 +58,34 @@ impl<S: Simd, const ROWS: usize> Lineup<S, ROWS> {
     /// Of at least one event, and no more than its capacity, all within [`LONGEST`] of now.
     #[inline(always)]
     pub fn new(simd: S, events: &[Listed], now: Nanos) -> Self {
-        let key = |place: usize| match events.get(place) {
-            Some(event) => {
-                ((event.at - now).0 as Key) << TIME_SHIFT
-                    | (place as Key) << SLOT_BITS
-                    | Key::from(event.slot())
-            }
-            None => NEVER,
-        };
-        let mut dealt = [[f64::from_bits(NEVER); 8]; ROWS];
-        for place in 2..events.len().min(Self::CAPACITY) {
-            dealt[(place - 2) % ROWS][(place - 2) / ROWS] = f64::from_bits(key(place));
+        let mut all = [NEVER; 2 + MOST_LISTED];
+        let keys = &mut all[..Self::CAPACITY.min(2 + MOST_LISTED)];
+        for (place, (key, event)) in keys.iter_mut().zip(events).enumerate() {
+            *key = ((event.at - now).0 as Key) << TIME_SHIFT
+                | (place as Key) << SLOT_BITS
+                | Key::from(event.slot());
         }
         let mut rows = [S::f64s::splat(simd, 0.0); ROWS];
-        for (row, dealt) in rows.iter_mut().zip(&dealt) {
-            *row = S::f64s::from_slice(simd, &dealt[..S::f64s::LEN]);
+        for (row, keys) in rows.iter_mut().zip(keys[2..].chunks_exact(S::f64s::LEN)) {
+            *row = S::u64s::from_slice(simd, keys).bitcast();
         }
-        Self { first: key(0), second: key(1), rows, origin: now, number: (MOST_LISTED as Key) << SLOT_BITS }
+        Self { first: keys[0], second: keys[1], rows, origin: now, number: (MOST_LISTED as Key) << SLOT_BITS }
     }
 
     /// Puts its events in place of those that it was made of.
     #[inline(always)]
     pub fn put_back(self, calendar: &mut Calendar) {
-        let mut dealt = [[0.0; 8]; ROWS];
-        for (row, dealt) in self.rows.into_iter().zip(&mut dealt) {
-            row.store_slice(&mut dealt[..S::f64s::LEN]);
+        let mut all = [NEVER; 2 + MOST_LISTED];
+        let keys = &mut all[..Self::CAPACITY.min(2 + MOST_LISTED)];
+        (keys[0], keys[1]) = (self.first, self.second);
+        for (row, keys) in self.rows.into_iter().zip(keys[2..].chunks_exact_mut(S::f64s::LEN)) {
+            row.bitcast::<S::u64s>().store_slice(keys);
         }
-        let (first, second, origin) = (self.first, self.second, self.origin);
-        calendar.relist(|place| match place {
-            0 => event(first, origin),
-            1 => event(second, origin),
-            _ => event(dealt[(place - 2) % ROWS][(place - 2) / ROWS % 8].to_bits(), origin),
-        });
+        calendar.relist(
+            keys,
+            #[inline(always)]
+            |key| event(key, self.origin),
+        );
     }
 }
 
@@ -113,10 +108,15 @@ impl<S: Simd, const ROWS: usize> Relay for Lineup<S, ROWS> {
         self.number += 1 << SLOT_BITS;
         (self.first, self.second) =
             (self.second.min(new), self.rows[0][0].to_bits().min(self.second.max(new)));
-        let (new, last) = (f64::from_bits(new), self.rows[0].shift_elements_left::<1>(f64::from_bits(NEVER)));
+        let (new, never) = (f64::from_bits(new), f64::from_bits(NEVER));
         for row in 0..ROWS {
-            self.rows[row] =
-                self.rows[row].max(new).min(if row + 1 < ROWS { self.rows[row + 1] } else { last });
+            let own = self.rows[row];
+            let next = if row + 1 < ROWS {
+                own.slide::<1>(self.rows[row + 1])
+            } else {
+                own.shift_elements_left::<1>(never)
+            };
+            self.rows[row] = own.max(new).min(next);
         }
     }
 }
