@@ -16,7 +16,7 @@ use crate::units::{Nanos, Usage, Usd};
 
 /// Whether even the loosest settings have less than this of a cap.
 #[inline(always)]
-pub fn all_lack(job: &Job, cx: &Context, knob: Knob, wanted: i64) -> bool {
+fn all_lack(job: &Job, cx: &Context, knob: Knob, wanted: i64) -> bool {
     cx.span.highest(knob) + job.set_aside_range(knob) < wanted
 }
 

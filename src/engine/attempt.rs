@@ -121,8 +121,9 @@ impl Mark {
 }
 
 /// Who an attempt is, and where it stands. The client keeps its requests and their bills. Forks copy many of
-/// these, so it is kept to 64 bytes.
+/// these, so it is kept to one cache line.
 #[derive(Clone, Copy, Debug, Default)]
+#[repr(align(64))]
 pub struct Attempt {
     pub hold: StoredHold,
     /// The bill and the output of the request that is being answered.

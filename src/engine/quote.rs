@@ -81,6 +81,7 @@ impl Quote {
 }
 
 /// The quotes for a block of attempts on the phase's first model, with the outlined results.
+#[repr(C, align(64))]
 pub struct Quotes {
     usage: [Usage; BLOCK],
     output: [Tokens; BLOCK],

@@ -51,7 +51,8 @@ impl Forks {
                     continue;
                 }
                 Err(Interrupt::Pause) if pause().is_break() => return Err(Unfinished::CalledOff),
-                Err(Interrupt::Pause | Interrupt::Lost(_)) => continue,
+                Err(Interrupt::Pause) => continue,
+                Err(Interrupt::Lost(_)) => unreachable!("a run starts over by itself"),
                 Err(Interrupt::TooLarge(limit)) => {
                     lattice.cells(&self.regions[depth], &mut self.members);
                     // A region may have no cell in it.

@@ -17,7 +17,7 @@ pub struct Tallies {
     tallies: Vec<Tally>,
     prepaid: Usd,
     /// With traffic, for each: the samples and the hits of the runs before the latest.
-    earlier: Vec<(usize, [u64; CHANCES])>,
+    before_run: Vec<(usize, [u64; CHANCES])>,
     /// Without: each recent run's sample for each member, and whether it is complete.
     recent: Vec<(Sample, bool)>,
     recent_runs: Range<u64>,
@@ -32,7 +32,7 @@ impl Tallies {
         Self {
             tallies,
             prepaid,
-            earlier: vec![Default::default(); periods],
+            before_run: vec![Default::default(); periods],
             recent: vec![Default::default(); RECENT_RUNS * members],
             recent_runs: 0..0,
             shared: SharedSums {
@@ -62,9 +62,9 @@ impl Collector for Tallies {
     fn job_ended(&mut self, run: u64, result: &RunResult, members: Members) {
         let (sums, sample) =
             (Sums::of(result), Sample { spent: result.spent + self.prepaid, duration: result.duration });
-        if !self.earlier.is_empty() {
+        if !self.before_run.is_empty() {
             for member in members.iter().cloned().flatten() {
-                self.tallies[member].add_job(result, (&sums, sample), self.earlier[member].0);
+                self.tallies[member].add_job(result, (&sums, sample), self.before_run[member].0);
             }
             return;
         }
@@ -82,13 +82,13 @@ impl Collector for Tallies {
 
     #[inline]
     fn run_ended(&mut self, budgets: &[BudgetResult], members: Members) {
-        if budgets.is_empty() && self.earlier.is_empty() {
+        if budgets.is_empty() && self.before_run.is_empty() {
             return;
         }
         for member in members.iter().cloned().flatten() {
             self.tallies[member].add_budgets(budgets);
-            if let Some(earlier) = self.earlier.get_mut(member) {
-                *earlier = self.tallies[member].end_period(*earlier);
+            if let Some(before_run) = self.before_run.get_mut(member) {
+                *before_run = self.tallies[member].end_period(*before_run);
             }
         }
     }

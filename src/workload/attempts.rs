@@ -10,6 +10,7 @@ use crate::scenario::{Estimate, Resampled, Work};
 use crate::units::Tokens;
 
 /// The draws for the same attempt of neighbouring workers. Those that a phase has no use for are stale.
+#[repr(C, align(64))]
 pub struct Attempts {
     /// The factor on a single request's prompt, drift included; or an agent's first prompt.
     input: [f64; BLOCK],

@@ -12,6 +12,7 @@ pub const TURNS_A_BLOCK: usize = BLOCK / 4;
 
 /// The draws for neighbouring turns of one attempt.
 #[derive(Default)]
+#[repr(C, align(64))]
 pub struct Turns {
     output: [Tokens; TURNS_A_BLOCK],
     tool_tokens: [Tokens; TURNS_A_BLOCK],

@@ -2,7 +2,7 @@
 
 use crate::random_scenario::{Features, crowds, scenarios};
 use crate::replay::{self, Log};
-use crate::support::{ensure, grid, try_grid};
+use crate::support::{ensure, grid, read, repo, try_grid};
 use fansim::engine::{Bottleneck, Plan, RunResult};
 use fansim::internals::report::RunRows;
 use fansim::scenario::{Nesting, Overrides, position_of};
@@ -185,6 +185,13 @@ fn a_separate_checker_replays_the_log_to_the_same_result() {
 fn shortcuts_and_lost_bets_change_nothing_in_larger_jobs() {
     for text in crowds() {
         cells_equal_runs_alone(&text, true);
+    }
+}
+
+#[test]
+fn nor_do_they_where_a_shortcut_must_hand_back() {
+    for file in std::fs::read_dir(repo("tests/shortcuts")).unwrap() {
+        cells_equal_runs_alone(&format!("runs = 3\n{}", read(file.unwrap().path())), true);
     }
 }
 

@@ -141,7 +141,7 @@ impl Writer {
         self.maybe(0.1, "burst", &["\"5s\""]);
         self.line("[models.cheap]\ninput = 0.2\noutput = 1\n[limits]\nmax_depth = 1");
         self.maybe(0.5, "policy", &["\"reject\"", "\"check\"", "\"spent\"", "\"abort\"", "\"trim\""]);
-        self.maybe(if has_agents { 0.5 } else { 0.15 }, "scope", &["\"request\""]);
+        self.maybe(if has_agents { 0.5 } else { 0.3 }, "scope", &["\"request\""]);
         self.maybe(0.3, "margin", &["1.5"]);
         self.maybe(0.4, "settle_failures", &["\"actual\"", "\"nothing\""]);
         self.maybe(0.5, "nesting", &["\"release\""]);
@@ -186,6 +186,7 @@ impl Writer {
                 .unwrap();
             self.line(&format!("{agent}{more} }}"));
             self.maybe(0.5, "shared_prefix", &["1500", "2300"]);
+            self.maybe(0.3, "stagger", &["true"]);
             self.maybe(0.1, "max_turns", &["5"]);
             if self.rng.random_bool(0.3) {
                 self.line(&format!("spawn = {{ phase = \"child\", count = 2 }}\n[[phases]]\nname = \"child\"\nmodel = \"m\"\n{agent} }}"));
@@ -195,8 +196,19 @@ impl Writer {
             self.maybe(0.1, "duration", &["{ exponential = { mean = \"1h\" } }"]);
         }
         self.line("[[phases]]\nname = \"p1\"\nmodel = \"m\"\nestimate = { input = 1000, input_per_result = 20, output = 300 }");
-        self.one_of("fan_in", &["7", "7\npipeline = true", "5000"]);
-        self.maybe(0.3, "set_aside", &["true", "0.05"]);
+        self.one_of("fan_in", &["7", "7\npipeline = true", "12\npipeline = true", "5000"]);
+        if has_agents || self.rng.random_bool(0.5) {
+            self.maybe(0.3, "set_aside", &["true", "0.05"]);
+        } else {
+            self.line(&format!("{agent} }}"));
+            if self.rng.random_bool(0.4) {
+                self.line(
+                    "spawn = { phase = \"child\", count = 2 }\n[[phases]]\nname = \"child\"\nmodel = \"m\"",
+                );
+                self.line("estimate = { input = 1000, output = 100 }");
+                self.maybe(0.5, "batch", &["{ turnaround = { uniform = [\"1s\", \"9s\"] } }"]);
+            }
+        }
         self.line("[sweep]");
         self.axis(0.9, "max_concurrent", &["1", "3", "16", "30", "60", "128", "200"]);
         self.axis(0.7, "max_usd", &["0.2", "0.25", "0.5", "1", "1.02", "3", "8", "inf"]);

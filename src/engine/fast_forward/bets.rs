@@ -16,10 +16,10 @@ const LONGEST_BREAK: u16 = 256;
 
 /// Which bets are on. One that keeps being lost is tried ever more seldom.
 #[derive(Debug, Default)]
-pub struct Bets([Form; 2]);
+pub struct Bets([Backoff; 2]);
 
 #[derive(Debug, Default)]
-struct Form {
+struct Backoff {
     runs_off: u16,
     latest_break: u16,
 }
@@ -31,19 +31,19 @@ impl Bets {
     }
 
     pub fn lose(&mut self, bet: Bet) {
-        let form = &mut self.0[bet as usize];
-        if form.runs_off == 0 {
-            form.latest_break = (2 * form.latest_break).clamp(2, LONGEST_BREAK);
-            form.runs_off = form.latest_break;
+        let backoff = &mut self.0[bet as usize];
+        if backoff.runs_off == 0 {
+            backoff.latest_break = (2 * backoff.latest_break).clamp(2, LONGEST_BREAK);
+            backoff.runs_off = backoff.latest_break;
         }
     }
 
     #[inline]
     pub fn next_run(&mut self) {
-        for form in &mut self.0 {
-            match form.runs_off {
-                0 => form.latest_break /= 2,
-                _ => form.runs_off -= 1,
+        for backoff in &mut self.0 {
+            match backoff.runs_off {
+                0 => backoff.latest_break /= 2,
+                _ => backoff.runs_off -= 1,
             }
         }
     }

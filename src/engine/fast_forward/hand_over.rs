@@ -1,6 +1,6 @@
 //! A stretch in which every slot is taken: as each attempt ends, the next in the queue takes its slot and its hold.
 
-use super::lineup::{LONGEST, Lineup, MOST_ADDED, Relay};
+use super::lineup::{Events, LONGEST, Lineup, MOST_ADDED};
 use super::room::Room;
 use super::start::{are_usual, block, gauge, shared_need};
 use super::stretch::Stretch;
@@ -162,7 +162,7 @@ impl Handovers<'_> {
     }
 
     #[inline(always)]
-    fn play(&mut self, events: &mut impl Relay, job: &mut Job, cx: &mut Context) -> Result<bool, Interrupt> {
+    fn play(&mut self, events: &mut impl Events, job: &mut Job, cx: &mut Context) -> Result<bool, Interrupt> {
         let Stretch { phase, open, .. } = self.stretch;
         let step = if phase.shortcuts.metered { GAUGED_TOGETHER } else { BLOCK };
         while let Some(head) =
@@ -205,7 +205,7 @@ impl Handovers<'_> {
     #[inline(always)]
     fn pass_slots(
         &mut self,
-        events: &mut impl Relay,
+        events: &mut impl Events,
         quotes: &Quotes,
         first: AttemptId,
         end: u32,
@@ -254,7 +254,7 @@ impl Handovers<'_> {
         }
         (self.stretch.room.usage, self.stretch.failed, ended.fate) =
             (room, self.stretch.failed + 1, Fate::Finished);
-        job.gate_mut().hand_over(0, beyond_bill);
+        job.gate_mut().settle_many(0, Usage::ZERO, beyond_bill);
         job.totals.wasted += ended.due.usd;
         if ended.attempt < phase.retries {
             let (Attempt { group, worker, attempt, .. }, results) = (*ended, phase.usual_results);

@@ -21,7 +21,7 @@ pub const MOST_ADDED: u32 = (1 << NUMBER_BITS) - MOST_LISTED as u32;
 pub const LONGEST: Nanos = Nanos(NEVER as i64 >> (TIME_SHIFT + 1));
 
 /// The events of such a stretch.
-pub trait Relay {
+pub trait Events {
     /// The time and slot of the next.
     fn peek(&mut self) -> Option<(Nanos, u32)>;
 
@@ -29,7 +29,7 @@ pub trait Relay {
     fn follow(&mut self, event: (Nanos, u32), after: Nanos);
 }
 
-impl Relay for Calendar {
+impl Events for Calendar {
     #[inline(always)]
     fn peek(&mut self) -> Option<(Nanos, u32)> {
         self.peek()
@@ -42,7 +42,8 @@ impl Relay for Calendar {
     }
 }
 
-/// The keys in order, and then [`NEVER`]. The first two are scalars, so that no step waits for a vector.
+/// The keys in order, and then [`NEVER`]. The first two are scalars, so that no step waits for a vector. The rest
+/// are dealt to the rows like cards, so that each one's successor is in the next row and only one row needs shifting.
 pub struct Lineup<S: Simd, const ROWS: usize> {
     first: Key,
     second: Key,
@@ -66,8 +67,12 @@ impl<S: Simd, const ROWS: usize> Lineup<S, ROWS> {
                 | Key::from(event.slot());
         }
         let mut rows = [S::f64s::splat(simd, 0.0); ROWS];
-        for (row, keys) in rows.iter_mut().zip(keys[2..].chunks_exact(S::f64s::LEN)) {
-            *row = S::u64s::from_slice(simd, keys).bitcast();
+        for (number, row) in rows.iter_mut().enumerate() {
+            *row = S::f64s::from_fn(
+                simd,
+                #[inline(always)]
+                |lane| f64::from_bits(keys[2 + lane * ROWS + number]),
+            );
         }
         Self { first: keys[0], second: keys[1], rows, origin: now, number: (MOST_LISTED as Key) << SLOT_BITS }
     }
@@ -75,11 +80,13 @@ impl<S: Simd, const ROWS: usize> Lineup<S, ROWS> {
     /// Puts its events in place of those that it was made of.
     #[inline(always)]
     pub fn put_back(self, calendar: &mut Calendar) {
-        let mut all = [NEVER; 2 + MOST_LISTED];
+        let (mut all, rows) = ([NEVER; 2 + MOST_LISTED], self.rows);
         let keys = &mut all[..Self::CAPACITY.min(2 + MOST_LISTED)];
         (keys[0], keys[1]) = (self.first, self.second);
-        for (row, keys) in self.rows.into_iter().zip(keys[2..].chunks_exact_mut(S::f64s::LEN)) {
-            row.bitcast::<S::u64s>().store_slice(keys);
+        for (number, row) in rows.iter().enumerate() {
+            for lane in 0..S::f64s::LEN {
+                keys[2 + lane * ROWS + number] = row[lane].to_bits();
+            }
         }
         calendar.relist(
             keys,
@@ -95,7 +102,7 @@ fn event(key: Key, origin: Nanos) -> (Nanos, u32) {
 }
 
 /// Its user keeps to [`MOST_ADDED`], and follows no event that is [`LONGEST`] after the start.
-impl<S: Simd, const ROWS: usize> Relay for Lineup<S, ROWS> {
+impl<S: Simd, const ROWS: usize> Events for Lineup<S, ROWS> {
     #[inline(always)]
     fn peek(&mut self) -> Option<(Nanos, u32)> {
         Some(event(self.first, self.origin))
@@ -108,15 +115,10 @@ impl<S: Simd, const ROWS: usize> Relay for Lineup<S, ROWS> {
         self.number += 1 << SLOT_BITS;
         (self.first, self.second) =
             (self.second.min(new), self.rows[0][0].to_bits().min(self.second.max(new)));
-        let (new, never) = (f64::from_bits(new), f64::from_bits(NEVER));
+        let (new, last) = (f64::from_bits(new), self.rows[0].shift_elements_left::<1>(f64::from_bits(NEVER)));
         for row in 0..ROWS {
-            let own = self.rows[row];
-            let next = if row + 1 < ROWS {
-                own.slide::<1>(self.rows[row + 1])
-            } else {
-                own.shift_elements_left::<1>(never)
-            };
-            self.rows[row] = own.max(new).min(next);
+            self.rows[row] =
+                self.rows[row].max(new).min(if row + 1 < ROWS { self.rows[row + 1] } else { last });
         }
     }
 }

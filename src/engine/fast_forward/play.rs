@@ -36,7 +36,7 @@ pub fn play_stretch(
     if room.ends == 0 {
         return Ok(false);
     }
-    let (mut stretch, mut unjudged) = (Stretch::new(phase, open, mark, room), 0);
+    let (mut stretch, mut is_head_unchanged) = (Stretch::new(phase, open, mark, room), false);
     let mut outcome = Ok(());
     match job.waiting() {
         None => stretch.drain(world, job),
@@ -51,7 +51,7 @@ pub fn play_stretch(
                     stretch.settle(world, job, cx)?;
                 }
             }
-            HeldUp::ByAnEvent => unjudged = stretch.ended,
+            HeldUp::ByAnEvent => is_head_unchanged = true,
             HeldUp::AtAnotherHead => {}
         },
         Some(_) => stretch.settle(world, job, cx)?,
@@ -65,5 +65,5 @@ pub fn play_stretch(
     }
     job.bill(open, stretch.billed, stretch.ended)?;
     cx.count_events(stretch.ended);
-    outcome.map(|()| stretch.ended > unjudged)
+    outcome.map(|()| stretch.ended > 0 && !is_head_unchanged)
 }

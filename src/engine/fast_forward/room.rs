@@ -5,7 +5,7 @@ use crate::engine::context::Context;
 use crate::engine::job::Job;
 use crate::engine::span::Knob;
 use crate::engine::world::World;
-use crate::scenario::Width;
+use crate::scenario::{Scope, Width};
 use crate::units::{Nanos, Usage, Usd};
 
 #[derive(Clone, Copy)]
@@ -38,9 +38,13 @@ impl Room {
             room.usage.usd = room.usage.usd.min(left_at(room.until));
         }
         if let Some(fed) = cx.phase(open).feeds {
-            let is_judged_first = cx.plan.fed_by(open).any(|phase| !job.phase(phase).queue.is_empty());
+            // The phases that it feeds are judged first, and their agents' turns may depend on the gate meanwhile.
+            let has_others = !job.requests.is_empty()
+                || !job.parents.is_empty()
+                || job.in_flight.ahead > 0 && cx.scenario().scope == Scope::Request
+                || cx.plan.fed_by(open).any(|phase| !job.phase(phase).queue.is_empty());
             room.ends = match cx.scenario().phases[usize::from(fed)].width {
-                Width::FanIn(size) if !is_judged_first => size - 1 - job.phase(open).workers.finished % size,
+                Width::FanIn(size) if !has_others => size - 1 - job.phase(open).workers.finished % size,
                 _ => 0,
             };
         }

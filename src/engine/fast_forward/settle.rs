@@ -92,7 +92,8 @@ impl Stretch<'_> {
     }
 
     /// Settles attempts up to and including the first after which they have used more than `most`, or have freed
-    /// more of their holds than `is_unchanged` allows. Returns whether it got that far.
+    /// more of their holds than `is_unchanged` allows. Returns whether it settled such a one, and was not stopped
+    /// before by an event out of the ordinary.
     #[inline(always)]
     fn settle_while(
         &mut self,
@@ -148,7 +149,8 @@ struct Settled {
 }
 
 impl Settled {
-    /// Ends one more, if it simply finishes within the room. Returns whether it does, and changes nothing.
+    /// Frees one more slot, if its attempt simply finishes within the room. Returns whether the next may follow: only
+    /// if this one did, and the wait is still the same.
     #[inline(always)]
     fn add(&mut self, attempts: &mut Slab<Attempt>, slot: u32, is_unchanged: impl Fn(Usage) -> bool) -> bool {
         let attempt = &mut attempts[slot];

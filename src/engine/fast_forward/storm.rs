@@ -28,8 +28,8 @@ fn play(world: &mut World, job: &mut Job, cx: &mut Context, first: u32, until: N
     let kind = |attempt: &Attempt| {
         (attempt.mark, attempt.group.phase, attempt.endpoint, attempt.state, attempt.times_out)
     };
-    let (place, phase, endpoint, ..) = kind(&world.attempts[first]);
-    let (retrying, plan) = ((place, phase, endpoint, State::Delayed, false), cx.phase(phase));
+    let (mark, phase, endpoint, ..) = kind(&world.attempts[first]);
+    let (retrying, plan) = ((mark, phase, endpoint, State::Delayed, false), cx.phase(phase));
     let endpoint = plan.endpoints.at(endpoint);
     let Some(meter) = &endpoint.meter else { return false };
     // Nothing is accepted meanwhile, so neither of these changes.
@@ -39,6 +39,7 @@ fn play(world: &mut World, job: &mut Job, cx: &mut Context, first: u32, until: N
     while let Some((now, slot)) = world.calendar.peek()
         && now < until
         && played < MOST_EVENTS
+        && !(endpoint.stagger && shared.being_written(now).is_some())
         && kind(&world.attempts[slot]) == retrying
         && let conversation = &mut world.client[slot]
         && retries.contains(&conversation.rejections)
