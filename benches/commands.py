@@ -33,10 +33,12 @@ JOBS = {
     "20,000 workers pacing in one line": f"{READERS} --runs 50 --set read.workers=20000 --set max_concurrent=inf --set small.requests_per_minute=600 --set rate_limited=wait",
     "100 settings that are not caps": f"{READERS} --runs 1000 --vary margin=1..1.9:0.1 --vary small.input=0.1..1:0.1",
     "300 agents of 11 requests": f"{AGENTS} --runs 2000",
+    "300 agents that wait for a quota": f"{AGENTS} --runs 1000 --set input_tokens_per_minute=300000 --set rate_limited=wait",
     "1,000,000 agents": f"{AGENTS} --runs 1 --set work.workers=1000000 --set session_usd=inf",
 }
 
 COMMANDS = {
+    "`estimate`, 300 workers": "estimate --workers 300 --model gpt-5-mini --input 6000 --output 600",
     "`run` contracts.toml": "run scenarios/contracts.toml",
     "`run`, 1,000,000 workers × 10 runs": f"run {READERS} --runs 10 {MILLION}",
     "`sweep` contracts.toml, with charts and report": "sweep scenarios/contracts.toml --out {out}",
@@ -44,6 +46,9 @@ COMMANDS = {
     "`sweep --per-run` contracts.toml: 2,040,000 rows": "sweep scenarios/contracts.toml --per-run --no-charts --out {out}",
     "`sweep`, 4,096 configurations × 10,000 runs": f"sweep benches/readers.toml {GRID} --runs 10000 --no-charts --out {{out}}",
     "`sweep` nightly.toml, 252 configurations × 1,000 runs": "sweep scenarios/nightly.toml --out {out}",
+    "`sweep` research.toml": "sweep scenarios/research.toml --out {out}",
+    "`sweep` service.toml": "sweep scenarios/service.toml --out {out}",
+    "`sensitivity` starter.toml": "sensitivity scenarios/starter.toml --out {out}",
     "`solve` starter.toml": "solve scenarios/starter.toml",
     "`solve` contracts.toml": "solve scenarios/contracts.toml",
     "`solve` nightly.toml": "solve scenarios/nightly.toml",

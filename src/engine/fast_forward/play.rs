@@ -56,6 +56,11 @@ pub fn play_stretch(
         },
         Some(_) => stretch.settle(world, job, cx)?,
     }
+    if world.attempts.in_use() == 0 {
+        // So that later forks have less to copy.
+        world.attempts.clear();
+        world.calendar.clear();
+    }
     let (state, finished) = (job.phase_mut(open), stretch.ended - stretch.failed);
     state.result.finished += u64::from(finished);
     state.workers.ended += finished;

@@ -46,7 +46,6 @@ impl Stretch<'_> {
         }
         job.settle_many(stretch.ended, held, stretch.billed);
         world.attempts.clear();
-        world.calendar.clear();
         (*self, world.now) = (stretch, now);
         true
     }
