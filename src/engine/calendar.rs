@@ -3,42 +3,24 @@
 //! A few are kept in a sorted list, where taking the next is free and a new one seldom has far to go from the back.
 //! Many are kept in a [`Tournament`], and the list then has only those that were scheduled in about their order.
 
+mod list;
 mod tournament;
 
 use super::copy::CopyFrom;
 use crate::units::Nanos;
+pub use list::Listed;
+use list::{sink, sort_by_counting};
 use tournament::Tournament;
 
 /// The most slots for which the list alone is quicker: in stretches of handovers, and event by event.
 pub const MOST_LISTED: usize = 128;
 pub const MOST_LISTED_SINGLY: usize = 8;
-/// Beside a tournament, the list takes only so many events, each of which passes only so many others.
+/// Beside a tournament, the list takes only so many events, since cancelling one searches it.
 const MOST_IN_TURN: usize = 4096;
-const MOST_PASSED: usize = 8;
+/// So many steps from the back of the list, or so many events put in one by one, are still few.
+const FEW: usize = 8;
 /// The list moves up once so many events have been taken from its front.
 const MOST_TAKEN: usize = 192;
-/// Among so many, a search finds a place sooner than a walk from the back.
-const MANY: usize = 24;
-const SLOT_BITS: u32 = 24;
-
-#[derive(Clone, Copy, Debug)]
-pub struct Listed {
-    pub at: Nanos,
-    /// How many events were scheduled before it, and then its slot.
-    tag: u64,
-}
-
-impl Listed {
-    #[inline(always)]
-    pub fn slot(self) -> u32 {
-        self.tag as u32 % (1 << SLOT_BITS)
-    }
-
-    #[inline(always)]
-    fn order(self) -> u64 {
-        self.tag >> SLOT_BITS
-    }
-}
 
 #[derive(Debug, Default)]
 pub struct Calendar {
@@ -109,24 +91,38 @@ impl Calendar {
         }
     }
 
-    /// The same, for one of a wave that starts at one instant, which is as likely to come early as late.
+    /// The same, for one of a wave. Nothing but [`Self::add_slot`] may come before [`Self::end_wave`].
     #[inline(always)]
     pub fn schedule_in_wave(&mut self, slot: u32, at: Nanos) {
-        let listed = &self.list[self.first..];
-        if listed.len() < MANY || self.tournament.slots() > 0 {
-            return self.schedule(slot, at);
+        if self.tournament.slots() == 0 {
+            self.append(slot, at);
+        } else {
+            self.schedule(slot, at);
         }
-        let (place, new) =
-            (self.first + listed.partition_point(|event| event.at <= at), self.next_listed(slot, at));
-        self.list.insert(place, new);
+    }
+
+    /// Puts the events of a wave of so many in their places.
+    #[inline(always)]
+    pub fn end_wave(&mut self, events: usize) {
+        let listed = &mut self.list[self.first..];
+        if self.tournament.slots() > 0 {
+            return;
+        }
+        if events > FEW {
+            return sort_by_counting(listed);
+        }
+        for last in listed.len() - events..listed.len() {
+            let new = listed[last];
+            sink(&mut listed[..=last], new);
+        }
     }
 
     /// The same, for one of many that tie or come in about the order they are scheduled.
     #[inline(always)]
     pub fn schedule_in_turn(&mut self, slot: u32, at: Nanos) {
         let listed = &self.list[self.first..];
-        let is_near_the_back = listed.iter().nth_back(MOST_PASSED).is_none_or(|event| event.at <= at);
-        if is_near_the_back && listed.len() < MOST_IN_TURN && slot < 1 << SLOT_BITS {
+        let is_near_the_back = listed.iter().nth_back(FEW).is_none_or(|event| event.at <= at);
+        if is_near_the_back && listed.len() < MOST_IN_TURN && slot < Listed::SLOTS {
             self.insert(slot, at);
         } else {
             self.schedule(slot, at);
@@ -134,29 +130,21 @@ impl Calendar {
     }
 
     #[inline(always)]
-    fn next_listed(&mut self, slot: u32, at: Nanos) -> Listed {
-        self.scheduled += 1;
-        Listed { at, tag: (self.scheduled - 1) << SLOT_BITS | u64::from(slot) }
+    fn insert(&mut self, slot: u32, at: Nanos) {
+        let new = self.append(slot, at);
+        sink(&mut self.list[self.first..], new);
     }
 
     #[inline(always)]
-    fn insert(&mut self, slot: u32, at: Nanos) {
+    fn append(&mut self, slot: u32, at: Nanos) -> Listed {
         if self.first >= MOST_TAKEN {
             std::hint::cold_path();
             self.list.drain(..std::mem::take(&mut self.first));
         }
-        let new = self.next_listed(slot, at);
+        let new = Listed::new(at, self.scheduled, slot);
+        self.scheduled += 1;
         self.list.push(new);
-        let mut earlier = &mut self.list[self.first..];
-        while let [.., other, place] = earlier
-            && other.at > at
-        {
-            *place = *other;
-            earlier.split_off_last_mut();
-        }
-        if let Some(place) = earlier.last_mut() {
-            *place = new;
-        }
+        new
     }
 
     /// The time and slot of the next event.
@@ -210,7 +198,7 @@ impl Calendar {
     pub fn relist(&mut self, words: &[u64], event: impl Fn(u64) -> (Nanos, u32)) {
         for (place, (listed, &word)) in self.list[self.first..].iter_mut().zip(words).enumerate() {
             let (at, slot) = event(word);
-            *listed = Listed { at, tag: (place as u64) << SLOT_BITS | u64::from(slot) };
+            *listed = Listed::new(at, place as u64, slot);
         }
         self.scheduled = self.list.len() as u64;
     }

@@ -28,6 +28,8 @@ pub struct Context<'a, 'o> {
     pub(super) has_session: bool,
     /// Whether a budget of the job's has a say between the start of an attempt and its end.
     pub(super) judges_each_response: bool,
+    /// Whether any of the family's plans sets anything aside.
+    has_set_asides: bool,
     events_until_pause: i64,
 }
 
@@ -50,6 +52,9 @@ impl<'a, 'o> Context<'a, 'o> {
             told_waits: BTreeMap::new(),
             has_session: false,
             judges_each_response: false,
+            has_set_asides: plans
+                .iter()
+                .any(|plan| plan.phases[usize::from(plan.first)].kept_for_later != SetAside::default()),
             events_until_pause: EVENTS_A_PAUSE.into(),
         };
         cx.stand_for(span);
@@ -125,6 +130,9 @@ impl<'a, 'o> Context<'a, 'o> {
     #[inline(always)]
     pub(super) fn kept_after(&self, phase: u8) -> (SetAside, SetAside) {
         let (mut most, mut least) = (self.phase(phase).kept_for_later, self.phase(phase).kept_for_later);
+        if !self.has_set_asides {
+            return (most, least);
+        }
         for plan in self.span.lowest(Knob::Plan) + 1..self.span.highest(Knob::Plan) + 1 {
             let kept = self.plans[plan as usize].phases[usize::from(phase)].kept_for_later;
             (most, least) = (most.most(kept), least.least(kept));

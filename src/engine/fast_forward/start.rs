@@ -201,6 +201,7 @@ impl<'a> Starters<'a> {
             world.calendar.schedule_in_wave(slot, world.now + quote.time);
             self.next.worker += 1;
         }
+        world.calendar.end_wave((self.next.worker - first) as usize);
         job.in_flight.all += self.next.worker - first;
         job.totals.peak = job.totals.peak.max(job.gate().in_flight() as u32);
         Ok(())

@@ -1,0 +1,85 @@
+//! Keeping a short list of events in order. Those at one instant stay in the order that they are in.
+
+use crate::units::Nanos;
+use fearless_simd::{Level, dispatch, prelude::*};
+
+/// The most that are sorted by counting, which takes quadratic time.
+const MOST_COUNTED: usize = 128;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Listed {
+    pub at: Nanos,
+    /// How many events were scheduled before it, and then its slot.
+    tag: u64,
+}
+
+impl Listed {
+    /// A slot must be below this.
+    pub const SLOTS: u32 = 1 << 24;
+
+    #[inline(always)]
+    pub fn new(at: Nanos, order: u64, slot: u32) -> Self {
+        Self { at, tag: order << Self::SLOTS.ilog2() | u64::from(slot) }
+    }
+
+    #[inline(always)]
+    pub fn slot(self) -> u32 {
+        self.tag as u32 % Self::SLOTS
+    }
+
+    #[inline(always)]
+    pub fn order(self) -> u64 {
+        self.tag >> Self::SLOTS.ilog2()
+    }
+}
+
+/// Moves the `new` event, which is the last of these, in front of those that come later.
+#[inline(always)]
+pub fn sink(mut events: &mut [Listed], new: Listed) {
+    while let [.., other, place] = events
+        && other.at > new.at
+    {
+        *place = *other;
+        events.split_off_last_mut();
+    }
+    if let Some(place) = events.last_mut() {
+        *place = new;
+    }
+}
+
+/// Puts each event at the place that counting the earlier ones gives it. That has no branch to mispredict.
+#[inline(never)]
+pub fn sort_by_counting(events: &mut [Listed]) {
+    match events.len() {
+        0..=32 => dispatch!(Level::new(), simd => sort_up_to::<_, 32>(simd, events)),
+        33..=MOST_COUNTED => dispatch!(Level::new(), simd => sort_up_to::<_, MOST_COUNTED>(simd, events)),
+        _ => events.sort_by_key(|event| event.at),
+    }
+}
+
+#[inline(always)]
+fn sort_up_to<S: Simd, const N: usize>(simd: S, events: &mut [Listed]) {
+    let (mut unsorted, mut times) = ([Listed::default(); N], [0; N]);
+    for ((unsorted, time), event) in unsorted.iter_mut().zip(&mut times).zip(&*events) {
+        (*unsorted, *time) = (*event, event.at.0);
+    }
+    let (count, lanes) = (events.len(), S::i64s::LEN);
+    let ramp = S::i64s::from_fn(simd, |lane| lane as i64);
+    for first in (0..count).step_by(lanes) {
+        let (own, mut places) =
+            (S::i64s::from_slice(simd, &times[first..first + lanes]), S::i64s::splat(simd, 0));
+        // One that ties counts only if it stands before.
+        for &other in &times[..first] {
+            places = own.simd_ge(other).select(places + 1, places);
+        }
+        for (lane, &other) in (0..).zip(&times[first..count.min(first + lanes)]) {
+            places = ramp.simd_gt(lane).select(own + 1, own).simd_gt(other).select(places + 1, places);
+        }
+        for &other in &times[count.min(first + lanes)..count] {
+            places = own.simd_gt(other).select(places + 1, places);
+        }
+        for (&place, event) in places.as_slice().iter().zip(&unsorted[first..count]) {
+            events[place as usize] = *event;
+        }
+    }
+}
