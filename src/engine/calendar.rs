@@ -12,8 +12,10 @@ pub use list::Listed;
 use list::{sink, sort_by_counting};
 use tournament::Tournament;
 
-/// The most slots for which the list alone is quicker: in stretches of handovers, and event by event.
+/// The most slots for which the list alone is quicker: in stretches of handovers; event by event where many tie,
+/// which is slow in a tournament; and otherwise.
 pub const MOST_LISTED: usize = 128;
+pub const MOST_LISTED_WITH_TIES: usize = 32;
 pub const MOST_LISTED_SINGLY: usize = 8;
 /// Beside a tournament, the list takes only so many events, since cancelling one searches it.
 const MOST_IN_TURN: usize = 4096;

@@ -219,6 +219,7 @@ fn delay(world: &mut World, job: &mut Job, cx: &mut Context, slot: u32, delay: D
 
 /// Keeps a model's requests in one line, of which only the first watches the buckets. Returns whether this one
 /// may go now.
+#[inline(always)]
 fn pace(
     world: &mut World,
     job: &mut Job,

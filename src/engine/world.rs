@@ -1,7 +1,7 @@
 //! The parts of a run that all its jobs share.
 
 use super::attempt::{Attempt, GroupId, State};
-use super::calendar::{Calendar, MOST_LISTED, MOST_LISTED_SINGLY};
+use super::calendar::{Calendar, MOST_LISTED, MOST_LISTED_SINGLY, MOST_LISTED_WITH_TIES};
 use super::client::{Bills, Client};
 use super::context::Context;
 use super::copy::copy_from;
@@ -44,8 +44,11 @@ impl World {
         let (models, first_wave) = (most(|plan| plan.metered_models), cx.phase(plan.first).outline.workers);
         (self.now, self.outages) = Default::default();
         self.attempts.clear();
-        let most_listed =
-            if cx.phase(plan.first).shortcuts.lineups { MOST_LISTED } else { MOST_LISTED_SINGLY };
+        let most_listed = match cx.phase(plan.first) {
+            first if first.shortcuts.lineups => MOST_LISTED,
+            first if first.shortcuts.turns && !first.recipe.has_latency_noise => MOST_LISTED_WITH_TIES,
+            _ => MOST_LISTED_SINGLY,
+        };
         self.calendar.begin(most_listed, (cx.span.lowest(Knob::Concurrent) as u64).min(first_wave) as usize);
         self.client.begin(if plan.scenario.platform.rate_limited == RateLimited::Wait { models } else { 0 });
         self.rounds.begin(if plan.retries_parents { plan.phases.len() } else { 0 });

@@ -85,31 +85,40 @@ impl Tournament {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn set(&mut self, slot: usize, mut key: Key) {
-        let (mut place, tree) = (self.events.len() + slot, &mut self.tree[..]);
+        let (events, tree) = (&self.events[..], &mut self.tree[..]);
         // Masking changes no place, and spares the bounds checks.
         let Some(mask) = tree.len().checked_sub(1) else { return };
-        tree[place & mask] = key;
-        while place > 1 && !self.is_unbuilt {
-            key = earlier(key, tree[(place ^ 1) & mask], &self.events);
+        let mut place = (events.len() + slot) & mask;
+        tree[place] = key;
+        if self.is_unbuilt {
+            return;
+        }
+        while place > 1 {
+            key = earlier(key, tree[(place ^ 1) & mask], events);
             place /= 2;
-            tree[place & mask] = key;
+            tree[place] = key;
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn schedule(&mut self, slot: u32, at: Nanos, order: u64) {
         self.taken.take_if(|taken| *taken == slot);
         self.events[slot as usize] = Exact { at, order };
         self.set(slot as usize, at.0 as u64 & !(self.slots() as u64 - 1) | u64::from(slot));
     }
 
+    #[inline(never)]
+    fn remove(&mut self, slot: u32) {
+        self.set(slot as usize, nothing(slot as usize));
+    }
+
     /// The time, order and slot of the next event.
     #[inline(always)]
     pub fn peek(&mut self) -> Option<(Nanos, u64, u32)> {
         if let Some(slot) = self.taken.take() {
-            self.set(slot as usize, nothing(slot as usize));
+            self.remove(slot);
         }
         if self.is_unbuilt {
             self.build();
@@ -129,7 +138,7 @@ impl Tournament {
         let has_event = self.tree.get(self.slots() + slot as usize).is_some_and(|&key| key < nothing(0))
             && self.taken != Some(slot);
         if has_event {
-            self.set(slot as usize, nothing(slot as usize));
+            self.remove(slot);
         }
         has_event
     }
