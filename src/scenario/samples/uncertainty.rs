@@ -20,6 +20,9 @@ const SMALL_SAMPLE: f64 = 30.0;
 /// and people keep their own hours, and a pilot shows few of them.
 const WAITING_SIGMA: f64 = 0.95;
 const WAITING_WORKERS: f64 = 100.0;
+/// The sigma that waiting adds to the prior of one worker, and the workers at which it has gone.
+const WAITING_PRIOR_SIGMA: f64 = 1.5;
+const WAITING_PRIOR_WORKERS: f64 = 10.0;
 /// Neighbours are compared among the first so many workers.
 const MOST_RANKED: usize = 10_000;
 /// The heaviest tail that times are given: one over its Pareto index.
@@ -77,6 +80,9 @@ impl Uncertainty {
         let [size, time] = [&sizes, &times].map(|amounts| Errors::of(amounts, has_own_order));
         let waiting = WAITING_SIGMA * waiting_share * time.variation.min(1.0);
         let waiting = waiting * waiting * (WAITING_WORKERS / times.len() as f64).min(1.0);
+        let left = (WAITING_PRIOR_WORKERS - times.len() as f64).max(0.0) / (WAITING_PRIOR_WORKERS - 1.0);
+        let prior = WAITING_PRIOR_SIGMA * waiting_share * left;
+        let time = Errors { prior: time.prior + prior * prior, ..time };
         let (slowest, tail) = slowest_and_tail(&times);
         Self {
             of_first_items: Level { size: size.factor(size.order), time: time.factor(time.order + waiting) },
