@@ -5,7 +5,7 @@ use super::input::{PriceList, decoded};
 use super::terminal::{Terminal, complain};
 use crate::api::host::Console;
 use crate::import::logs::{
-    Counts, DateOrder, DecimalMark, Filter, LogError, NamedColumn, Options, Reader, Reading,
+    Counts, DateOrder, DecimalMark, Filter, LogError, NamedColumn, Options, Reader, Reading, Repeats,
 };
 use crate::import::prices::{GivenPrice, Prices};
 use crate::units::{Nanos, Tokens, grouped};
@@ -61,6 +61,9 @@ pub struct Logs {
     /// Whether the month or the day comes first, where the dates do not show it
     #[arg(long, value_name = "mdy|dmy")]
     dates: Option<DateOrder>,
+    /// Whether identical rows with no id, in one file, are requests of their own or copies
+    #[arg(long, value_name = "keep|drop")]
+    repeats: Option<Repeats>,
 }
 
 fn duration(text: &str) -> Result<Nanos> {
@@ -84,6 +87,7 @@ impl Logs {
             decimal: self.decimal,
             running: self.running.clone(),
             dates: self.dates,
+            repeats: self.repeats,
             jobs,
         });
         let mut walk = Walk { reader, seen: HashSet::new(), skipped: Vec::new() };

@@ -7,7 +7,7 @@ use super::role::Role;
 use crate::units::{Nanos, Usd};
 
 /// The names of all but tokens, best first, as [`plain`] has them.
-const LISTED: [(Role, &str); 21] = [
+const LISTED: [(Role, &str); 23] = [
     (
         Role::Searches,
         "websearchrequests websearchcount websearches numwebsearches websearchcalls websearchqueries numsearchqueries \
@@ -24,13 +24,15 @@ const LISTED: [(Role, &str); 21] = [
          billedusd billedcost chargedusd actualcost calculatedtotalcost totalprice priceusd costcents totalcostcents \
          costusdmicros costmicros costinusdticks estimatedcostusd estimatedcost",
     ),
+    (Role::UpstreamCost, "byokusageinference upstreaminferencecost"),
     (Role::Fee, "feeusd"),
     (Role::Model, "model modelname modelid modelversion modelpermaslug"),
     (Role::Provider, "providername provider customllmprovider modelprovider llmprovider"),
     (Role::Tier, "servicetier processingtier pricingtier usagetype traffictype variant calltype tier"),
-    (Role::Batch, "batch isbatch"),
+    (Role::Batch, "batch isbatch batchid"),
+    (Role::OwnKey, "isbyok byok"),
     (Role::Speed, "speed fastmode isfast"),
-    (Role::Region, "inferencegeo inferenceregion"),
+    (Role::Region, "inferencegeo inferenceregion region"),
     (Role::PromptLengths, "contextwindow"),
     (Role::CacheLifetime, "cachettl cachecontrolttl"),
     (Role::Worker, "worker workerid workername agentid threadid taskid sessionid traceid conversationid"),
@@ -150,6 +152,10 @@ pub fn plain(name: &str) -> String {
 /// What a name or a dotted path usually stands for, if it is anything that bears on a bill or a time.
 pub fn meaning(path: &str) -> Option<Meaning> {
     let steps: Vec<&str> = path.split('.').collect();
+    // OpenTelemetry's name for where the caller runs.
+    if steps.ends_with(&["cloud", "region"]) {
+        return None;
+    }
     listed(&steps).or_else(|| tokens(&steps))
 }
 

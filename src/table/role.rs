@@ -41,6 +41,8 @@ pub enum Role {
     Requests,
     /// Dollars in all.
     Cost,
+    /// Dollars that the provider behind a gateway charged.
+    UpstreamCost,
     /// Dollars beside the price of the tokens.
     Fee,
     /// The model's name.
@@ -51,6 +53,8 @@ pub enum Role {
     Tier,
     /// Whether it went through a batch API.
     Batch,
+    /// Whether a gateway used the user's own key, so that its cost is only its fee.
+    OwnKey,
     /// `fast`, in a fast mode.
     Speed,
     /// Where it was served: `us` costs more.
@@ -83,7 +87,7 @@ pub enum Role {
 
 impl Role {
     /// Each role, with what a user calls it.
-    pub const ALL: [(Self, &str); 38] = [
+    pub const ALL: [(Self, &str); 40] = [
         (Self::Input, "input"),
         (Self::Uncached, "uncached"),
         (Self::Prompt, "prompt"),
@@ -103,11 +107,13 @@ impl Role {
         (Self::Searches, "searches"),
         (Self::Requests, "requests"),
         (Self::Cost, "cost"),
+        (Self::UpstreamCost, "upstream_cost"),
         (Self::Fee, "fee"),
         (Self::Model, "model"),
         (Self::Provider, "provider"),
         (Self::Tier, "tier"),
         (Self::Batch, "batch"),
+        (Self::OwnKey, "byok"),
         (Self::Speed, "speed"),
         (Self::Region, "region"),
         (Self::PromptLengths, "prompt_lengths"),
@@ -132,6 +138,11 @@ impl Role {
     /// Whether it holds whole numbers.
     pub fn is_count(self) -> bool {
         self <= Self::Requests
+    }
+
+    /// Whether it holds money.
+    pub fn is_money(self) -> bool {
+        (Self::Cost..=Self::Fee).contains(&self)
     }
 
     /// Whether it holds numbers of tokens.

@@ -3,6 +3,7 @@
 mod bills;
 mod command;
 mod formats;
+mod gateways;
 mod own;
 mod sameness;
 mod tables;

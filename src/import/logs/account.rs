@@ -3,7 +3,8 @@
 //! A count is either put in its place, or becomes a reason to write no scenario. Where the names leave open whether
 //! the input includes the cache, or the output the reasoning, a record waits until its whole source has been read.
 
-use super::columns::{ColumnId, Columns};
+use super::columns::{ColumnId, Columns, Sense};
+use super::doubts::{Doubts, US_ONLY};
 use super::entry::Entry;
 use super::model::{Maker, Service, ServiceTier, mentions};
 use super::record::{Counts, Extras, Kind, Output, Record};
@@ -11,7 +12,7 @@ use super::source::{Habits, Source};
 use super::time;
 use crate::table::Role;
 use crate::table::names::Words;
-use crate::units::{Tokens, grouped};
+use crate::units::{Tokens, Usd, grouped};
 use std::collections::BTreeMap;
 
 /// The roles of a record's special counts, in their order.
@@ -47,6 +48,9 @@ pub struct Accountant {
     unexplained: BTreeMap<ColumnId, (u64, Tokens)>,
     /// Records whose total alone shows their thinking.
     thinking_in_total: u64,
+    doubts: Doubts,
+    /// Whether some record has a gateway's fee, and nothing to price the call itself by.
+    has_only_fee: bool,
 }
 
 impl Accountant {
@@ -56,17 +60,20 @@ impl Accountant {
         let (start, requests) = (entry.start(), entry.tokens(Role::Requests).0);
         let is_sum = known.is_sum || requests > 1;
         let (input_role, counts) = self.counts(entry, known, columns);
+        let (stated, gateway_fee) = charges(entry, columns);
+        self.has_only_fee |= gateway_fee > Usd::ZERO && !entry.has_usage();
+        self.doubts.check(entry, known, stated.is_some_and(|cost| cost > Usd::ZERO), columns);
         let mut record = Record {
             kind: if is_sum { Kind::Total } else { Kind::Request },
             counts,
-            stated: entry.usd(Role::Cost),
+            stated,
             start,
             duration: entry.time(Role::Duration).or(time::between(start, entry.time(Role::End))),
             extras: Extras {
                 special: std::array::from_fn(|at| entry.tokens(SPECIAL[at]).0 as u32),
                 requests: if is_sum { requests as u32 } else { 0 },
                 reasoning: entry.tokens(Role::Reasoning).0 as u32,
-                fee: entry.usd(Role::Fee).unwrap_or_default(),
+                fee: (entry.usd(Role::Fee).unwrap_or_default() + gateway_fee).min(Usd::MAX),
                 gap: entry.time(Role::Gap),
             },
             ..Record::default()
@@ -211,7 +218,35 @@ impl Accountant {
             )
         });
         let sources = self.sources.iter().filter_map(|source| source.doubt(columns));
-        unknown.into_iter().chain(clash).chain(unexplained).chain(sources).collect()
+        let only_fee = self.has_only_fee.then(|| {
+            "some calls on your own key have only the gateway's fee, and no tokens; name the provider's charge with \
+             --column upstream_cost=NAME or, if the cost has it, say --column byok="
+                .to_owned()
+        });
+        let counts = unknown.into_iter().chain(clash).chain(unexplained).chain(sources);
+        counts.chain(only_fee).chain(self.doubts.refusals(columns)).collect()
+    }
+}
+
+/// The whole cost that an entry states, or else a gateway's fee that comes on top of the price of its tokens.
+///
+/// On the user's own key, OpenRouter's cost is only its fee. On its own keys the cost has the upstream cost in it.
+#[inline]
+fn charges(entry: &Entry, columns: &Columns) -> (Option<Usd>, Usd) {
+    let (cost, is_own_key) = (entry.usd(Role::Cost), entry.is(Role::OwnKey, &["true", "yes"]));
+    let (charged, column) = (cost.unwrap_or_default(), |role| entry.column(role).map(|id| columns.get(id)));
+    match entry.usd(Role::UpstreamCost).filter(|&upstream| upstream > Usd::ZERO) {
+        Some(upstream) => {
+            let is_apart = is_own_key
+                || column(Role::UpstreamCost).is_some_and(|column| column.sense == Sense::OwnKeyCost)
+                || !entry.has(Role::OwnKey) && charged.0 < upstream.0 / 2;
+            (
+                Some(if is_apart { (charged + upstream).min(Usd::MAX) } else { cost.unwrap_or(upstream) }),
+                Usd::ZERO,
+            )
+        }
+        None if is_own_key && column(Role::Cost).is_some_and(|column| !column.is_named) => (None, charged),
+        None => (cost, Usd::ZERO),
     }
 }
 
@@ -258,7 +293,7 @@ pub fn service(entry: &Entry, known: Known, model: &str) -> Service {
     Service {
         tier,
         is_fast: entry.is(Role::Speed, &["fast", "true", "yes"]) || entry.is(Role::Tier, &["fast"]),
-        is_us_only: entry.is(Role::Region, &["us", "us-only", "us_only"]),
+        is_us_only: entry.is(Role::Region, &US_ONLY),
         has_long_prompts: is_long,
         provider: provider.map(str::to_lowercase),
     }

@@ -15,6 +15,7 @@ use super::records::Records;
 use super::repeats::{self, Digest, Ids, digest};
 use super::roster::Roster;
 use super::time::Calendar;
+use super::twins::Twins;
 use crate::table::{DecimalMark, Role};
 use crate::units::{Tokens, grouped};
 use std::borrow::Cow;
@@ -25,6 +26,10 @@ use std::path::Path;
 const MOST_RECORDS: usize = 200_000_000;
 /// More than a model takes in one request: a table with such a row holds sums.
 const LONGEST_PROMPT: Tokens = Tokens(1_100_000);
+/// Copies that are a smaller share of a table's rows hardly move the bill.
+const FEW_COPIES: f64 = 0.01;
+const PASTED: &str = "rows with no id repeat within a file, in runs or at the same precise time, as when exports are pasted \
+    together; say --repeats drop to count identical rows once, or --repeats keep if each is a request of its own";
 /// Joins the parts of a key; no id holds it.
 pub const JOIN: char = '\u{1f}';
 
@@ -68,6 +73,7 @@ pub struct Collector {
     /// The records of each table.
     tables: Vec<Range<usize>>,
     pub periods: Periods,
+    pub twins: Twins,
     /// A column of times that could not be read.
     pub unread_time: Option<ColumnId>,
     pub records: Records,
@@ -93,6 +99,7 @@ impl Collector {
         self.file_number += 1;
         self.ids.file_start = self.records.len() as u32;
         self.periods.end_table();
+        self.twins.end_table();
     }
 
     /// Ends a table whose records begin at `first`, and makes them totals if they have proved to be.
@@ -119,6 +126,16 @@ impl Collector {
             self.note(format!("rows are taken for sums over requests, {cause}"));
         }
         self.tables.push(table);
+        let copies = self.twins.end_table();
+        if copies > 0.0 && self.options.repeats.is_none() {
+            if copies < FEW_COPIES {
+                self.note(
+                    "a few identical rows with no id each count; --repeats drop counts them once".into(),
+                );
+            } else {
+                self.refuse(PASTED.into());
+            }
+        }
     }
 
     /// What puts JSON into this entry.

@@ -44,6 +44,12 @@ pub enum Sense {
     Date,
     /// It may be a customer's plan, so `free` is no price.
     AnyTier,
+    /// It may be the user's own label, and not the provider's region or batch.
+    AnyLabel,
+    /// Any value means a batch API.
+    BatchId,
+    /// It is a cost on the user's own key, whatever else the record says.
+    OwnKeyCost,
 }
 
 impl Column {
@@ -94,13 +100,20 @@ impl Columns {
         let last = plain(name.rsplit('.').next().unwrap_or(name));
         let is_vague = !is_named && VAGUE.split(' ').any(|word| word == last);
         let id = ColumnId::new(u16::try_from(self.all.len() + 1).ok()?)?;
-        let unit = if matches!(role, Some(Role::Cost | Role::Fee)) {
-            cost_unit(name).0
-        } else {
-            duration_unit(name).0
-        };
+        let unit = if role.is_some_and(Role::is_money) { cost_unit(name).0 } else { duration_unit(name).0 };
         let sense = match &last[..] {
             "isbatch" | "isfast" | "fastmode" => Sense::Flag,
+            _ if role == Some(Role::OwnKey) => Sense::Flag,
+            "upstreaminferencecost" => Sense::None,
+            _ if role == Some(Role::UpstreamCost) => Sense::OwnKeyCost,
+            "region" if !is_named => Sense::AnyLabel,
+            _ if role == Some(Role::Batch) && last.ends_with("id") => {
+                if is_named {
+                    Sense::BatchId
+                } else {
+                    Sense::AnyLabel
+                }
+            }
             _ if is_named && matches!(role, Some(Role::Batch | Role::Speed)) => Sense::Flag,
             "responseid" => Sense::ResponseId,
             "hour" | "period" | "usagedate" | "usagedateutc" => Sense::Period,

@@ -1,6 +1,7 @@
 //! What one record of any format says, role by role, before anything is concluded from it.
 
 use super::columns::{Column, ColumnId, Sense};
+use super::doubts::is_vendors_batch;
 use super::model::ServiceTier;
 use super::record::Counts;
 use super::time::{self, Calendar};
@@ -74,7 +75,7 @@ impl Entry {
         let value = match role {
             _ if role.is_count() => count(cell, notation.mark).map(Some),
             _ if is_outranked => return Ok(()),
-            Role::Cost | Role::Fee => cost(cell, Usd(column.unit), notation.mark),
+            _ if role.is_money() => cost(cell, Usd(column.unit), notation.mark),
             Role::Duration | Role::Gap => span(cell, Nanos(column.unit), notation.mark).map(Some),
             Role::Start | Role::End => self.instant(column, cell, notation),
             Role::Ignore => Ok(None),
@@ -84,7 +85,10 @@ impl Entry {
             Role::Tier if column.sense == Sense::AnyTier && ServiceTier::named(cell) == ServiceTier::Free => {
                 Ok(None)
             }
-            Role::Batch | Role::Speed
+            Role::Batch if column.sense == Sense::BatchId || is_vendors_batch(cell) => {
+                Ok(Some(self.keep("true")))
+            }
+            Role::Batch | Role::OwnKey | Role::Speed
                 if column.sense == Sense::Flag && matches!(cell, "1" | "1.0" | "on") =>
             {
                 Ok(Some(self.keep("true")))

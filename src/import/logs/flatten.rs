@@ -72,7 +72,9 @@ impl Flattener<'_> {
                 let is_flag = matches!(first, b't' | b'f') && !path.ends_with("okens");
                 let matters = column.is_named
                     || column.role.is_some_and(|role| {
-                        role.is_tokens() && !is_flag || role == Role::Cost && column.is_top_level()
+                        role.is_tokens() && !is_flag
+                            || role == Role::Cost && column.is_top_level()
+                            || role == Role::UpstreamCost
                     });
                 match put {
                     Err(complaint) if matters => Err(format!(

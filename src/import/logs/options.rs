@@ -27,6 +27,17 @@ pub struct Options {
     pub decimal: Option<DecimalMark>,
     /// The order of day and month, where the dates do not show it.
     pub dates: Option<DateOrder>,
+    /// What to do with identical rows that have no id, in one table.
+    pub repeats: Option<Repeats>,
+}
+
+/// What identical rows stand for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Repeats {
+    /// Each is a request of its own.
+    Keep,
+    /// They are copies of one.
+    Drop,
 }
 
 /// The roles that are looked up by name in each record, and may take several fields together.
@@ -96,6 +107,18 @@ impl FromStr for DecimalMark {
             "point" | "." => Ok(Self::Point),
             "comma" | "," => Ok(Self::Comma),
             _ => Err("write `point` or `comma`".into()),
+        }
+    }
+}
+
+impl FromStr for Repeats {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text {
+            "keep" => Ok(Self::Keep),
+            "drop" => Ok(Self::Drop),
+            _ => Err("write `keep` or `drop`".into()),
         }
     }
 }

@@ -155,6 +155,9 @@ pub enum Dropped {
     /// It is a span around spans with usage.
     #[error("usage repeated on an outer span")]
     OuterSpan,
+    /// It has no id, and the user has said that identical rows are copies.
+    #[error("identical to an earlier row")]
+    Identical,
     /// The provider did not answer it.
     #[error("errored, cancelled or expired, and not billed")]
     Failed,

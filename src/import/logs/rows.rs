@@ -8,6 +8,7 @@ use super::error::Fault;
 use super::flatten::DEEPEST;
 use super::object::{Object, list, scalar};
 use super::periods::Period;
+use super::reading::Dropped;
 use super::repeats::{Digest, digest};
 use super::reply;
 use crate::table::{Role, plain};
@@ -15,11 +16,12 @@ use crate::table::{Role, plain};
 /// How the vendors' ids of responses begin. A bare `id` may otherwise be a row's number, or a task's.
 const RESPONSE_IDS: [&str; 6] = ["msg_", "chatcmpl", "resp_", "gen-", "req_", "cmpl-"];
 /// What the calls in a record's list take from it.
-const SHARED: [Role; 8] = [
+const SHARED: [Role; 9] = [
     Role::Model,
     Role::Provider,
     Role::Tier,
     Role::Batch,
+    Role::Region,
     Role::Worker,
     Role::Job,
     Role::Tenant,
@@ -72,14 +74,29 @@ pub fn read(
     }
     collector.flatten(entry).with_role("starting_at", Role::Start, bucket)?;
     collector.flatten(entry).object("", record, DEEPEST)?;
+    // OpenRouter's activity calls its own charge `usage`.
+    if entry.has(Role::UpstreamCost) && !entry.has(Role::Cost) {
+        collector.flatten(entry).with_role(
+            "usage",
+            Role::Cost,
+            record.raw("usage").and_then(scalar).as_deref(),
+        )?;
+    }
+    let row = record.0.iter().fold(digest(bucket), |row, (key, value)| digest((row, &*key.0, value.get())));
     let mut calls = Vec::new();
     find_listed(record, "", 2, &mut calls, collector)?;
     if !calls.is_empty() && !entry.has_usage() {
-        for Listed { path, call, entry: own } in &mut calls {
+        for (at, Listed { path, call, entry: own }) in calls.iter_mut().enumerate() {
             own.take_missing(entry, &SHARED);
             // Gemini answers a small batch in place.
             let is_batch = path.ends_with("inlinedResponses");
-            add(call, record, Place { is_in_log, is_batch, ..Place::default() }, own, collector)?;
+            add(
+                call,
+                record,
+                Place { row: digest((row, at)), is_in_log, is_batch, ..Place::default() },
+                own,
+                collector,
+            )?;
         }
         return Ok(true);
     }
@@ -94,7 +111,7 @@ pub fn read(
     add(
         record,
         record,
-        Place { is_in_log, is_in_bucket: bucket.is_some(), is_sum: calls.len() > 1, is_batch: false },
+        Place { row, is_in_log, is_in_bucket: bucket.is_some(), is_sum: calls.len() > 1, is_batch: false },
         entry,
         collector,
     )
@@ -141,6 +158,8 @@ fn find_listed<'a>(
 /// What is known of a record from where it stands.
 #[derive(Clone, Copy, Default)]
 struct Place {
+    /// What identical records share.
+    row: Digest,
     is_in_log: bool,
     is_in_bucket: bool,
     is_sum: bool,
@@ -170,6 +189,12 @@ fn add(
     if entry.has(Role::Output) && !entry.has_input() && !is_cost {
         return Err("it has output tokens and no input tokens; name those with --column input=NAME".into());
     }
+    let stop = reply.text("stop_reason");
+    let id = id(entry, &collector.columns, stop.is_some() || reply.is("object", "chat.completion"));
+    if id.is_none() && collector.twins.drops(place.row, collector.options.repeats) {
+        collector.drop(Dropped::Identical);
+        return Ok(true);
+    }
     reply::read_searches(reply, entry, collector)?;
     let labels = || {
         let labels = record.0.iter().filter_map(|(key, value)| {
@@ -181,8 +206,6 @@ fn add(
     // A turn of `codex exec --json` is all its requests.
     let is_sum =
         place.is_sum || place.is_in_bucket || collector.options.totals || record.is("type", "turn.completed");
-    let stop = reply.text("stop_reason");
-    let id = id(entry, &collector.columns, stop.is_some() || reply.is("object", "chat.completion"));
     // A whole reply says why it has no output.
     let is_cut = stop.is_some_and(|stop| stop == "refusal" || stop == "max_tokens");
     let may_lack_output = entry.has_usage() && (is_cut || reply.has("promptFeedback"));
@@ -191,7 +214,12 @@ fn add(
     let fields = |name: &str| record.field(name).or_else(|| outer.field(name));
     let added =
         reply::add(id, &reply.child("usage"), entry, origin(worker.as_deref(), known), &fields, collector)?;
-    added.into_iter().for_each(|position| collector.periods.place(position, period));
+    if let Some(position) = added {
+        collector.periods.place(position, period);
+        if id.is_none() {
+            collector.twins.see(place.row, entry.start());
+        }
+    }
     Ok(true)
 }
 

@@ -170,6 +170,12 @@ impl Table {
             );
         }
         self.needs_worker.1 = entry.has(Role::Worker);
+        let id = rows::id(entry, &collector.columns, false);
+        let row = id.is_none().then(|| cells.iter().fold(0, |row, cell| digest((row, cell.trim_ascii()))));
+        if row.is_some_and(|row| collector.twins.drops(row, collector.options.repeats)) {
+            collector.drop(Dropped::Identical);
+            return Ok(());
+        }
         let labels = || {
             let is_label = |(name, cell): &(&String, &[u8])| {
                 number::value(&text(cell), self.notation.mark).is_err() || rows::is_id(name)
@@ -182,11 +188,11 @@ impl Table {
         let known = rows::known(entry, period, self.has_sums, is_call);
         let fields =
             |name: &str| self.fields.iter().find(|(field, _)| field == name).map(|&(_, at)| text(&cells[at]));
-        let id = rows::id(entry, &collector.columns, false);
         if let Some(position) =
             collector.add(id, entry, rows::origin(entry.text(Role::Worker), known), &fields)?
         {
             collector.periods.place(position, period);
+            row.into_iter().for_each(|row| collector.twins.see(row, entry.start()));
         }
         Ok(())
     }
@@ -241,7 +247,7 @@ impl Table {
     }
 
     fn ends_in_number(&self) -> bool {
-        let amounts = self.header.positions(|role| role.is_tokens() || role == Role::Cost);
+        let amounts = self.header.positions(|role| role.is_tokens() || role.is_money());
         amounts.contains(&(self.header.layout.names.len() - 1))
     }
 

@@ -56,6 +56,44 @@ fn a_copy_of_a_table_with_no_times_adds_only_what_it_has_more() {
 }
 
 #[test]
+fn exports_pasted_into_one_table_are_refused_until_the_user_says_what_they_are() {
+    let row = |time: &str, size: u32| format!("{time},{SONNET},{size}00000,{size}0000\n");
+    let table = |rows: String| format!("timestamp,model,input_tokens,output_tokens\n{rows}");
+    let at = |second: u32| row(&format!("2026-12-01 10:00:0{second}"), 1);
+    let precise = |size: u32| row(&format!("2026-12-01 10:00:0{size}.123"), size);
+    let record =
+        |size: u32| json!({"model": SONNET, "input_tokens": size * 100_000, "output_tokens": size * 10_000});
+    for (log, once, each) in [
+        (table([1, 2, 3, 2, 3, 4].map(at).concat()), 1.2, 1.8),
+        (table([1, 2, 2].map(precise).concat()), 0.9, 1.5),
+        (table([1, 2, 3, 1, 2, 3].map(|size| row("", size)).concat()), 1.8, 3.6),
+        (lines(&[4, 1, 2, 3, 1, 2, 3].map(record)), 3.0, 4.8),
+    ] {
+        assert_refused(&[&log], "", "--repeats drop");
+        assert_bill(&[&log], "--repeats drop", once);
+        assert_bill(&[&log], "--repeats keep", each);
+    }
+    assert_bill(&[&table([1, 1, 2, 2].map(at).concat())], "", 1.2);
+    assert_bill(&[&table(precise(1).repeat(8))], "", 2.4);
+    assert_bill(&[&lines(&[1, 2, 3].map(record)).repeat(5)], "", 9.0);
+    assert_bill(&[&lines(&[1, 2, 1, 1, 3, 2, 1, 2, 3].map(record))], "", 4.8);
+    let named = (0..6).map(|item| format!("item {item},{}", row("", 1 + item % 3))).collect::<String>();
+    assert_bill(&[&format!("item,{}", table(named))], "", 3.6);
+}
+
+#[test]
+fn copies_are_found_deep_in_a_long_table_and_a_few_are_only_noted() {
+    let read = |copied: usize| {
+        let rows: String =
+            (1..40_000).chain((30_000..).take(copied)).map(|input| format!("{input},9\n")).collect();
+        super::read(&[&format!("input_tokens,output_tokens\n{rows}")])
+    };
+    assert!(read(2000).refusals[0].contains("--repeats"));
+    let few = read(100);
+    assert!(few.refusals.is_empty() && few.notes.iter().any(|note| note.contains("--repeats")));
+}
+
+#[test]
 fn whole_replies_under_one_id_are_told_apart_and_a_streams_chunks_are_not() {
     let reply = |input: u32, output: u32| json!({"id": "msg_1", "model": SONNET, "stop_reason": "end_turn", "usage": {"input_tokens": input, "output_tokens": output}});
     assert_bill(&[&lines(&[reply(100_000, 10_000), reply(100_000, 20_000)])], "", 0.7);

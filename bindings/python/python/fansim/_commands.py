@@ -70,6 +70,7 @@ class FitOptions(TypedDict, total=False):
     totals: bool
     decimal: Literal["point", "comma"] | None
     dates: Literal["mdy", "dmy"] | None
+    repeats: Literal["keep", "drop"] | None
 
 
 def run(scenario: Scenario, **options: Unpack[Options]) -> Result:

@@ -54,6 +54,14 @@ impl Header {
                     .extend(known.with_role(&header.layout.names[at], role).map(|column| (at, column)));
             }
         }
+        // OpenRouter's activity calls its own charge `usage`.
+        if let Some(at) =
+            header.position("usage").filter(|_| header.has(Role::UpstreamCost) && !header.has(Role::Cost))
+        {
+            header
+                .columns
+                .extend(known.with_role(&header.layout.names[at], Role::Cost).map(|column| (at, column)));
+        }
         header.check(options)?;
         Ok(header)
     }

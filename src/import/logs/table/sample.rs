@@ -34,12 +34,11 @@ impl Sample {
             let lead: i64 = marks.map(|mark| if mark == DecimalMark::Point { 1 } else { -1 }).sum();
             (lead != 0).then_some(if lead > 0 { DecimalMark::Point } else { DecimalMark::Comma })
         };
-        let has_comma =
-            || self.cells(&header.positions(|role| role == Role::Cost)).any(|cell| cell.contains(&b','));
+        let has_comma = || self.cells(&header.positions(Role::is_money)).any(|cell| cell.contains(&b','));
         let has_thousands = || self.cells(&counts).any(|cell| number::could_be_thousands(&text(cell)));
         let is_english = separator != b';' || header.layout.names.len() == 1;
-        let fractions =
-            header.positions(|role| matches!(role, Role::Cost | Role::Duration | Role::Gap | Role::Start));
+        let fractions = header
+            .positions(|role| role.is_money() || matches!(role, Role::Duration | Role::Gap | Role::Start));
         // A point in the costs does not make `20.000` tokens twenty.
         (shown(&fractions, false).filter(|&mark| {
             mark == DecimalMark::Comma || !has_thousands() || shown(&counts, true) == Some(mark)
