@@ -180,7 +180,7 @@ fn one_sample_gives_no_certainty() {
         "{low} {middle} {high}"
     );
     let [low, _, high] = percentiles(&plan, |result| result.duration.as_f64());
-    assert!(low < 3.0 && high > 80.0, "{low} {high}");
+    assert!(low < 0.7 && high > 200.0, "{low} {high}");
 }
 
 #[test]
