@@ -50,6 +50,12 @@ impl Catalog {
         self.remembered(Some(provider), name)
     }
 
+    /// Whether two names mean the same listed model, from the same provider.
+    pub(crate) fn is_same(&self, one: &str, other: &str) -> bool {
+        let entry = |name| self.find(name).map(|listed| (listed.provider.clone(), listed.id.clone()));
+        entry(one).is_some_and(|one| Some(one) == entry(other))
+    }
+
     /// The names of the built-in models, which take no time to load.
     pub fn built_in_names() -> impl Iterator<Item = &'static str> {
         list::built_in_names()

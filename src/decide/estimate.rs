@@ -148,7 +148,10 @@ impl Job {
             section(section(&mut file, "models"), model).insert("tier".into(), tier.as_str().into());
         }
         if self.outgrows_context() {
-            section(section(&mut file, "models"), &self.model).insert("context".into(), f64::INFINITY.into());
+            let respelt = self.merge.iter().filter(|merge| self.catalog.is_same(merge, &self.model));
+            for model in respelt.chain([&self.model]) {
+                section(section(&mut file, "models"), model).insert("context".into(), f64::INFINITY.into());
+            }
         }
         section(&mut file, "limits")
             .extend(self.deadline.clone().map(|deadline| ("deadline".into(), deadline.into())));

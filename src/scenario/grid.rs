@@ -1,6 +1,6 @@
 //! A file with its variants, flags and axes: a grid of scenarios.
 
-use super::axis::Axis;
+use super::axis::{Axis, position_of};
 use super::base::Base;
 use super::caps::Caps;
 use super::error::{Origin, ScenarioError, Source};
@@ -13,7 +13,7 @@ use super::spec::{Scenario, Work};
 use crate::catalog::Catalog;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
-use toml::Table;
+use toml::{Table, Value};
 
 /// A family takes a few kilobytes. Those beyond this many are resolved again when they are asked for.
 const MOST_KEPT_FAMILIES: usize = 10_000;
@@ -82,6 +82,7 @@ impl Grid {
         }
         grid.linked = files.linked;
         grid.refuse_near_misses(&used, &logged)?;
+        grid.refuse_other_spellings(&used, &logged)?;
         Ok(grid)
     }
 
@@ -109,6 +110,41 @@ impl Grid {
                 return Err(self
                     .base
                     .explain(culprit.map_or(&here, |setting| &setting.path).fault(why), &settings));
+            }
+        }
+        Ok(())
+    }
+
+    /// Refuses a model in use whose table stands under another spelling of its name, and so would not apply.
+    fn refuse_other_spellings(
+        &self,
+        used: &BTreeSet<String>,
+        logged: &BTreeSet<String>,
+    ) -> Result<(), ScenarioError> {
+        let Base { models, catalog, .. } = &*self.base;
+        let set: BTreeSet<&str> = self.layers.all().filter_map(Setting::model).collect();
+        let only_reprices = |table: &str| {
+            let is_quota = |key: &String| key == "tier" || key.ends_with("_per_minute");
+            let keys = models.get(table).and_then(Value::as_table).filter(|_| !set.contains(table));
+            keys.is_some_and(|keys| keys.contains_key("input") && !keys.keys().any(is_quota))
+        };
+        for name in used.iter().filter(|&name| !models.contains_key(name)) {
+            let culprit = self.layers.all().find(|setting| setting.mentions(name));
+            // Two prices for one model are compared on purpose, unless a setting has swapped one of them out.
+            let is_compared =
+                |table: &str| only_reprices(table) && (culprit.is_none() || used.contains(table));
+            // Settings that give it keys of its own outweigh other settings, but not the file's table.
+            let others = set.iter().copied().filter(|_| !set.contains(name.as_str()));
+            let mut tables = models.keys().map(String::as_str).chain(others);
+            let is_lost = |&table: &&str| catalog.is_same(name, table) && !is_compared(table);
+            let Some(table) = tables.find(is_lost) else { continue };
+            if culprit.is_some() || !logged.contains(name) {
+                let why = format!(
+                    "`{name}` is the same model as `{table}`, but would go without its keys. Did you mean `{table}`? To keep them apart, add [models.{name:?}]."
+                );
+                let path =
+                    culprit.map_or_else(|| Path::of(["models", table]), |setting| setting.path.clone());
+                return Err(self.base.explain(path.fault(why), culprit.as_slice()));
             }
         }
         Ok(())
@@ -154,6 +190,16 @@ impl Grid {
             .map(|setting| self.base.keys.full_name(&setting.path))
             .collect();
         self.axes().iter().filter(move |axis| axis.values.len() > 1 && set.contains(&axis.setting))
+    }
+
+    /// The full names of what a cell's variant sets, each with the value that the cell ends up with, swept caps aside.
+    pub(crate) fn set_by_variant(&self, cell: usize) -> Vec<(String, Value)> {
+        let file = self.base.with(&self.layers.of_cell(cell), false);
+        let own = position_of(self.axes(), cell).first().and_then(|&at| self.layers.variants().get(at));
+        let entry = |Setting { path, .. }: &Setting| {
+            Some((self.base.keys.full_name(path), resolve::value_at(&file, path, self.catalog())?))
+        };
+        own.into_iter().flatten().filter_map(entry).collect()
     }
 
     /// How many configurations there are: at least one.

@@ -49,6 +49,13 @@ impl Setting {
         self.path.0.get(1).filter(|_| self.path.0[0] == "models").map(String::as_str)
     }
 
+    /// Whether its value is this name, or a list or a table that holds it.
+    pub fn mentions(&self, name: &str) -> bool {
+        let items = self.value.as_array().into_iter().flatten();
+        let entries = self.value.as_table().into_iter().flat_map(Table::values);
+        items.chain(entries).chain([&self.value]).any(|value| value.as_str() == Some(name))
+    }
+
     /// Whether a fault at this path can be this setting's doing.
     pub fn touches(&self, path: &Path) -> bool {
         // A phase, a model or a table of limits as a whole is the file's.

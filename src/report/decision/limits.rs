@@ -35,10 +35,9 @@ fn typed(text: &str) -> toml::Value {
     }
 }
 
-/// All that a user must carry over from an answer: the gate's caps, and every setting that an axis or a flag chose.
+/// All that a user must carry over from an answer: the gate's caps, and every setting that a variant, an axis or a flag chose.
 pub struct Limits {
     scenario: Scenario,
-    variant: Option<String>,
     /// By full name, without the gate's caps.
     chosen: BTreeMap<String, toml::Value>,
 }
@@ -52,14 +51,19 @@ impl Limits {
         });
         let swept = axes.iter().zip(position_of(axes, cell));
         let swept = swept.map(|(axis, at)| (axis.setting.clone(), axis.values[at].label.as_str()));
-        let mut all: BTreeMap<String, &str> = flagged.chain(swept).collect();
-        let variant = all.remove("variant").map(str::to_owned);
-        for (key, ..) in gate(&scenario.caps) {
-            all.remove(&format!("limits.{key}"));
+        // A variant is chosen as a whole, so its guesses come with it.
+        let mut chosen = BTreeMap::from_iter(grid.set_by_variant(cell));
+        let tables: Vec<String> = chosen.keys().map(|setting| format!("{setting}.")).collect();
+        for (setting, text) in flagged.chain(swept) {
+            if !is_guess(&setting, &scenario) && !tables.iter().any(|table| setting.starts_with(table)) {
+                chosen.insert(setting, typed(text));
+            }
         }
-        all.retain(|setting, _| setting.contains('.') && !is_guess(setting, &scenario));
-        let chosen = all.into_iter().map(|(setting, text)| (setting, typed(text))).collect();
-        Ok(Self { scenario, variant, chosen })
+        for (key, ..) in gate(&scenario.caps) {
+            chosen.remove(&format!("limits.{key}"));
+        }
+        chosen.retain(|setting, _| setting.contains('.'));
+        Ok(Self { scenario, chosen })
     }
 
     /// `{maxConcurrent, maxWorkers, maxUsd, maxTokens}`, then the other settings by the keys that `--set` takes.
@@ -76,7 +80,7 @@ impl Limits {
 
     /// The limits as the preset's system takes them, if there is a preset.
     pub fn own_keys(&self) -> Option<OwnKeys> {
-        OwnKeys::of(&self.scenario, self.chosen.keys())
+        OwnKeys::of(&self.scenario, self.chosen.keys().filter(|setting| !is_guess(setting, &self.scenario)))
     }
 
     /// Each form, under its heading.
@@ -95,9 +99,6 @@ impl Limits {
                 Some(block) => block.1 += &format!("{key} = {value}\n"),
                 None => blocks.push((heading, format!("{key} = {value}\n"))),
             }
-        }
-        if let Some(variant) = &self.variant {
-            blocks[0].1 += &format!("# with the settings of the variant {variant:?}\n");
         }
         let object = self.json().to_string();
         let remark = if object.contains("null") { ", where null is no limit" } else { "" };

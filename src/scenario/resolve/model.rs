@@ -272,8 +272,8 @@ fn quotas(own: &ModelTable, listed: Option<&Listed>, here: &Path) -> Result<Quot
 /// Whether a table that nothing uses was probably meant for a model that is used. Beside that model's own
 /// table, only another spelling of the same name is.
 pub fn is_near_miss(table: &str, used: &str, has_own_table: bool, catalog: &Catalog) -> bool {
-    if !has_own_table && let (Some(one), Some(other)) = (catalog.find(table), catalog.find(used)) {
-        return (&one.provider, &one.id) == (&other.provider, &other.id);
+    if !has_own_table && catalog.find(table).is_some() && catalog.find(used).is_some() {
+        return catalog.is_same(table, used);
     }
     let (table, used) = (crate::table::plain(table), crate::table::plain(used));
     let digits = |name: &str| name.chars().filter(char::is_ascii_digit).collect::<String>();
