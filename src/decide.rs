@@ -10,5 +10,6 @@ pub mod recommend;
 pub mod require;
 pub mod sensitivity;
 pub mod solve;
+mod thrift;
 mod uncapped;
 pub mod worst;

@@ -7,6 +7,7 @@
 use super::choices::{Choices, usage_is_fixed};
 use super::plan_b::PlanB;
 use super::require::{FIRST_FRESH_RUN, Finding, Judged, Requirements, Status, allowing_for, slips};
+use super::thrift::Thrift;
 use crate::sweep::{Results, Summary, Sweep, SweepError, Z_95};
 use crate::units::Usd;
 use std::collections::BTreeMap;
@@ -41,7 +42,7 @@ impl Pick {
 pub struct Recommendation {
     /// The scenario's, or the defaults.
     pub requirements: Requirements,
-    /// The cheapest setting. Within 1% of the bill the faster wins, and then the tighter.
+    /// The cheapest setting. Within 1% of the bill the lowest quota wins, then the faster, and then the tighter.
     pub best: Option<Pick>,
     /// The cheapest that never fell back, if `best` did.
     pub without_plan_b: Option<Pick>,
@@ -121,6 +122,7 @@ struct Judge<'a> {
     requirements: &'a Requirements,
     choices: &'a Choices,
     summaries: &'a [Summary],
+    thrift: Vec<Thrift>,
     passes: Vec<bool>,
     /// For each cell, whether it passes by the widened intervals.
     is_sure: Vec<bool>,
@@ -164,8 +166,8 @@ impl<'a> Judge<'a> {
             is_sure[judged.cell] = requirements.status(&observed, z_sure) == Status::Met;
             replayed.insert(judged.cell, judged.findings);
         })?;
-        let confirmed = BTreeMap::new();
-        Ok(Self { sweep, requirements, choices, summaries, passes, is_sure, replayed, confirmed })
+        let (thrift, confirmed) = (Thrift::of_each(sweep.grid(), choices)?, BTreeMap::new());
+        Ok(Self { sweep, requirements, choices, summaries, thrift, passes, is_sure, replayed, confirmed })
     }
 
     fn rows(&self, choice: usize) -> impl ExactSizeIterator<Item = &'a Summary> {
@@ -189,14 +191,21 @@ impl<'a> Judge<'a> {
         self.summaries[self.choices.first_cell(choice)].intended.unwrap_or(Usd::UNLIMITED)
     }
 
+    fn quota(&self, choice: usize) -> usize {
+        self.thrift[choice].quota
+    }
+
     fn fastest(&self, among: &[usize]) -> Option<usize> {
-        let peak = |choice| self.summaries[self.choices.first_cell(choice)].peak_max;
-        least(among, |choice| (self.time(choice), self.bill(choice), self.budget(choice), peak(choice)))
+        least(among, |choice| (self.time(choice), self.bill(choice), self.thrift[choice]))
     }
 
     fn cheapest(&self, among: &[usize]) -> Option<usize> {
         let most = SAME_BILL * self.bill(least(among, |choice| self.bill(choice))?);
-        self.fastest(&among.iter().copied().filter(|&choice| self.bill(choice) <= most).collect::<Vec<_>>())
+        let mut equals: Vec<usize> =
+            among.iter().copied().filter(|&choice| self.bill(choice) <= most).collect();
+        let lowest = equals.iter().map(|&choice| self.quota(choice)).min()?;
+        equals.retain(|&choice| self.quota(choice) == lowest);
+        self.fastest(&equals)
     }
 
     /// The choice that is preferred among those that can be trusted and whose rows are all `wanted`.
@@ -215,6 +224,7 @@ impl<'a> Judge<'a> {
             let is_as_good = |other| {
                 self.bill(other) <= SAME_BILL * self.bill(first)
                     && self.time(other) <= SAME_TIME * self.time(first)
+                    && self.quota(other) <= self.quota(first)
             };
             if sure.is_some_and(is_as_good) {
                 break;
@@ -224,7 +234,10 @@ impl<'a> Judge<'a> {
             }
             // Its neighbours had the same luck, and would use up the tries. The next must be clearly safer.
             let slips = |choice| self.rows(choice).map(slips).sum::<f64>();
-            let is_roomier = |other| self.budget(other).as_f64() > ROOMIER * self.budget(first).as_f64();
+            let is_roomier = |other| {
+                self.budget(other).as_f64() > ROOMIER * self.budget(first).as_f64()
+                    || self.quota(other) > self.quota(first)
+            };
             open.retain(|&other| {
                 if slips(first) > 0.0 { slips(other) <= slips(first) / 2.0 } else { is_roomier(other) }
             });

@@ -3,6 +3,7 @@
 mod advice;
 mod estimate;
 mod honesty;
+mod picks;
 
 use crate::support::{JOB, Sandbox, grid, read, repo};
 use serde_json::{Value, json};

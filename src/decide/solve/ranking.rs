@@ -2,6 +2,7 @@
 
 use super::search::Search;
 use crate::decide::require::Score;
+use crate::decide::thrift::{BUDGETS, Thrift};
 use crate::scenario::{Cap, position_of};
 use crate::sweep::{Figure, SweepError};
 
@@ -15,8 +16,6 @@ const WORTH_SETTLING: f64 = 0.025;
 const RIVALS: usize = 32;
 /// Differences on the same luck show in this many runs, so all choices are first ranked on them.
 const RANKING_RUNS: u64 = 128;
-/// Among equals, the tightest of these wins, in this order.
-const TIE_BREAK: [Cap; 5] = [Cap::Usd, Cap::SessionUsd, Cap::Tokens, Cap::Workers, Cap::Concurrent];
 
 /// How a configuration compares with the winner on the goal.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -41,6 +40,7 @@ pub struct Ranking {
     order: Vec<usize>,
     /// What each choice was first ranked by.
     values: Vec<f64>,
+    thrift: Vec<Thrift>,
 }
 
 impl Ranking {
@@ -60,9 +60,10 @@ impl Ranking {
         };
         let values: Vec<f64> =
             (0..search.choices.count()).map(|one| value(one).unwrap_or_default()).collect();
-        order.sort_by_cached_key(|&choice| TIE_BREAK.map(|cap| search.caps(choice).get(cap)));
+        let thrift = Thrift::of_each(search.sweep.grid(), search.choices)?;
+        order.sort_by_key(|&choice| thrift[choice]);
         order.sort_by(|&a, &b| goal.cost(values[a]).total_cmp(&goal.cost(values[b])));
-        Ok(Self { order, values })
+        Ok(Self { order, values, thrift })
     }
 
     /// Whether a choice that is ranked ahead of another would gain enough on it to be worth costly runs.
@@ -73,8 +74,9 @@ impl Ranking {
         };
         let [own, held] = [choice, holder].map(|choice| search.caps(choice));
         let is_tighter = |&cap: &Cap| (own.get(cap) as f64) < (1.0 - WORTH_SETTLING) * held.get(cap) as f64;
-        let mut budgets = TIE_BREAK.iter().filter(|&&cap| cap != Cap::Concurrent);
-        (self.values[choice] - self.values[holder]).abs() > enough || budgets.any(is_tighter)
+        (self.values[choice] - self.values[holder]).abs() > enough
+            || self.thrift[choice].quota < self.thrift[holder].quota
+            || BUDGETS.iter().any(is_tighter)
     }
 
     /// The first to pass of the choices `ahead` of any `holder`, or else that one. Their runs grow from `patience`
@@ -139,6 +141,9 @@ impl Ranking {
                 self.order[at + 1..].iter().copied().filter(is_rival).take(RIVALS).collect();
             let runs = search.runs(leader);
             let Some(most) = rivals.iter().map(|&rival| search.runs(rival)).max() else {
+                if self.put_lower_quotas_first(search, leader) {
+                    continue;
+                }
                 return Ok(Some(leader));
             };
 
@@ -156,6 +161,23 @@ impl Ranking {
             self.order.splice(at..at, rivals);
         }
         Ok(None)
+    }
+
+    /// Moves ahead of the leader those that do as well as it with a lower quota, and says if there were any.
+    fn put_lower_quotas_first(&mut self, search: &Search, leader: usize) -> bool {
+        let is_as_good = |(score, own): (&Score, &Score)| {
+            let (difference, margin) = score.less(own);
+            search.goal.cost(difference) <= margin.max(worth_having(own.value))
+        };
+        let (ahead, behind) = self.around(leader);
+        let (mut lower, rest): (Vec<usize>, Vec<usize>) = behind.iter().partition(|&&other| {
+            self.thrift[other].quota < self.thrift[leader].quota
+                && !search.is_out(other)
+                && paired(search, other, leader).is_some_and(is_as_good)
+        });
+        lower.sort_by_key(|&choice| self.thrift[choice].quota);
+        self.order = [ahead, &lower, &[leader], &rest].concat();
+        !lower.is_empty()
     }
 
     /// Passes over so many of the choices behind this one that differ from it only in budgets, but not the last.
