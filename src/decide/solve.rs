@@ -38,6 +38,8 @@ pub struct Solution {
     pub grid: Grid,
     /// The caps whose values were found, and not given.
     pub found: Vec<Cap>,
+    /// Whether a concurrency that was found is the least only to within a factor of two.
+    pub has_rough_concurrency: bool,
     /// The axes that are guesses.
     pub guesses: Vec<usize>,
     /// The question's `require`, and what a budget that was found adds to it.
@@ -71,7 +73,8 @@ impl Solution {
 
 /// Searches a grid.
 pub fn solve(grid: &Grid, question: &Question, progress: Progress) -> Result<Solution, SweepError> {
-    let mut solver = Solver { question: question.clone(), progress, runs_played: 0 };
+    let mut solver =
+        Solver { question: question.clone(), progress, runs_played: 0, has_rough_concurrency: false };
     let key = question.aim.as_ref().map(|aim| aim.key.trim());
     let setting = key.and_then(|key| grid.setting(key));
     let pinned = grid.overrides().set.iter().filter_map(|flag| grid.setting(flag.split_once('=')?.0.trim()));
@@ -143,6 +146,7 @@ struct Solver<'a> {
     question: Question,
     progress: Progress<'a>,
     runs_played: u64,
+    has_rough_concurrency: bool,
 }
 
 /// All that a search of one grid stands on.
@@ -194,6 +198,7 @@ impl<'a> Solver<'a> {
             compares_models: compares_models(&grid)?,
             grid: grid.clone(),
             found,
+            has_rough_concurrency: self.has_rough_concurrency,
             guesses: choices.guesses,
             require: self.question.require.clone(),
             requirements,

@@ -58,6 +58,11 @@ impl Solver<'_> {
         match runs {
             Some(_) if aim.is_some() && slots > 1 => Ok(vec![slots, slots / 2]),
             _ if aim.is_some() => Ok(vec![slots]),
+            // If even this one took more runs than a close call is worth, finer steps would tell apart little but luck.
+            Some(runs) if slots > ROUGH && self.question.close_runs.is_some_and(|worth| runs > worth) => {
+                self.has_rough_concurrency = true;
+                Ok(vec![slots])
+            }
             Some(runs) => {
                 let fine = ladder::fine_concurrencies(slots / 2 + 1, slots, parts);
                 let mut found = vec![self.among(grid, &fine, None, Some(runs), least_that_holds)?, slots];

@@ -207,12 +207,17 @@ impl Decision<'_> {
         };
         self.axes().iter().find(is_alone).filter(|_| self.solution.answer.is_ok())?;
         let timely = self.solution.requirements.list().iter().filter(|one| one.is_on_time());
+        let least = if self.solution.has_rough_concurrency {
+            "the least, to within a factor of two,"
+        } else {
+            "the least"
+        };
         Some(match (&self.question.aim, joined(timely)) {
             (Some(aim), _) if aim.key.starts_with("duration_s") => {
                 "the quickest that loses no work, of the powers of two".to_owned()
             }
-            (_, timely) if timely.is_empty() => "the least that loses no work".to_owned(),
-            (_, timely) => format!("the least that meets {timely}"),
+            (_, timely) if timely.is_empty() => format!("{least} that loses no work"),
+            (_, timely) => format!("{least} that meets {timely}"),
         })
     }
 

@@ -68,3 +68,12 @@ fn a_guess_is_ranked_by_its_effect_and_followed_to_where_a_requirement_fails() {
     }
     assert!(crate::support::read(sandbox.path("out/tornado.svg")).contains("w.usage"));
 }
+
+#[test]
+fn a_large_job_s_close_call_gets_a_rough_concurrency_and_a_full_verdict() {
+    let job = "estimate --workers 300 --model gpt-5-mini --input 6000 --output 600 --turns 10 --deadline 20m";
+    let found = json_of(&Sandbox::empty(), job);
+    assert_eq!(found["best"]["max_concurrent"], 128);
+    assert!(found["best"]["on_time_prob_lo"].as_f64().unwrap() >= 0.99, "{found}");
+    assert!(found["notes"].to_string().contains("to within a factor of two"), "{found}");
+}
