@@ -33,7 +33,7 @@ JOBS = {
     "20,000 workers pacing in one line": f"{READERS} --runs 50 --set read.workers=20000 --set max_concurrent=inf --set small.requests_per_minute=600 --set rate_limited=wait",
     "100 settings that are not caps": f"{READERS} --runs 1000 --vary margin=1..1.9:0.1 --vary small.input=0.1..1:0.1",
     "300 agents of 11 requests": f"{AGENTS} --runs 2000",
-    "300 agents that wait for a quota": f"{AGENTS} --runs 1000 --set input_tokens_per_minute=300000 --set rate_limited=wait",
+    "300 agents that wait for a quota": f"{AGENTS} --runs 1000 --set claude-sonnet-5-5.input_tokens_per_minute=300000 --set rate_limited=wait",
     "1,000,000 agents": f"{AGENTS} --runs 1 --set work.workers=1000000 --set session_usd=inf",
 }
 
