@@ -1,4 +1,6 @@
 //! Quotes: all there is to know of an attempt of one request that nothing cuts short, worked out ahead.
+//!
+//! Where there is a shared prefix, a quote is for a request that reads all of it.
 
 use super::result::Fate;
 use crate::plan::PhasePlan;
@@ -20,6 +22,7 @@ pub struct Quote {
 /// What an attempt must stay within for its quote to hold.
 #[derive(Clone, Copy)]
 struct Bounds {
+    shared_prefix: Tokens,
     prompt: Tokens,
     output: Tokens,
     time: Nanos,
@@ -32,6 +35,7 @@ impl Bounds {
     #[inline(always)]
     fn of(phase: &PhasePlan, endpoint: &Endpoint, scope: Scope) -> Self {
         Self {
+            shared_prefix: endpoint.shared_prefix(),
             prompt: endpoint.longest_prompt,
             output: endpoint.max_output,
             time: phase.timeout.min(endpoint.batch_expiry.unwrap_or(Nanos::UNLIMITED)),
@@ -43,7 +47,8 @@ impl Bounds {
     #[inline(always)]
     fn quote(&self, (length, output): (Tokens, Tokens), usage: Usage, time: Nanos, ending: Ending) -> Quote {
         // No branch, so that it vectorises.
-        let holds = (length <= self.prompt)
+        let holds = (self.shared_prefix <= length)
+            & (length <= self.prompt)
             & (output <= self.output)
             & (time <= self.time)
             & (usage.usd <= self.usd)
@@ -54,8 +59,8 @@ impl Bounds {
 
 impl Quote {
     #[inline(always)]
-    pub fn prompt(&self) -> Prompt {
-        Prompt::uncached(self.usage.tokens - self.output)
+    pub fn prompt(&self, endpoint: &Endpoint) -> Prompt {
+        Prompt::reading(self.usage.tokens - self.output, endpoint.shared_prefix())
     }
 
     /// For an attempt that opens so, on this choice of model.
@@ -69,7 +74,12 @@ impl Quote {
     ) -> Self {
         let request = &opening.request;
         let endpoint = phase.endpoints.at(phase.endpoints.serving(choice, request));
-        let usage = endpoint.bill(Prompt::uncached(request.prompt), request.output, Usd::ZERO, measured);
+        let usage = endpoint.bill(
+            Prompt::reading(request.prompt, endpoint.shared_prefix()),
+            request.output,
+            Usd::ZERO,
+            measured,
+        );
         let time = endpoint.tariff.time(request, endpoint.tariff.noise(request));
         Bounds::of(phase, endpoint, scope).quote(
             (length(request, measured), request.output),
@@ -168,7 +178,7 @@ impl Quotes {
     ) {
         for lane in 0..BLOCK {
             let request = attempts.request(base, Tokens::ZERO, has_duration, lane);
-            let usage = tariff.bill(Prompt::uncached(request.prompt), request.output);
+            let usage = tariff.bill(Prompt::reading(request.prompt, bounds.shared_prefix), request.output);
             let time = round_time(tariff.usual_nanos(&request) * noise(&request));
             self.set(
                 lane,

@@ -3,7 +3,7 @@
 //! The scenario and the phase are taken apart whole, so that a new key does not compile until it is placed here.
 
 use super::endpoints::Endpoints;
-use crate::scenario::{Nesting, Phase, Platform, Scenario, Scope, Width};
+use crate::scenario::{Nesting, Phase, Platform, Scenario, Scope, Width, Work};
 use crate::units::Nanos;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -52,7 +52,8 @@ impl Shortcuts {
         } = phase;
         let metered = endpoints.all.iter().any(|endpoint| endpoint.meter.is_some());
         let quotes = !work.has_turns()
-            && endpoints.all.iter().all(|endpoint| endpoint.caching.is_none())
+            && (matches!(work, Work::Request { .. })
+                || endpoints.all.iter().all(|endpoint| endpoint.caching.is_none()))
             && !(metered && endpoints.has_logged_models())
             && budgets.is_empty();
         let hands_over_slots =

@@ -89,6 +89,23 @@ impl Caching {
         Prompt { uncached: prompt - cached, written: cached - read, read }
     }
 
+    #[inline(always)]
+    pub fn shared_prefix(&self) -> Tokens {
+        self.shared_prefix
+    }
+
+    /// Until when a request that is sent from now on finds the whole shared prefix, if one does now.
+    #[inline(always)]
+    pub fn warm_until(&self, now: Nanos, shared: &CacheEntry) -> Option<Nanos> {
+        (shared.is_live(now) && shared.tokens == self.shared_prefix).then_some(shared.expires)
+    }
+
+    /// All that such a request changes, unless it is an agent's.
+    #[inline(always)]
+    pub fn renew(&self, now: Nanos, shared: &mut CacheEntry) {
+        shared.expires = now + self.ttl;
+    }
+
     /// The entry of a request whose use of the cache was logged. The log says what the worker's next
     /// request found at the time it is `due`, so only a wait beyond that can make the entry expire.
     #[inline]

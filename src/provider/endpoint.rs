@@ -89,6 +89,12 @@ impl Endpoint {
         meter.gauge(&mut gauges[self.model], start.0, start, end) == Gauged::Idle
     }
 
+    /// The tokens that a single request reads once the shared prefix is in the cache.
+    #[inline(always)]
+    pub fn shared_prefix(&self) -> Tokens {
+        self.caching.map_or(Tokens::ZERO, |caching| caching.shared_prefix())
+    }
+
     /// The price if nothing is read from the cache and all that may be written is.
     #[inline(always)]
     pub fn price_cold(&self, tier: Tokens, prompt: Tokens, output: Tokens) -> Usage {

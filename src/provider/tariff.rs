@@ -24,6 +24,13 @@ impl Prompt {
         Self { uncached: tokens, ..Self::default() }
     }
 
+    /// One of so many tokens, of which up to `read` are read from the cache and none is written.
+    #[inline(always)]
+    pub(crate) fn reading(tokens: Tokens, read: Tokens) -> Self {
+        let read = read.min(tokens);
+        Self { uncached: tokens - read, written: Tokens::ZERO, read }
+    }
+
     /// All its tokens.
     #[inline(always)]
     pub fn total(self) -> Tokens {

@@ -193,6 +193,8 @@ impl Writer {
             }
         } else {
             self.one_of("usage", FACTORS);
+            self.maybe(0.5, "shared_prefix", &["600", "2500"]);
+            self.maybe(0.2, "stagger", &["true"]);
             self.maybe(0.1, "duration", &["{ exponential = { mean = \"1h\" } }"]);
         }
         self.line("[[phases]]\nname = \"p1\"\nmodel = \"m\"\nestimate = { input = 1000, input_per_result = 20, output = 300 }");

@@ -2,7 +2,7 @@
 
 use super::lineup::{Events, LONGEST, Lineup, MOST_ADDED};
 use super::room::Room;
-use super::start::{are_usual, block, gauge, shared_need};
+use super::start::{are_usual, block, gauge, read_prefix, shared_need};
 use super::stretch::Stretch;
 use crate::budget::UNLIMITED;
 use crate::engine::attempt::Attempt;
@@ -88,6 +88,7 @@ impl Stretch<'_> {
         let Handovers { stretch: Stretch { ended, failed, billed, .. }, now, .. } = handovers;
         (self.ended, self.failed, self.billed, world.now) = (ended, failed, billed, now);
         job.gate_mut().hand_over(ended.into(), billed);
+        read_prefix(world, job, (self.phase, 0), ended);
         if !is_usual_head || !cx.needs_are_alike() && ended > 0 {
             return Ok(HeldUp::AtAnotherHead);
         }

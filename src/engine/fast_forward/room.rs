@@ -1,5 +1,6 @@
 //! How far a stretch can go before anything but the gate has a say.
 
+use super::start::warm_until;
 use crate::budget::Policy;
 use crate::engine::context::Context;
 use crate::engine::job::Job;
@@ -28,6 +29,9 @@ impl Room {
             ends: u32::MAX,
             until: horizon.min(world.outages.clear_until()),
         };
+        if job.waiting().is_some() {
+            room.until = room.until.min(warm_until(world, cx.phase(open), 0).unwrap_or(world.now));
+        }
         if cx.scenario().policy == Policy::Abort {
             room.usage = room.usage.least(gate.account().left());
         }

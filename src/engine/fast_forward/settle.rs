@@ -57,7 +57,7 @@ impl Stretch<'_> {
         let (Some(need), Some(mut waiting)) = (job.phase(self.open).queue.head().need, job.waiting()) else {
             return Ok(());
         };
-        let mut starters = Starters::of(job, cx, self.open, need);
+        let mut starters = Starters::of(world, job, cx, self.open, need);
         // How much even the loosest settings lack.
         let lack = |job: &Job, cx: &Context, obstacle| {
             let knob = Knob::behind(obstacle);

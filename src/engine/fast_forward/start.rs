@@ -1,7 +1,7 @@
 //! Starting attempts on quotes, with no conversation.
 
 use super::bets::Bet;
-use crate::budget::{Asker, Policy, StoredHold};
+use crate::budget::{Asker, Gate, Policy, StoredHold};
 use crate::engine::attempt::{Attempt, GroupId, Mark, State};
 use crate::engine::context::Context;
 use crate::engine::job::Job;
@@ -13,7 +13,7 @@ use crate::engine::world::World;
 use crate::plan::PhasePlan;
 use crate::provider::Gauge;
 use crate::random::BLOCK;
-use crate::units::{Nanos, Usage};
+use crate::units::{Nanos, Tokens, Usage};
 use crate::workload::{AttemptId, BlockId};
 
 /// Quoting a whole block takes as long as quoting this many workers one by one.
@@ -55,12 +55,33 @@ pub fn gauge(
     now: Nanos,
     quote: &Quote,
 ) -> Result<(), Interrupt> {
+    let endpoint = || phase.endpoints.at(choice);
     if !phase.shortcuts.metered
-        || phase.endpoints.at(choice).gauge(gauges, (now, quote.prompt()), (now + quote.time, quote.output))
+        || endpoint().gauge(gauges, (now, quote.prompt(endpoint())), (now + quote.time, quote.output))
     {
         Ok(())
     } else {
         Err(Interrupt::Lost(Bet::IdleQuotas))
+    }
+}
+
+/// Until when quotes on this choice of model hold as far as the cache goes. `None` if they do not now.
+#[inline(always)]
+pub fn warm_until(world: &World, phase: &PhasePlan, choice: u8) -> Option<Nanos> {
+    let endpoint = phase.endpoints.at(choice);
+    endpoint.caching.map_or(Some(Nanos::UNLIMITED), |caching| {
+        caching.warm_until(world.now, &world.prefixes[endpoint.prefix])
+    })
+}
+
+/// So many quoted requests, the last of which was sent now, have read any shared prefix.
+#[inline(always)]
+pub fn read_prefix(world: &mut World, job: &mut Job, (phase, choice): (&PhasePlan, u8), requests: u32) {
+    let endpoint = phase.endpoints.at(choice);
+    if let Some(caching) = endpoint.caching.filter(|_| requests > 0) {
+        caching.renew(world.now, &mut world.prefixes[endpoint.prefix]);
+        job.totals.cache_read +=
+            Tokens(caching.shared_prefix().0.saturating_mul(requests.into())).min(Tokens::MAX);
     }
 }
 
@@ -69,7 +90,7 @@ pub fn gauge(
 #[inline(always)]
 pub fn start_quoted(
     world: &mut World,
-    job: &Job,
+    job: &mut Job,
     cx: &mut Context,
     slot: u32,
     (entry, need): (&Entry, Usage),
@@ -79,6 +100,9 @@ pub fn start_quoted(
         return Ok(false);
     }
     let (id, choice) = (world.id_of(job, entry), world.attempts[slot].choice);
+    if warm_until(world, phase, choice).is_none() {
+        return Ok(false);
+    }
     let fills_blocks = phase.memory.workers >= FEWEST_FOR_A_BLOCK * phase.memory.groups;
     let quote = match fills_blocks && are_usual(phase, entry, choice) {
         true => block(cx, phase, id).of(id.worker),
@@ -90,7 +114,7 @@ pub fn start_quoted(
     } else if let (endpoint, true) = (phase.endpoints.at(choice), phase.shortcuts.metered)
         && let Some(meter) = &endpoint.meter
         && !(world.client.is_line_empty(endpoint.model)
-            && meter.try_accept(&mut world.buckets[endpoint.model], world.now, quote.prompt()))
+            && meter.try_accept(&mut world.buckets[endpoint.model], world.now, quote.prompt(endpoint)))
     {
         return Ok(false);
     }
@@ -100,6 +124,7 @@ pub fn start_quoted(
         (State::Responding, Mark::quoted(job.place(), entry.group.phase, is_usual));
     (attempt.due, attempt.output, attempt.fate) = (quote.usage, quote.output, fate);
     world.calendar.schedule(slot, world.now + quote.time);
+    read_prefix(world, job, (phase, choice), 1);
     Ok(true)
 }
 
@@ -135,7 +160,7 @@ fn start_the_rest(
     if !is_same_need || cx.phase(open).shortcuts.metered && !world.buckets.is_empty() {
         return Ok(());
     }
-    let mut starters = Starters::of(job, cx, open, need);
+    let mut starters = Starters::of(world, job, cx, open, need);
     starters.start_all_that_fit(world, job, cx)?;
     starters.leave_queue(job, cx);
     Ok(())
@@ -154,12 +179,13 @@ pub struct Starters<'a> {
 
 impl<'a> Starters<'a> {
     #[inline(always)]
-    pub fn of(job: &Job, cx: &Context<'a, '_>, open: u8, need: Usage) -> Self {
+    pub fn of(world: &World, job: &Job, cx: &Context<'a, '_>, open: u8, need: Usage) -> Self {
         let (phase, head) = (cx.phase(open), job.phase(open).queue.head());
         let Entry { worker: first, count, attempt, .. } = head.workers;
         let can_start = attempt == 0
             && are_usual(phase, &head.workers, head.choice)
-            && shared_need(job, cx, need).is_some();
+            && shared_need(job, cx, need).is_some()
+            && warm_until(world, phase, 0).is_some();
         let most = if can_start { cx.scenario().platform.max_agents - job.gate().starts() } else { 0 };
         let next = AttemptId { lineage: job.lineage(), worker: first, attempt };
         let end = first + i64::from(count.saturating_sub(1)).min(most) as u32;
@@ -177,30 +203,40 @@ impl<'a> Starters<'a> {
         let (group, job_place, gate, need) =
             (GroupId::of_phase(self.open), job.place(), job.gate_mut(), self.need);
         let (first, mark) = (self.next.worker, Mark::quoted(job_place, self.open, true));
-        while self.next.worker < self.end
-            && gate.obstacle(Asker::Worker, need).is_none()
-            && (gate.account().policy() != Policy::Trim || gate.account().has_room_for(need))
-            && let quote @ Quote { fate: Some(fate), .. } =
-                block(cx, self.phase, self.next).of(self.next.worker)
-        {
-            gauge(self.phase, 0, &mut world.gauges, world.now, &quote)?;
-            let (hold, slot) = (StoredHold::of(gate.let_in(Asker::Worker, need)), world.attempts.take());
-            world.attempts[slot] = Attempt {
-                hold,
-                due: quote.usage,
-                output: quote.output,
-                group,
-                worker: self.next.worker,
-                state: State::Responding,
-                fate,
-                mark,
-                has_slot: true,
-                ..Attempt::default()
-            };
-            world.calendar.add_slot(slot);
-            world.calendar.schedule_in_wave(slot, world.now + quote.time);
-            self.next.worker += 1;
+        let fits = |gate: &Gate| {
+            gate.obstacle(Asker::Worker, need).is_none()
+                && (gate.account().policy() != Policy::Trim || gate.account().has_room_for(need))
+        };
+        'blocks: while self.next.worker < self.end && fits(gate) {
+            let quotes = block(cx, self.phase, self.next);
+            for worker in
+                self.next.worker..self.end.min((self.next.worker + 1).next_multiple_of(BLOCK as u32))
+            {
+                let Some((quote, fate)) =
+                    quotes.shorter_than(Nanos::UNLIMITED, worker).filter(|_| fits(gate))
+                else {
+                    break 'blocks;
+                };
+                gauge(self.phase, 0, &mut world.gauges, world.now, &quote)?;
+                let (hold, slot) = (StoredHold::of(gate.let_in(Asker::Worker, need)), world.attempts.take());
+                world.attempts[slot] = Attempt {
+                    hold,
+                    due: quote.usage,
+                    output: quote.output,
+                    group,
+                    worker,
+                    state: State::Responding,
+                    fate,
+                    mark,
+                    has_slot: true,
+                    ..Attempt::default()
+                };
+                world.calendar.add_slot(slot);
+                world.calendar.schedule_in_wave(slot, world.now + quote.time);
+                self.next.worker = worker + 1;
+            }
         }
+        read_prefix(world, job, (self.phase, 0), self.next.worker - first);
         world.calendar.end_wave((self.next.worker - first) as usize);
         job.in_flight.all += self.next.worker - first;
         job.totals.peak = job.totals.peak.max(job.gate().in_flight() as u32);
