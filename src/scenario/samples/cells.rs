@@ -83,6 +83,8 @@ pub struct Cells<'a> {
     file: &'a [u8],
     layout: Layout,
     places: [Option<usize>; COLUMNS.len()],
+    /// That of the name under which each column was found.
+    ranks: [Option<u32>; COLUMNS.len()],
     mark: Option<DecimalMark>,
     /// Of the duration and of the gap.
     time_units: [Nanos; 2],
@@ -101,6 +103,7 @@ impl<'a> Cells<'a> {
             file,
             layout,
             places: Default::default(),
+            ranks: Default::default(),
             mark: None,
             time_units: [Nanos::SECOND; 2],
             reader,
@@ -120,7 +123,6 @@ impl<'a> Cells<'a> {
 
     /// Of two names for a column the likelier is taken, unless they count tokens.
     fn place_columns(&mut self) -> Result<(), String> {
-        let mut ranks = [None; COLUMNS.len()];
         for (place, name) in self.layout.names.iter().enumerate() {
             let Some((column, rank)) = column_named(name) else {
                 if could_be_meant(name) {
@@ -129,14 +131,14 @@ impl<'a> Cells<'a> {
                 }
                 continue;
             };
-            match ranks[column as usize] {
+            match self.ranks[column as usize] {
                 Some(best) if best == rank || column >= Column::Input && column < Column::Cost => {
                     return Err(self.error(&format!(
                         "`{name}` repeats an earlier column; keep one of them. {TO_IGNORE}"
                     )));
                 }
                 Some(best) if best < rank => {}
-                _ => (ranks[column as usize], self.places[column as usize]) = (Some(rank), Some(place)),
+                _ => (self.ranks[column as usize], self.places[column as usize]) = (Some(rank), Some(place)),
             }
         }
         Ok(())
@@ -253,7 +255,7 @@ impl<'a> Cells<'a> {
 
     /// Whether the file calls a column by its own name, and not by one that logs use.
     pub fn has_own_name(&self, column: Column) -> bool {
-        column_named(self.name(column)).is_some_and(|(_, rank)| rank == 0)
+        self.ranks[column as usize] == Some(0)
     }
 
     /// A cell of the present row; empty if the file has no such column.
